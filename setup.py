@@ -1,0 +1,27 @@
+"""The requirements of `giveway`, which depend on where it is built. All else is in setup.cfg."""
+
+from configparser import ConfigParser
+from pathlib import Path
+
+from setuptools import setup
+
+ROOT = Path(__file__).resolve().parent
+LIBRARIES = ["attrs>=23.2", "click>=8.2", "rich>=13.7"]
+SIBLINGS = {
+    "giveway-core": "core",
+    "giveway-capacity": "plugins/capacity",
+    "giveway-fifo": "plugins/fifo",
+    "giveway-yarn": "hosts/yarn",
+}
+
+
+def requirement(name: str, folder: Path) -> str:
+    """A checkout installs the sibling from its folder; an sdist has none, and asks for its own version."""
+    if (folder / "setup.cfg").is_file():
+        return f"{name} @ {folder.as_uri()}"
+    config = ConfigParser()
+    config.read(ROOT / "setup.cfg", encoding="utf-8")
+    return f"{name}=={config['metadata']['version']}"
+
+
+setup(install_requires=LIBRARIES + [requirement(name, ROOT / folder) for name, folder in SIBLINGS.items()])
