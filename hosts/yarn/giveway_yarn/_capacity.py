@@ -1,0 +1,115 @@
+"""Turn a Capacity Scheduler's configuration into a policy for the `capacity` and `fifo` plugins."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from giveway_yarn import _capacity_keys as keys
+from giveway_yarn._capacity_legacy import LegacyRules
+from giveway_yarn._capacity_queues import QueueTables, read_leaf_limits
+from giveway_yarn._capacity_refusals import warn_of_refusals
+from giveway_yarn._capacity_tree import PREFIX, queue_key, read_tree
+from giveway_yarn._conf import Conf
+from giveway_yarn._properties import Properties, quoted
+from giveway_yarn._resource_types import RESOURCE_TYPES, minimum_allocation, read_types
+
+LEGACY_MODE = PREFIX + "legacy-queue-mode.enabled"
+INTRA_QUEUE_ORDER = keys.PREEMPTION + "intra-queue-preemption.preemption-order-policy"
+CALCULATORS = "org.apache.hadoop.yarn.util.resource."
+MEMORY_ONLY, DOMINANT = "DefaultResourceCalculator", "DominantResourceCalculator"
+
+NOT_MODELLED = {
+    keys.PREEMPTION + "select_based_on_reserved_containers": "preemption for reserved containers",
+    keys.PREEMPTION
+    + "additional_res_balance_based_on_reserved_containers": "balancing by reserved containers",
+    keys.PREEMPTION + "intra-queue-preemption.enabled": "preemption within a queue",
+    PREFIX
+    + "ordering-policy.priority-utilization.underutilized-preemption.enabled": "preemption by priority",
+    PREFIX + "lazy-preemption-enabled": "lazy preemption",
+}
+
+
+def read_capacity(folder: Path, properties: Properties) -> Conf:
+    """`properties` holds the site's files; the scheduler's own is laid over them here."""
+    monitor_started = properties.flag(keys.MONITOR)
+    own_file = folder / "capacity-scheduler.xml"
+    if own_file.exists() or queue_key("root", "queues") not in properties:
+        properties.load(own_file)
+    if not properties.flag(LEGACY_MODE, True):
+        raise properties.fault(LEGACY_MODE, "legacy queue mode off is not supported")
+    monitor_enabled = properties.flag(keys.MONITOR)
+    if monitor_enabled and not monitor_started:
+        properties.warn(keys.MONITOR, "this starts preemption only in yarn-site.xml, so nothing is preempted")
+    monitor_runs = monitor_enabled and monitor_started
+
+    types = read_types(properties)
+    all_dimensions = list(dict.fromkeys(types.values()))
+    dimensions = _compared_dimensions(properties, all_dimensions)
+    queues = read_tree(properties, types)
+    LegacyRules(properties, dimensions).check(queues.values())
+    warn_of_refusals(properties, queues)
+    if monitor_runs:
+        _warn_of_other_passes(properties)
+
+    leaf_limits = read_leaf_limits(properties)
+    capacity = _capacity_settings(properties) | leaf_limits
+    if monitor_enabled and not monitor_started:
+        capacity["observe_only"] = True
+    policy = {
+        "grace": _seconds(properties.integer(keys.GRACE, 15_000, least=0)),
+        "hold": 0,
+        "dimensions": dimensions,
+        "plugins": {"capacity": capacity, "fifo": {"conservative": properties.flag(keys.CONSERVATIVE)}},
+        "queues": QueueTables(properties, all_dimensions, leaf_limits, monitor_enabled).of(queues.values()),
+    }
+    return Conf(policy, properties.warnings, keys.CapacityKeys(properties, queues, monitor_runs))
+
+
+def _capacity_settings(properties: Properties) -> dict[str, Any]:
+    settings = {
+        "hadoop_rounding": True,
+        "explicit_partitions": True,
+        "overpick": True,
+        "firm": False,
+        "step": minimum_allocation(properties, least=1),
+        "budget": properties.number(keys.BUDGET, 0.1),
+        "damping": properties.number(keys.DAMPING, 0.2),
+        "dead_zone": properties.number(keys.DEAD_ZONE, 0.1),
+        "observe_only": properties.flag(keys.OBSERVE_ONLY),
+        "balance": properties.flag(keys.BALANCE),
+    }
+    if (wait := properties.integer(keys.BALANCE_WAIT, 300_000)) > 0:
+        settings["balance_wait"] = _seconds(wait)
+    return settings
+
+
+def _compared_dimensions(properties: Properties, dimensions: Sequence[str]) -> list[str]:
+    written = properties.text(keys.CALCULATOR, CALCULATORS + MEMORY_ONLY).strip()
+    name = written.rpartition(".")[2]
+    if name not in (MEMORY_ONLY, DOMINANT):
+        cause = f"{quoted(written)} is not supported; use {CALCULATORS}{MEMORY_ONLY} or {DOMINANT}"
+        raise properties.fault(keys.CALCULATOR, cause)
+    if written != CALCULATORS + name:
+        properties.tolerate(keys.CALCULATOR, f"the class's full name is {CALCULATORS}{name}")
+    if name == DOMINANT:
+        return list(dimensions)
+    if len(dimensions) > 2:
+        properties.tolerate(
+            RESOURCE_TYPES, f"with a third resource type, {keys.CALCULATOR} must be {DOMINANT}"
+        )
+    return ["memory"]
+
+
+def _warn_of_other_passes(properties: Properties) -> None:
+    for key, feature in NOT_MODELLED.items():
+        if properties.flag(key):
+            properties.warn(key, f"{feature} is not supported, and the answer ignores it")
+    order = properties.text(INTRA_QUEUE_ORDER, "userlimit_first")
+    if order.lower() not in ("userlimit_first", "priority_first"):
+        properties.tolerate(
+            INTRA_QUEUE_ORDER, f"{quoted(order)} is neither userlimit_first nor priority_first"
+        )
+
+
+def _seconds(milliseconds: int) -> float:
+    return milliseconds / 1000 if milliseconds % 1000 else milliseconds // 1000

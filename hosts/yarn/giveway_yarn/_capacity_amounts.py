@@ -1,0 +1,98 @@
+"""The three forms in which a Capacity queue's minimum and maximum are written."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+
+import attrs
+
+from giveway import Resource
+from giveway_yarn._properties import LARGEST, Properties, quoted
+
+MAX_WEIGHT = 10_000
+
+_VECTOR = re.compile(r" *\[[\w.,=/% -]+\] *\n?", re.ASCII)
+_AMOUNT = re.compile(r"(?P<digits>[0-9]{1,19})(?P<unit>[A-Za-z]*)")
+_MIB = 1 << 20
+_UNITS = {
+    "": _MIB,
+    **{unit: 1000**power for power, unit in enumerate(["k", "M", "G", "T", "P"], 1)},
+    **{unit: 1024**power for power, unit in enumerate(["Ki", "Mi", "Gi", "Ti", "Pi"], 1)},
+}
+
+
+@attrs.frozen
+class Percent:
+    value: float
+
+    def __str__(self) -> str:
+        return f"{Decimal(repr(round(abs(self.value), 20))).normalize():f}%"
+
+
+@attrs.frozen
+class Weight:
+    value: float
+
+
+Minimum = Percent | Weight | Resource
+Maximum = Percent | Resource | None
+
+
+def read_minimum(properties: Properties, key: str, types: Mapping[str, str]) -> Minimum:
+    text = properties.text(key)
+    if _VECTOR.fullmatch(text):
+        amounts = _absolute(properties, key, text, types)
+        return Percent(0) if amounts is None else amounts
+    if text.endswith("w"):
+        return Weight(properties.as_number(key, text[:-1], most=MAX_WEIGHT))
+    _refuse_percent_sign(properties, key, text)
+    return Percent(properties.number(key, 0, most=100))
+
+
+def read_maximum(properties: Properties, key: str, types: Mapping[str, str], *, labelled: bool) -> Maximum:
+    """None stands for all that the parent may have."""
+    text = properties.text(key)
+    if _VECTOR.fullmatch(text):
+        return _absolute(properties, key, text, types) or None
+    if labelled and text.endswith("w"):
+        properties.warn(key, "a maximum cannot be a weight, so Hadoop ignores it")
+        return None
+    _refuse_percent_sign(properties, key, text)
+    if labelled:
+        percent = properties.number(key, 100, most=100)
+    elif properties.number(key, 100, least=-1) == -1:
+        percent = 100
+    else:
+        percent = properties.number(key, 100)
+    return None if percent == 100 else Percent(percent)
+
+
+def _refuse_percent_sign(properties: Properties, key: str, text: str) -> None:
+    if text.rstrip().endswith("%"):
+        raise properties.fault(key, f"{quoted(text)} is not a number; write a percentage without the % sign")
+
+
+def _absolute(properties: Properties, key: str, text: str, types: Mapping[str, str]) -> Resource | None:
+    """None if Hadoop does not take the vector for an absolute amount."""
+    if "%" in text or text != text.strip(" "):
+        properties.warn(key, "in legacy queue mode, Hadoop ignores a vector with % in it or spaces around it")
+        return None
+    amounts = {}
+    for entry in filter(str.strip, text.strip("[] \n").strip().split(",")):
+        name, _, written = entry.partition("=")
+        parts = _AMOUNT.fullmatch(written)
+        if written and not parts:
+            raise properties.fault(key, f"{quoted(entry.strip())} needs a whole number right after the =")
+        if parts and parts["unit"] == "w":
+            raise properties.fault(key, "weights in a vector are not supported in legacy queue mode")
+        if not parts or parts["unit"] not in _UNITS or name.strip() not in types:
+            properties.warn(key, f"Hadoop drops {quoted(entry.strip())}, whose type or unit it does not know")
+        elif (amount := int(parts["digits"]) * _UNITS[parts["unit"]] // _MIB) > LARGEST:
+            raise properties.fault(key, f"{quoted(entry.strip())} is too large")
+        else:
+            amounts[types[name.strip()]] = amount
+    if not amounts.get("memory"):
+        if any(amounts.values()):
+            properties.warn(key, "it has no memory, so Hadoop takes all of it as 0")
+        return Resource()
+    return Resource(amounts)

@@ -1,0 +1,97 @@
+"""Which of Hadoop's keys stands behind each of our settings."""
+
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from giveway import Setting
+from giveway_yarn._capacity_tree import PREFIX, WrittenQueue, queue_key
+from giveway_yarn._properties import Properties
+from giveway_yarn._resource_types import MINIMUM_ALLOCATION
+
+MONITOR = "yarn.resourcemanager.scheduler.monitor.enable"
+PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption."
+
+CALCULATOR = PREFIX + "resource-calculator"
+GRACE = PREEMPTION + "max_wait_before_kill"
+BUDGET = PREEMPTION + "total_preemption_per_round"
+DAMPING = PREEMPTION + "natural_termination_factor"
+DEAD_ZONE = PREEMPTION + "max_ignored_over_capacity"
+OBSERVE_ONLY = PREEMPTION + "observe_only"
+BALANCE = PREEMPTION + "preemption-to-balance-queue-after-satisfied.enabled"
+BALANCE_WAIT = PREEMPTION + "preemption-to-balance-queue-after-satisfied.max-wait-before-kill"
+CONSERVATIVE = PREEMPTION + "conservative-drf"
+
+# These follow a queue's path.
+DISABLE_PREEMPTION = "disable_preemption"
+ORDERING = "ordering-policy"
+USER_SETTINGS = "user-settings."
+# A leaf that lacks one of these takes it from right under PREFIX, never from its parent.
+LEAF_LIMITS = {
+    "user_limit_factor": "user-limit-factor",
+    "min_user_percent": "minimum-user-limit-percent",
+    "master_limit": "maximum-am-resource-percent",
+}
+
+_OF_CLUSTER: dict[tuple[str | None, str], Sequence[str]] = {
+    (None, "grace"): [GRACE],
+    (None, "dimensions"): [CALCULATOR],
+    ("capacity", "step"): list(MINIMUM_ALLOCATION.values()),
+    ("capacity", "budget"): [BUDGET],
+    ("capacity", "damping"): [DAMPING],
+    ("capacity", "dead_zone"): [DEAD_ZONE],
+    ("capacity", "observe_only"): [OBSERVE_ONLY],
+    ("capacity", "balance"): [BALANCE],
+    ("capacity", "balance_wait"): [BALANCE_WAIT],
+    ("fifo", "conservative"): [CONSERVATIVE],
+}
+
+
+@attrs.frozen
+class CapacityKeys:
+    properties: Properties
+    queues: Mapping[str, WrittenQueue]
+    monitor_runs: bool
+
+    def __call__(self, setting: Setting) -> Sequence[str]:
+        path, lineage = self._locate(setting.queue or "root")
+        match setting.plugin, setting.name:
+            case (None, "preemptable") | ("capacity", "observe_only") if not self.monitor_runs:
+                return [MONITOR]
+            case None, "preemptable":
+                return [self._deciding_switch(lineage) or queue_key(path, DISABLE_PREEMPTION)]
+            case None, "guarantee" | "weight":
+                return [queue_key(path, "capacity", setting.partition)]
+            case None, "limit":
+                return [queue_key(path, "maximum-capacity", setting.partition)]
+            case "capacity", name if name in LEAF_LIMITS:
+                shared, own = PREFIX + LEAF_LIMITS[name], queue_key(path, LEAF_LIMITS[name])
+                if setting.queue is None:
+                    return [shared]
+                return [shared, own] if shared in self.properties and own not in self.properties else [own]
+            case "capacity", "order" if setting.queue:
+                return [queue_key(path, ORDERING)]
+            case "capacity", "priority" if setting.queue:
+                return [queue_key(path, "priority")]
+            case "capacity", "user_weights":
+                return [key for queue in lineage for key in user_weight_keys(self.properties, queue).values()]
+        return list(_OF_CLUSTER.get((setting.plugin, setting.name), []))
+
+    def _locate(self, path: str) -> tuple[str, list[WrittenQueue]]:
+        """The path under which a queue's keys go, and the written queues from there up."""
+        written = path
+        while written and written not in self.queues:
+            written = written.rpartition(".")[0]
+        nearest = self.queues[written or "root"]
+        return nearest.path if nearest.reservable else path, nearest.lineage()
+
+    def _deciding_switch(self, lineage: Sequence[WrittenQueue]) -> str | None:
+        switches = (queue.key(DISABLE_PREEMPTION) for queue in lineage)
+        return next((key for key in switches if self.properties.switch(key) is not None), None)
+
+
+def user_weight_keys(properties: Properties, queue: WrittenQueue) -> dict[str, str]:
+    """The key of each user who has a weight in this very queue."""
+    prefix = queue.key(USER_SETTINGS)
+    tails = [tail for tail in properties.below(prefix) if tail.endswith(".weight")]
+    return {tail.removesuffix(".weight"): prefix + tail for tail in tails}

@@ -1,0 +1,179 @@
+"""Write the Capacity tree as a policy's `queues`, leaving out whatever a queue would inherit anyway."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from giveway import Resource
+from giveway_yarn._capacity_amounts import Percent, Weight
+from giveway_yarn._capacity_keys import DISABLE_PREEMPTION, LEAF_LIMITS, ORDERING, user_weight_keys
+from giveway_yarn._capacity_tree import AUTO_CREATE_V2, PREFIX, Share, WrittenQueue
+from giveway_yarn._properties import Properties, quoted
+
+Table = dict[str, Any]
+
+_HADOOP_LEAF_LIMITS = {"user_limit_factor": 1.0, "min_user_percent": 100.0, "master_limit": 0.1}
+_POLICIES = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.policy."
+_APP_ORDERS = {
+    "fifo": "fifo",
+    "fair": "fair",
+    _POLICIES + "FifoOrderingPolicy": "fifo",
+    _POLICIES + "FairOrderingPolicy": "fair",
+}
+_QUEUE_ORDERS = ("utilization", "priority-utilization")
+_TEMPLATES = (
+    "leaf-queue-template.",
+    "auto-queue-creation-v2.template.",
+    "auto-queue-creation-v2.leaf-template.",
+)
+
+
+def read_leaf_limits(
+    properties: Properties, prefix: str = PREFIX, defaults: Mapping[str, float] = _HADOOP_LEAF_LIMITS
+) -> dict[str, float]:
+    """The limits on users and masters: the cluster's, or with a queue's prefix, that queue's."""
+    limits = {}
+    for name, suffix in LEAF_LIMITS.items():
+        key = prefix + suffix
+        uncapped = name == "user_limit_factor" and properties.number(key, 0, least=-1) == -1
+        limits[name] = -1 if uncapped else properties.number(key, defaults[name])
+    return limits
+
+
+@attrs.frozen
+class QueueTables:
+    properties: Properties
+    dimensions: Sequence[str]
+    leaf_limits: Mapping[str, float]  # what the plugin's own table says
+    monitor_enabled: bool
+
+    def of(self, queues: Iterable[WrittenQueue]) -> dict[str, Table]:
+        tables = {}
+        for queue in queues:
+            table = self._shares(queue.shares, is_root=not queue.parent) | self._preemptable(queue)
+            if options := self._options(queue):
+                table["capacity"] = options
+            if table:
+                tables[queue.path] = table
+            if queue.reservable:
+                whole = {label: _all_of(share) for label, share in queue.shares.items()}
+                tables[f"{queue.path}.{queue.name}-default"] = self._shares(whole)
+            if queue.creates_leaves:
+                tables[f"{queue.path}.*"] = self._template(queue)
+        return tables
+
+    def _shares(self, shares: Mapping[str, Share], *, is_root: bool = False) -> Table:
+        partitions = {label: self._share(share, is_root=is_root) for label, share in shares.items()}
+        table = partitions.pop("")
+        if is_root:
+            del table["guarantee"]
+        return table | {"partitions": partitions} if partitions else table
+
+    def _share(self, share: Share, *, is_root: bool) -> Table:
+        minimum, maximum = Percent(100) if is_root else share.minimum, share.maximum
+        table: Table = (
+            {"weight": minimum.value} if isinstance(minimum, Weight) else {"guarantee": self._amount(minimum)}
+        )
+        # Hadoop ignores a maximum unless both it and the minimum are absolute, or neither. Root is exempt.
+        if maximum is not None and (
+            is_root or isinstance(maximum, Resource) == isinstance(minimum, Resource)
+        ):
+            table["limit"] = self._amount(maximum)
+        return table
+
+    def _amount(self, written: Percent | Resource) -> str | dict[str, int]:
+        # A type that Hadoop's vector leaves out is 0, where a policy's would be unbounded.
+        return (
+            str(written)
+            if isinstance(written, Percent)
+            else {name: written[name] for name in self.dimensions}
+        )
+
+    def _preemptable(self, queue: WrittenQueue) -> Table:
+        if not self.monitor_enabled:
+            return {} if queue.parent else {"preemptable": False}
+        disabled = self._disabled(queue)
+        return {} if disabled == self._disabled(queue.parent) else {"preemptable": not disabled}
+
+    def _disabled(self, queue: WrittenQueue | None) -> bool:
+        if not queue:
+            return False
+        return self.properties.flag(queue.key(DISABLE_PREEMPTION), self._disabled(queue.parent))
+
+    def _options(self, queue: WrittenQueue) -> Table:
+        options: Table = {}
+        if queue.runs_apps:
+            limits = read_leaf_limits(self.properties, queue.key(""), self.leaf_limits)
+            options |= self._unlike_the_plugins(limits)
+            if (order := self._app_order(queue)) != "fifo":
+                options["order"] = order
+            self._check_user_weights(queue, limits["min_user_percent"])
+        else:
+            self._check_queue_order(queue)
+        if user_weight_keys(self.properties, queue):
+            options["user_weights"] = {
+                user: self.properties.number(key, 1) for user, key in self._users(queue)
+            }
+        priority = self.properties.integer(queue.key("priority"), 0)
+        if priority and queue.parent and self._queue_order(queue.parent) == "priority-utilization":
+            options["priority"] = priority
+        return options
+
+    def _unlike_the_plugins(self, limits: Mapping[str, float]) -> Table:
+        return {name: value for name, value in limits.items() if value != self.leaf_limits[name]}
+
+    def _users(self, queue: WrittenQueue) -> Iterable[tuple[str, str]]:
+        """Each user with a weight here, and the nearest key that sets it."""
+        keys: dict[str, str] = {}
+        for ancestor in reversed(queue.lineage()):
+            keys |= user_weight_keys(self.properties, ancestor)
+        return keys.items()
+
+    def _check_user_weights(self, leaf: WrittenQueue, min_user_percent: float) -> None:
+        for _, key in self._users(leaf):
+            if self.properties.number(key, 1) * min_user_percent > 100.00001:
+                cause = f"in {leaf.path}, this weight times the minimum user limit percent is over 100"
+                self.properties.tolerate(key, cause)
+
+    def _app_order(self, leaf: WrittenQueue) -> str:
+        key = leaf.key(ORDERING)
+        written = self.properties.text(key, "fifo").strip()
+        if written in _APP_ORDERS:
+            if self.properties.flag(size_based := f"{key}.fair.enable-size-based-weight"):
+                self.properties.warn(size_based, "this is not supported, and the answer ignores it")
+            return _APP_ORDERS[written]
+        if written in ("fifo-with-partitions", "fifo-for-pending-apps") or "." in written:
+            self.properties.warn(key, f"{quoted(written)} is not supported, and the answer takes it as fifo")
+            return "fifo"
+        raise self.properties.fault(key, f"a leaf queue takes fifo or fair, not {quoted(written)}")
+
+    def _queue_order(self, parent: WrittenQueue) -> str:
+        orders = (self.properties.text(queue.key(ORDERING)).strip() for queue in parent.lineage())
+        return next((order for order in orders if order in _QUEUE_ORDERS), "utilization")
+
+    def _check_queue_order(self, parent: WrittenQueue) -> None:
+        key = parent.key(ORDERING)
+        written = self.properties.text(key, "utilization").strip()
+        if "." in written:
+            self.properties.warn(key, f"{quoted(written)} is not supported, and the answer ignores it")
+        elif written not in _QUEUE_ORDERS:
+            self.properties.tolerate(
+                key, f"a parent takes {' or '.join(_QUEUE_ORDERS)}, not {quoted(written)}"
+            )
+
+    def _template(self, parent: WrittenQueue) -> Table:
+        for prefix in map(parent.key, _TEMPLATES):
+            for tail in self.properties.below(prefix):
+                self.properties.warn(
+                    prefix + tail, "templates are not supported, and the answer ignores this"
+                )
+        if not self.properties.flag(parent.key(AUTO_CREATE_V2)):
+            return {"guarantee": "0%"}
+        options = self._unlike_the_plugins({"user_limit_factor": -1, "master_limit": 1.0})
+        return {"weight": 1.0, "capacity": options} if options else {"weight": 1.0}
+
+
+def _all_of(share: Share) -> Share:
+    """What gives an only child its parent's guarantee and limit."""
+    return Share(share.minimum if isinstance(share.minimum, Resource) else Percent(100))

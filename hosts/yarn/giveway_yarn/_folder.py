@@ -1,0 +1,29 @@
+"""Find out which scheduler a folder configures, and hand over to its reader."""
+
+from pathlib import Path
+
+from giveway_yarn._capacity import read_capacity
+from giveway_yarn._conf import Conf
+from giveway_yarn._properties import Properties
+
+SCHEDULER = "yarn.resourcemanager.scheduler.class"
+PACKAGE = "org.apache.hadoop.yarn.server.resourcemanager.scheduler."
+CAPACITY = PACKAGE + "capacity.CapacityScheduler"
+
+READERS = {CAPACITY: read_capacity}
+
+
+def read_conf(folder: Path) -> Conf:
+    """Read `yarn-site.xml` in a folder, and the files beside it that its scheduler uses.
+
+    Raises:
+        InputError: With the file, the line or key, and the cause.
+    """
+    site = Properties()
+    site.load(folder / "yarn-site.xml")
+    scheduler = site.text(SCHEDULER, CAPACITY).strip()
+    if scheduler not in READERS:
+        raise site.fault(SCHEDULER, f"{scheduler!r} is not supported; giveway reads {', '.join(READERS)}")
+    if (resource_types := folder / "resource-types.xml").exists():
+        site.load(resource_types)
+    return READERS[scheduler](folder, site)

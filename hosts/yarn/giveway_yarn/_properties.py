@@ -1,0 +1,134 @@
+"""Hadoop's one name space of properties: layers, variables, typed values, and where each was written."""
+
+import bisect
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from giveway import InputError
+from giveway_yarn._property_file import Property, read_property_file
+
+MAX_SUBSTITUTIONS = 20
+MAX_EXPANDED = 65_536
+LARGEST = 2**63 - 1024  # the last float that a policy can hold
+
+_VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
+# What Java parses, which is not what Python does: "1.5f" is a number, "1_000" is not.
+_FLOAT = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)[fFdD]?", re.ASCII)
+_INTEGER = re.compile(r"[-+]?\d{1,19}|(-?0[xX][0-9a-fA-F]{1,16})", re.ASCII)
+
+
+class Properties:
+    """The properties of the files loaded so far, and the warnings that reading them has raised."""
+
+    def __init__(self) -> None:
+        self._set: dict[str, Property] = {}
+        self._final: set[str] = set()
+        self._sorted_keys: list[str] = []
+        self._last_file = Path()
+        self._warnings: dict[str, None] = {}
+
+    def load(self, path: Path) -> None:
+        """Lay a file over the earlier ones."""
+        for entry in read_property_file(path):
+            if entry.value and entry.name not in self._final:
+                self._set[entry.name] = entry
+            if entry.final:
+                self._final.add(entry.name)
+        self._sorted_keys = sorted(self._set)
+        self._last_file = path
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._set
+
+    def below(self, prefix: str) -> Iterator[str]:
+        """What follows the prefix, in each key that starts with it."""
+        keys = self._sorted_keys
+        for index in range(bisect.bisect_left(keys, prefix), len(keys)):
+            if not keys[index].startswith(prefix):
+                return
+            yield keys[index].removeprefix(prefix)
+
+    def text(self, key: str, default: str = "") -> str:
+        """The value, untrimmed, with variables replaced up to the first unknown one."""
+        if key not in self._set:
+            return default
+        text = self._set[key].value
+        for _ in range(MAX_SUBSTITUTIONS):
+            variable = _VARIABLE.search(text)
+            if not variable or variable[1] not in self._set:
+                return text
+            text = text[: variable.start()] + self._set[variable[1]].value + text[variable.end() :]
+            if len(text) > MAX_EXPANDED:
+                raise self.fault(key, f"its variables expand past the limit of {MAX_EXPANDED:,} characters")
+        raise self.fault(key, f"its variables form a cycle, or take {MAX_SUBSTITUTIONS} replacements or more")
+
+    def names(self, key: str) -> list[str]:
+        """A list with commas."""
+        return [name for part in self.text(key).split(",") if (name := part.strip())]
+
+    def switch(self, key: str) -> bool | None:
+        """True or false, if that is what the key says."""
+        return {"true": True, "false": False}.get(self.text(key).strip().lower())
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        if (written := self.switch(key)) is not None:
+            return written
+        if key in self:
+            self.warn(key, f"{quoted(self.text(key))} is neither true nor false, so Hadoop ignores it")
+        return default
+
+    def integer(self, key: str, default: int, *, least: int = -LARGEST) -> int:
+        if key not in self:
+            return default
+        text = self.text(key)
+        if not (match := _INTEGER.fullmatch(text.strip())):
+            raise self._not_a("whole number", key, text)
+        value = int(match[0], 16 if match[1] else 10)
+        self._check_range(key, value, least, 2**63 - 1)
+        return value
+
+    def number(self, key: str, default: float, *, least: float = 0, most: float = LARGEST) -> float:
+        return self.as_number(key, self.text(key), least=least, most=most) if key in self else default
+
+    def as_number(self, key: str, text: str, *, least: float = 0, most: float = LARGEST) -> float:
+        """Parse a part of the key's value."""
+        if not (match := _FLOAT.fullmatch(text.strip())):
+            raise self._not_a("number", key, text)
+        value = float(match[1])
+        self._check_range(key, value, least, most)
+        return value
+
+    def fault(self, key: str, cause: str) -> InputError:
+        return InputError(cause, self._place(key))
+
+    def warn(self, key: str, remark: str) -> None:
+        self._warnings[f"{self._place(key)}: {remark}."] = None
+
+    def tolerate(self, key: str, cause: str) -> None:
+        """Note a fault that stops a ResourceManager, but leaves no doubt about the answer."""
+        self.warn(key, f"Hadoop would refuse to start: {cause}")
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self._warnings)
+
+    def _place(self, key: str) -> str:
+        entry = self._set.get(key)
+        return f"{entry.path}, line {entry.line}, {key}" if entry else f"{self._last_file}, {key}"
+
+    def _not_a(self, kind: str, key: str, text: str) -> InputError:
+        if variable := _VARIABLE.search(text):
+            return self.fault(key, f"needs a {kind}, but no file sets the variable {quoted(variable[1])}")
+        return self.fault(key, f"{quoted(text)} is not a {kind}")
+
+    def _check_range(self, key: str, value: float, least: float, most: float) -> None:
+        if value < least:
+            raise self.fault(key, f"must be at least {least:g}, not {value:.10g}")
+        if value > most:
+            raise self.fault(key, f"must be at most {most:g}, not {value:.10g}")
+
+
+def quoted(text: str) -> str:
+    """An operator's text, short and without control characters, for a message."""
+    return repr(text if len(text) <= 120 else text[:120] + "...")

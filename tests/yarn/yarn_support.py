@@ -1,0 +1,45 @@
+"""Write Hadoop's files in a few words."""
+
+from xml.sax.saxutils import escape
+
+import pytest
+
+from giveway import InputError
+from giveway_yarn import read_conf
+
+C = "yarn.scheduler.capacity."
+P = "yarn.resourcemanager.monitor.capacity.preemption."
+MONITOR = "yarn.resourcemanager.scheduler.monitor.enable"
+DOMINANT = {"resource-calculator": "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"}
+TWO = {"root.queues": "a,b", "root.a.capacity": "40", "root.b.capacity": "60"}
+NESTED = TWO | {"root.a.queues": "x,y", "root.a.x.capacity": "25", "root.a.y.capacity": "75"}
+
+
+def prop(name, value, more=""):
+    return f"<property><name>{escape(name)}</name><value>{escape(value)}</value>{more}</property>\n"
+
+
+def xml(properties, prefix="", more=""):
+    rows = "".join(prop(prefix + name, value) for name, value in properties.items())
+    return f"<configuration>\n{rows}{more}</configuration>\n"
+
+
+def write(folder, capacity=TWO, site=None, *, more=""):
+    """The monitor is on unless `site` says otherwise. `more` ends the scheduler's file."""
+    (folder / "yarn-site.xml").write_text(xml({MONITOR: "true", **(site or {})}), encoding="utf-8")
+    (folder / "capacity-scheduler.xml").write_text(xml(capacity, C, more), encoding="utf-8")
+    return folder
+
+
+def read(*arguments, **more):
+    return read_conf(write(*arguments, **more))
+
+
+def queues(*arguments, **more):
+    return read(*arguments, **more).policy["queues"]
+
+
+def refusal(folder):
+    with pytest.raises(InputError) as caught:
+        read_conf(folder)
+    return str(caught.value)
