@@ -1,0 +1,22 @@
+"""The `giveway` command.
+
+A command is a module that imports only click, so that `--help` is quick. It imports the core, a host or
+its view when it runs.
+"""
+
+import click
+
+from ._plan import plan
+from ._plugins import plugins
+from ._queues import queues
+
+__all__ = ["main"]
+
+
+@click.group(commands=[plan, queues, plugins], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="giveway", message="giveway %(version)s")
+def main() -> None:
+    """Decide who has to give way on a shared cluster, and say why.
+
+    The exit status is 0 with an answer, 2 for bad input, and 1 if a plugin fails in a round.
+    """

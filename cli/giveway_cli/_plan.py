@@ -1,0 +1,65 @@
+"""`giveway plan`: one round."""
+
+import time
+from pathlib import Path
+
+import click
+
+from ._options import PATH, echo_json, json_option, policy_options
+
+
+@click.command()
+@click.argument("state_file", metavar="STATE", type=PATH)
+@policy_options
+@click.option("--engine-state", type=PATH, metavar="FILE", help="Go on from this saved round. Only read.")
+@click.option(
+    "--save-engine-state",
+    type=PATH,
+    metavar="FILE",
+    help="Save this round's warnings and timers, for the next. May be the file of --engine-state.",
+)
+@click.option("--all", "show_all", is_flag=True, help="Show every queue, victim and waiting app.")
+@click.option("--timings", is_flag=True, help="Add the CPU seconds of loading and of deciding.")
+@json_option
+def plan(
+    *,
+    state_file: Path,
+    policy_file: Path | None,
+    yarn_conf: Path | None,
+    engine_state: Path | None,
+    save_engine_state: Path | None,
+    show_all: bool,
+    timings: bool,
+    as_json: bool,
+) -> None:
+    """Say which containers must give way, and why.
+
+    Runs one round on STATE, a cluster at one moment as JSON. Nothing is killed.
+    """
+    started = time.process_time()
+    from giveway import Snapshot, State
+
+    from ._errors import running
+    from ._files import read_json, write_json
+    from ._policy import load_policy
+
+    policy = load_policy(policy_file, yarn_conf)
+    snapshot = read_json(state_file, Snapshot.from_plain)
+    state = read_json(engine_state, State.from_plain) if engine_state else None
+
+    loaded = time.process_time()
+    with running(state_file):
+        decision = policy.engine.decide(snapshot.cluster, snapshot.now, state)
+        spent = {"load": round(loaded - started, 6), "decide": round(time.process_time() - loaded, 6)}
+        tree = None if as_json else policy.engine.queues(snapshot.cluster, snapshot.now, state)
+
+    if save_engine_state:
+        write_json(save_engine_state, decision.state.to_plain(), spare=[state_file, policy_file])
+
+    if tree is None:
+        answer = decision.to_plain(name_setting=policy.name_setting)
+        echo_json({**answer, "timings": spent} if timings else answer)
+    else:
+        from ._plan_view import show_plan
+
+        show_plan(snapshot, policy, tree, decision, timings=spent if timings else None, show_all=show_all)

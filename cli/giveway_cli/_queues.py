@@ -1,0 +1,49 @@
+"""`giveway queues`: the tree as it is in force."""
+
+from pathlib import Path
+
+import click
+
+from ._options import PATH, echo_json, json_option, policy_options
+
+
+@click.command()
+@policy_options
+@click.option(
+    "--state", "state_file", type=PATH, metavar="STATE", required=True, help="The cluster, as JSON."
+)
+@json_option
+def queues(*, policy_file: Path | None, yarn_conf: Path | None, state_file: Path, as_json: bool) -> None:
+    """Show each queue's guarantee and limit on a cluster.
+
+    Percentages and weights are worked out as amounts of the nodes in STATE.
+    """
+    from giveway import Snapshot
+
+    from ._errors import running
+    from ._files import read_json
+    from ._policy import load_policy
+
+    policy = load_policy(policy_file, yarn_conf)
+    snapshot = read_json(state_file, Snapshot.from_plain)
+    with running(state_file):
+        tree = policy.engine.queues(snapshot.cluster, snapshot.now)
+
+    if as_json:
+        rows = [
+            {
+                "queue": name,
+                "partition": partition,
+                "guarantee": dict(tree.quota(name, partition).guarantee),
+                "limit": dict(tree.quota(name, partition).limit),
+                "weight": float(queue.weight),
+                "preemptable": queue.preemptable,
+            }
+            for partition in sorted({"", *snapshot.cluster.partitions})
+            for name, queue in tree.items()
+        ]
+        echo_json({"queues": rows})
+    else:
+        from ._queues_view import show_queues
+
+        show_queues(snapshot.cluster, tree)

@@ -1,0 +1,53 @@
+"""The queue tree for a person: a table for each dimension of each partition."""
+
+from collections.abc import Iterator
+
+from giveway import Cluster
+from giveway.plugin import QueueTree
+
+from ._page import Ink, Page, Row
+from ._text import table_title
+
+GUARANTEED = Ink("█", "#", "green", "guaranteed")
+ALLOWED = Ink("·", ".", "cyan", "may borrow")
+HEADERS = ["queue", "guarantee", "share", "limit", "weight", "preemptable"]
+
+
+def show_queues(cluster: Cluster, tree: QueueTree) -> None:
+    page = Page()
+    names = list(_depth_first(tree))
+    tables = [
+        (partition, dimension, total[dimension])
+        for partition, total in sorted(cluster.partitions.items())
+        for dimension in sorted(total)
+    ]
+    for partition, dimension, total in tables:
+        page.heading(table_title(dimension, partition, total))
+        page.table(HEADERS, [_row(tree, name, partition, dimension, total) for name in names])
+    if tables:
+        page.legend([GUARANTEED, ALLOWED])
+    else:
+        page.say(f"The cluster has nothing to share out. The queues are {', '.join(names)}.")
+    page.show()
+
+
+def _depth_first(tree: QueueTree) -> Iterator[str]:
+    stack = ["root"]
+    while stack:
+        yield (name := stack.pop())
+        stack.extend(child.name for child in reversed(tree.children(name)))
+
+
+def _row(tree: QueueTree, name: str, partition: str, dimension: str, total: int) -> Row:
+    queue, quota = tree[name], tree.quota(name, partition)
+    guarantee, limit = quota.guarantee.get(dimension, 0), quota.limit.get(dimension)
+    cells = [
+        f"{guarantee:,}",
+        f"{guarantee / total:.1%}",
+        "none" if limit is None else f"{limit:,}",
+        f"{queue.weight:g}",
+        "yes" if queue.preemptable else "no",
+    ]
+    reach = total if limit is None else min(limit, total)
+    bar = [(GUARANTEED, guarantee), (ALLOWED, reach - guarantee)]
+    return Row(name, cells, bar, style="bold" if tree.children(name) else "")

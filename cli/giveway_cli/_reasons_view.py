@@ -1,0 +1,103 @@
+"""Who gives way and who still waits, each with the reason and the settings behind it."""
+
+import json
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from giveway import Cluster, Reason, Resource, Snapshot, Victim
+from giveway.plugin import Waiting
+
+from ._page import Page
+from ._policy import Policy
+from ._text import amounts, counted, seconds
+
+T = TypeVar("T")
+
+MAX_APPS = 6
+MAX_REASONS = 3
+MAX_NAMES = 8
+MAX_SETTINGS = 3
+
+
+def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequence[Victim]) -> None:
+    if not victims:
+        return
+    page.heading("Giving way")
+    by_app = _groups(victims, lambda victim: victim.container.app)
+    shown = page.fold(by_app, MAX_APPS)
+    for of_app in shown:
+        app = snapshot.cluster.apps[of_app[0].container.app]
+        lost = sum((victim.container.size for victim in of_app), Resource())
+        title = f"{app.id} in {app.queue} loses {counted(len(of_app), 'container')}: {amounts(lost)}"
+        page.say(title, indent=2, hang=4, style="red")
+        alike = _groups(of_app, lambda victim: (_fate(victim, snapshot.now), str(victim.reason)))
+        told = page.fold(alike, MAX_REASONS)
+        for group in told:
+            ids = _names(page, [victim.container.id for victim in group])
+            page.say(f"{ids}: {_fate(group[0], snapshot.now)}", indent=4, hang=2)
+            page.say(str(group[0].reason), indent=4)
+        if rest := alike[len(told) :]:
+            page.say(f"and {counted(sum(map(len, rest)), 'more container')}", indent=4, style="dim")
+    if rest := by_app[len(shown) :]:
+        more = f"and {counted(sum(map(len, rest)), 'container')} of {counted(len(rest), 'more app')}"
+        page.say(more, indent=2, style="dim")
+    _add_settings(page, policy, [victim.reason for of_app in shown for victim in of_app], "Set by", indent=2)
+
+
+def add_waiting(page: Page, cluster: Cluster, policy: Policy, waiting: Sequence[Waiting]) -> None:
+    if not waiting:
+        return
+    page.heading("Still waiting")
+    # Folding within each code keeps a rare cause from being buried under a common one.
+    for of_code in _groups(waiting, lambda row: row.reason.code):
+        alike = _groups(of_code, lambda row: (cluster.apps[row.app].queue, str(row.reason)))
+        told = page.fold(alike, MAX_REASONS)
+        for group in told:
+            apps, reason = _names(page, [row.app for row in group]), group[0].reason
+            page.say(f"{apps} in {cluster.apps[group[0].app].queue}", indent=2, hang=4, style="yellow")
+            page.say(str(reason), indent=4)
+            _add_settings(page, policy, [reason], "Depends on", indent=4)
+        if rest := alike[len(told) :]:
+            more = counted(sum(map(len, rest)), "more app")
+            page.say(f"and {more} for the same cause ({of_code[0].reason.code})", indent=2, style="dim")
+
+
+def _fate(victim: Victim, now: float) -> str:
+    if victim.container.reserved:
+        fate = "reservation cancelled"
+    elif victim.phase == "kill":
+        fate = "to be killed now"
+    elif victim.phase == "killable":
+        fate = "to be killed when the room is needed"
+    else:
+        fate = f"warned, may be killed in {seconds(max(0, victim.kill_at - now))} s"
+    return f"{fate}, for {victim.claimant}" if victim.claimant else fate
+
+
+def _add_settings(page: Page, policy: Policy, reasons: Iterable[Reason], label: str, *, indent: int) -> None:
+    hints = {}
+    for reason in reasons:
+        for setting in reason.settings:
+            advise = policy.native and setting.worth_trying is not None
+            hint = f" (try {json.dumps(setting.worth_trying)})" if advise else ""
+            hints.update(dict.fromkeys(policy.name_setting(setting), hint))
+    if hints:
+        page.say(
+            f"{label}: {_names(page, [key + hint for key, hint in hints.items()], MAX_SETTINGS)}",
+            indent=indent,
+            hang=2,
+            style="cyan",
+        )
+
+
+def _names(page: Page, names: Sequence[str], most: int = MAX_NAMES) -> str:
+    shown = page.fold(names, most)
+    return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else "")
+
+
+def _groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """The largest group first; otherwise in the order of the decision."""
+    groups: dict[Hashable, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return sorted(groups.values(), key=len, reverse=True)

@@ -1,0 +1,100 @@
+"""Where each leaf queue stands: a table for each dimension of each partition."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from giveway import Cluster, Decision, Resource
+from giveway.plugin import QueueTree
+
+from ._page import Ink, Page, Row
+from ._text import counted, table_title
+
+MAX_QUEUES = 12
+
+USED = Ink("█", "#", "green", "used")
+BORROWED = Ink("▒", "+", "yellow", "borrowed")
+LOSING = Ink("x", "x", "bold red", "losing")
+UNUSED = Ink("·", ".", "cyan", "guaranteed, not used")
+
+
+class Standing(NamedTuple):
+    guarantee: int
+    used: int
+    waiting: int
+    due: int
+    losing: int
+
+    @property
+    def owed(self) -> int:
+        return max(0, min(self.waiting, self.due - self.used))
+
+    def row(self, name: str) -> Row:
+        kept = self.used - self.losing
+        bar = [
+            (USED, min(kept, self.guarantee)),
+            (BORROWED, kept - self.guarantee),
+            (LOSING, self.losing),
+            (UNUSED, self.guarantee - self.used),
+        ]
+        return Row(name, [f"{amount:,}" for amount in self], bar)
+
+
+def add_shares(
+    page: Page, cluster: Cluster, tree: QueueTree, decision: Decision, dimensions: Collection[str] | None
+) -> None:
+    due = {(share.queue, share.partition): share.due for share in decision.shares}
+    losing: dict[tuple[str, str], Resource] = defaultdict(Resource)
+    for victim in decision.victims:
+        container = victim.container
+        if not container.reserved:  # a reservation is no part of `used`
+            losing[cluster.apps[container.app].queue, cluster.nodes[container.node].partition] += (
+                container.size
+            )
+
+    drawn = False
+    for partition, total in sorted(cluster.partitions.items()):
+        figures = {}
+        for leaf in tree.leaves:
+            usage, key = cluster.queue_usage(leaf, partition), (leaf, partition)
+            guarantee = tree.quota(leaf, partition).guarantee
+            figures[leaf] = (guarantee, usage.used, usage.asked, due.get(key, Resource()), losing[key])
+        for dimension in sorted(total):
+            if figures and (dimensions is None or dimension in dimensions):
+                page.heading(table_title(dimension, partition, total[dimension]))
+                _add_table(
+                    page,
+                    {
+                        leaf: Standing(*(each.get(dimension, 0) for each in row))
+                        for leaf, row in figures.items()
+                    },
+                )
+                drawn = True
+    if drawn:
+        page.legend([USED, BORROWED, LOSING, UNUSED])
+    elif not cluster.nodes:
+        page.say("The cluster has no nodes.")
+
+
+def _add_table(page: Page, standings: Mapping[str, Standing]) -> None:
+    shown = set(page.fold(_most_telling_first(standings), MAX_QUEUES))
+    rows = [standing.row(leaf) for leaf, standing in standings.items() if leaf in shown]
+    if rest := [standing for leaf, standing in standings.items() if leaf not in shown]:
+        sums = [f"{sum(column):,}" for column in zip(*rest, strict=True)]
+        rows.append(Row(f"({counted(len(rest), 'other')})", sums, style="dim"))
+    page.table(["queue", *Standing._fields], rows)
+
+
+def _most_telling_first(standings: Mapping[str, Standing]) -> list[str]:
+    """Those that lose most and those that are owed most take turns; then come the busiest of the rest."""
+    losers = sorted(
+        (leaf for leaf in standings if standings[leaf].losing), key=lambda leaf: -standings[leaf].losing
+    )
+    owed = sorted(
+        (leaf for leaf in standings if standings[leaf].owed), key=lambda leaf: -standings[leaf].owed
+    )
+    turn = {leaf: index for ranking in (owed, losers) for index, leaf in enumerate(ranking)}
+    return sorted(
+        standings,
+        key=lambda leaf: (turn.get(leaf, len(turn)), -standings[leaf].waiting, -standings[leaf].used),
+    )

@@ -1,0 +1,28 @@
+"""Words and numbers as a person reads them."""
+
+from collections.abc import Mapping
+
+
+def printable(text: str) -> str:
+    """Spell out escape codes, line breaks and lone surrogates, so that a name cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def seconds(time: float) -> str:
+    return f"{time:.3f}".rstrip("0").rstrip(".")
+
+
+def amounts(resource: Mapping[str, int]) -> str:
+    return ", ".join(f"{name}={amount:,}" for name, amount in sorted(resource.items())) or "nothing"
+
+
+def table_title(dimension: str, partition: str, total: int) -> str:
+    unit = " MiB" if dimension == "memory" else ""
+    where = f"partition {partition}" if partition else "the default partition"
+    return f"{dimension}: {total:,}{unit} in {where}"
