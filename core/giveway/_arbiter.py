@@ -1,0 +1,169 @@
+"""One round, from the saved state to the decision."""
+
+import math
+from collections.abc import Iterable
+from types import MappingProxyType
+
+import attrs
+
+from giveway._blame import blame, drain
+from giveway._carry import carry_over
+from giveway._claims import Claim, Pick, Release, Rule, Share, Waiting
+from giveway._cluster import Cluster, ClusterView
+from giveway._decision import Decision, Victim
+from giveway._docket import Docket
+from giveway._errors import PluginError
+from giveway._fit import Fit, HostFit
+from giveway._frozen import frozen
+from giveway._hearing import Hearing
+from giveway._holds import residents
+from giveway._in_force import InForce
+from giveway._lifecycle import Timing
+from giveway._loader import Plugins
+from giveway._memory import Memories
+from giveway._renewal import renew, spare_what_idle_room_covers
+from giveway._room import Room
+from giveway._round import Round
+from giveway._state import Hold, State
+from giveway._taken import Taken
+from giveway._trial import Gate, Vetoes
+from giveway._waiting import Explanations
+
+HOST = "the host"
+
+
+class Arbiter:
+    """Plugins propose and the arbiter verifies. It changes nothing that it was given."""
+
+    def __init__(
+        self,
+        plugins: Plugins,
+        in_force: InForce,
+        timing: Timing,
+        cluster: Cluster,
+        now: float,
+        state: State,
+        fits: HostFit | None,
+        rule: Rule | None,
+    ) -> None:
+        self._plugins = plugins
+        self._memories = Memories(state._memories)
+        self._shares: dict[tuple[str, str], Share] = {}
+        self._released: dict[str, Victim] = {}
+
+        view = ClusterView(cluster._ledger)
+        queues, dimensions = in_force.on(view, now, self._memories)
+        marks = {mark.container: mark for case in state._cases for o in case.orders for mark in o.marks}
+        fit = Fit(view, fits)
+        self._round = round = Round(
+            now=now,
+            cluster=view,
+            queues=queues,
+            dimensions=dimensions,
+            marks=MappingProxyType(marks),
+            taken=Taken(view),
+            fit=fit,
+            room=Room(view, fit),
+        )
+        self._vetoes = Vetoes(view, queues)
+        for guard in plugins.having("giveway_guard"):
+            if veto := guard.call("giveway_guard", round=round, memory=self._memories.of(guard.name)):
+                self._vetoes.rules.append((guard.name, veto))
+        if rule:
+            self._vetoes.rules.append((HOST, rule))
+        self._docket = Docket(round, timing)
+        carry_over(state, self._docket, self._vetoes)
+        self._explanations = Explanations(round)
+
+    def hear_claims(self) -> None:
+        entitlement = self._plugins.entitlement
+        self._explanations.note_carried(self._docket.orders)
+        spare_what_idle_room_covers(self._docket)
+        memory = self._memories.of(entitlement.name)
+        answers = entitlement.call("giveway_claims", round=self._round, memory=memory)
+        for answer in drain(entitlement.name, "giveway_claims", answers or (), Claim, Share, Waiting):
+            if isinstance(answer, Claim):
+                self._hear(answer)
+            elif isinstance(answer, Share):
+                self._shares[answer.queue, answer.partition] = answer
+            else:
+                self._explanations.give(answer.app, answer.reason)
+        self._docket.spare_the_rest()
+
+    def decision(self) -> Decision:
+        round, docket = self._round, self._docket
+        victims, holds = dict(self._released), list[Hold]()
+        for _, order in docket.orders:
+            holds += order.holds
+            for mark in order.marks:
+                container = round.cluster.containers[mark.container]
+                if container.stopping is None:
+                    victim = Victim(
+                        container, mark.phase, mark.kill_at, order.claimant, order.plugin, order.reason
+                    )
+                    victims[container.id] = victim
+                    round.wake_at(
+                        mark.kill_at if mark.killed is None else mark.killed + docket.timing.patience
+                    )
+        alarms = [*round._alarms, *(hold.expires for hold in holds if hold.expires is not None)]
+        return Decision(
+            victims=tuple(victims.values()),
+            holds=tuple(holds),
+            shares=tuple(self._shares.values()),
+            waiting=self._explanations.waiting(docket.orders),
+            wake=min((time for time in alarms if round.now < time < math.inf), default=None),
+            state=State(
+                cases=docket.cases(),
+                residents=frozen(residents(round.cluster, docket.orders)),
+                memories=self._memories.to_save(),
+            ),
+        )
+
+    def _hear(self, claim: Claim) -> None:
+        entitlement = self._plugins.entitlement.name
+        try:
+            if claim.terms.wait is None:
+                claim = attrs.evolve(claim, terms=attrs.evolve(claim.terms, wait=self._docket.timing.grace))
+            gate = self._round._gate = Gate(claim, entitlement, self._vetoes)
+            hearing = Hearing(claim, gate, self._docket)
+            rest = renew(hearing)
+        except Exception as error:
+            raise blame(entitlement, "a claim", error) from error
+
+        selector, answers = self._select(rest)
+        try:
+            for answer in drain(selector, "giveway_select", answers, Pick, Release, Waiting):
+                if isinstance(answer, Pick):
+                    hearing.accept(selector, answer)
+                elif isinstance(answer, Release):
+                    self._release(selector, answer)
+                else:
+                    self._explanations.give(answer.app, answer.reason)
+        except Exception as error:
+            raise blame(selector, "a pick", error) from error
+        self._round._gate = None
+        self._explanations.note_heard(hearing)
+
+    def _select(self, claim: Claim) -> tuple[str, Iterable[object]]:
+        """A claim gets one selector: its own if pinned, else the first listed that answers, else its own."""
+        entitlement = self._plugins.entitlement.name
+        for plugin in () if claim.pinned else self._plugins.having("giveway_select"):
+            memory = self._memories.of(plugin.name)
+            answers = plugin.call("giveway_select", round=self._round, claim=claim, memory=memory)
+            if answers is not None:
+                return plugin.name, answers
+        if claim.selector is None:
+            raise PluginError(entitlement, "needs a selector to choose its victims; list one, such as fifo")
+        try:
+            return entitlement, claim.selector(self._round, claim)
+        except Exception as error:
+            raise blame(entitlement, "its selector", error) from error
+
+    def _release(self, plugin: str, release: Release) -> None:
+        round, reservation = self._round, release.reservation
+        if round.cluster.reservations.get(reservation.id) != reservation:
+            raise PluginError(plugin, f"released {reservation.id!r}, which is not a reservation")
+        if self._vetoes.refusal(reservation, round.taken) is None:
+            self._released[reservation.id] = Victim(
+                reservation, "kill", round.now, None, plugin, release.reason
+            )

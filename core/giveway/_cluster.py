@@ -1,0 +1,170 @@
+"""What is true now: nodes, apps and containers."""
+
+from collections.abc import Collection, Iterable, Mapping
+from types import MappingProxyType
+from typing import TypeVar
+
+from giveway._errors import InputError, nearest, shown, under
+from giveway._frozen import EMPTY
+from giveway._ledger import Ledger
+from giveway._resource import Resource
+from giveway._usage import UNUSED, Account, Totals, Usage
+from giveway._values import App, Container, Node
+
+Value = TypeVar("Value", Node, App, Container)
+
+
+class ClusterView(Totals):
+    """A cluster as plugins see it: it can only be read.
+
+    Mappings are by id. The order of anything here is the host's, so sort where order matters.
+    """
+
+    __slots__ = ("_ledger",)
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    @property
+    def nodes(self) -> Mapping[str, Node]:
+        return MappingProxyType(self._ledger.nodes)
+
+    @property
+    def apps(self) -> Mapping[str, App]:
+        return MappingProxyType(self._ledger.apps)
+
+    @property
+    def containers(self) -> Mapping[str, Container]:
+        return MappingProxyType(self._ledger.containers)
+
+    @property
+    def asking(self) -> Mapping[str, App]:
+        """The apps that ask for at least one more container."""
+        return MappingProxyType(self._ledger.asking)
+
+    @property
+    def reservations(self) -> Mapping[str, Container]:
+        """The containers that keep a place but do not run yet."""
+        return MappingProxyType(self._ledger.reservations)
+
+    @property
+    def partitions(self) -> Mapping[str, Resource]:
+        """The capacity of each partition that has nodes."""
+        return MappingProxyType(self._ledger.capacity)
+
+    @property
+    def shared_partitions(self) -> frozenset[str]:
+        """The partitions whose idle room may be borrowed by requests for the default one."""
+        return self._ledger.shared_partitions
+
+    def nodes_in(self, partition: str) -> Collection[Node]:
+        """Return the nodes of a partition."""
+        return self._ledger.nodes_by_partition.get(partition, EMPTY).values()
+
+    def apps_in(self, queue: str) -> Collection[App]:
+        """Return the apps of a leaf."""
+        return self._ledger.apps_by_queue.get(queue, EMPTY).values()
+
+    def containers_of(self, app: str) -> Collection[Container]:
+        """Return an app's containers, reserved ones too."""
+        return self._ledger.containers_by_app.get(app, EMPTY).values()
+
+    def containers_on(self, node: str) -> Collection[Container]:
+        """Return a node's containers, reserved ones too."""
+        return self._ledger.containers_by_node.get(node, EMPTY).values()
+
+    def app_of(self, container: Container) -> App:
+        """Return the app that owns a container."""
+        return self._ledger.apps[container.app]
+
+    def partition_of(self, container: Container) -> str:
+        """Return the partition in which a container counts: that of its node."""
+        return self._ledger.nodes[container.node].partition
+
+    def free(self, node: str) -> Resource:
+        """Return a node's capacity less what runs on it. It is negative on an overfull node."""
+        return self._ledger.free[node]
+
+    def _usage(self, account: Account) -> Usage:
+        return self._ledger.usage.get(account, UNUSED)
+
+
+class Cluster(ClusterView):
+    """A ledger of nodes, apps and containers. Build one for every round, or keep one current.
+
+    It accepts what is true, such as an overfull node. A bad update is refused whole.
+    """
+
+    __slots__ = ()
+
+    def __init__(
+        self,
+        nodes: Iterable[Node] = (),
+        apps: Iterable[App] = (),
+        containers: Iterable[Container] = (),
+        *,
+        shared_partitions: Iterable[str] = (),
+    ) -> None:
+        super().__init__(Ledger(frozenset(shared_partitions)))
+        self.put(*nodes, *apps, *containers)
+
+    def put(self, *values: Node | App | Container) -> None:
+        """Add values, or replace those with their ids: so an app moves, or a container is resized."""
+        ledger = self._ledger
+        nodes, apps, containers = _sorted_out(values)
+        new_nodes, new_apps = _by_id(nodes, "nodes"), _by_id(apps, "apps")
+        _by_id(containers, "containers")
+        for position, container in enumerate(containers):
+            if container.app not in new_apps and container.app not in ledger.apps:
+                raise _unknown("app", container, position, [*ledger.apps, *new_apps])
+            if container.node not in new_nodes and container.node not in ledger.nodes:
+                raise _unknown("node", container, position, [*ledger.nodes, *new_nodes])
+
+        for node in nodes:
+            ledger.put_node(node)
+        for app in apps:
+            ledger.put_app(app)
+        if containers:
+            ledger.put_containers(containers)
+
+    def remove(self, *values: Node | App | Container) -> None:
+        """Remove the values with these ids, if present. A node or an app takes its containers along."""
+        ledger = self._ledger
+        nodes, apps, containers = _sorted_out(values)
+        present = {gone.id: ledger.containers[gone.id] for gone in containers if gone.id in ledger.containers}
+        ledger.remove_containers(present.values())
+        for app in apps:
+            if app.id in ledger.apps:
+                ledger.remove_app(ledger.apps[app.id])
+        for node in nodes:
+            if node.id in ledger.nodes:
+                ledger.remove_node(ledger.nodes[node.id])
+
+
+def _sorted_out(values: Iterable[object]) -> tuple[list[Node], list[App], list[Container]]:
+    nodes, apps, containers = [], [], []
+    for value in values:
+        if isinstance(value, Container):
+            containers.append(value)
+        elif isinstance(value, App):
+            apps.append(value)
+        elif isinstance(value, Node):
+            nodes.append(value)
+        else:
+            raise InputError(f"expected a Node, an App or a Container, found {shown(value)}")
+    return nodes, apps, containers
+
+
+def _by_id(values: list[Value], kind: str) -> dict[str, int]:
+    positions: dict[str, int] = {}
+    for position, value in enumerate(values):
+        if (first := positions.setdefault(value.id, position)) != position:
+            cause = f"the id {shown(value.id)} is already that of {kind}[{first}]"
+            raise under(InputError(cause), kind, position, "id")
+    return positions
+
+
+def _unknown(field: str, container: Container, position: int, known: list[str]) -> InputError:
+    name = getattr(container, field)
+    cause = f"container {shown(container.id)} names the unknown {field} {shown(name)}{nearest(name, known)}"
+    return under(InputError(cause), "containers", position, field)

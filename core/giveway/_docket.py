@@ -1,0 +1,60 @@
+"""The orders of one round: those carried over from the last, and those made in it."""
+
+from collections.abc import Sequence
+
+import attrs
+
+from giveway._lifecycle import Timing
+from giveway._round import Round
+from giveway._state import Case, Cause, Hold, Order
+from giveway._values import Container
+
+
+@attrs.define
+class Docket:
+    round: Round
+    timing: Timing
+    orders: list[tuple[Cause, Order]] = attrs.Factory(list)
+    # Warnings of earlier rounds. They are not taken, and stand only if this round needs them again.
+    warnings: list[tuple[Cause, Order]] = attrs.Factory(list)
+
+    def enter(self, cause: Cause, order: Order, leaving: Sequence[Container]) -> None:
+        self.orders.append((cause, order))
+        self.take(leaving, order.holds, cause.claimants)
+
+    def take(
+        self, leaving: Sequence[Container], holds: Sequence[Hold] = (), claimants: Sequence[str] = ()
+    ) -> None:
+        for container in leaving:
+            self.round.taken._add(container)
+        self.round._room.book(leaving, holds, claimants)
+
+    def still_running(self, order: Order) -> list[Container]:
+        """Return an order's victims, but for those that the host already reports as stopping."""
+        victims = (self.round.cluster.containers[mark.container] for mark in order.marks)
+        return [victim for victim in victims if victim.stopping is None]
+
+    def book_warnings(self, sign: int) -> None:
+        """Count the room that earlier warnings hold, or stop counting it."""
+        for cause, order in self.warnings:
+            if order.holds:
+                self.round._room.book(self.still_running(order), order.holds, cause.claimants, sign)
+
+    def spare_the_rest(self) -> None:
+        """Drop the warnings that were not made again, but for those that lapse only later."""
+        round = self.round
+        for cause, order in self.warnings:
+            lapses = min(order.picked, round.now) + cause.terms.lapse
+            if cause.terms.firm or round.now >= lapses:
+                continue
+            containers = round.cluster.containers
+            if marks := tuple(mark for mark in order.marks if containers[mark.container] not in round.taken):
+                self.orders.append((cause, attrs.evolve(order, marks=marks, holds=())))
+                round.wake_at(lapses)
+        self.warnings = []
+
+    def cases(self) -> tuple[Case, ...]:
+        by_cause: dict[Cause, list[Order]] = {}
+        for cause, order in self.orders:
+            by_cause.setdefault(cause, []).append(order)
+        return tuple(Case(cause, tuple(orders)) for cause, orders in by_cause.items())

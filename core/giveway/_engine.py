@@ -1,0 +1,107 @@
+"""What is wanted: the queues, and the plugins with their settings."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from giveway._arbiter import Arbiter
+from giveway._claims import Rule
+from giveway._cluster import Cluster, ClusterView
+from giveway._decision import Decision
+from giveway._errors import at
+from giveway._fit import HostFit
+from giveway._in_force import InForce
+from giveway._lifecycle import Timing
+from giveway._loader import load
+from giveway._memory import Memories
+from giveway._plain import read, read_versioned, write
+from giveway._policy import GRACE, HOLD, PATIENCE, PolicyFile, queue_table, read_queues
+from giveway._queues import Queue
+from giveway._settings import settings_table
+from giveway._state import State
+from giveway._tree import QueueTree
+
+
+class Engine:
+    """Decides who gives way. It holds no state, and has no clock, threads or I/O.
+
+    `plugins` maps entry-point names to their settings, in the order in which they run; a plugin object
+    can stand in place of the settings. `queues` are `Queue` values, or tables by name as in a policy file.
+    `dimensions` are those that are shared out: all, unless given.
+
+    A victim is killed `grace` seconds after its warning. The room that it frees is kept for the claimant
+    for `hold` seconds. `patience` seconds after it should have gone, others may be picked in its place.
+
+    For other settings or queues, make another engine and pass it the same state.
+    """
+
+    def __init__(
+        self,
+        plugins: Mapping[str, object],
+        *,
+        queues: Mapping[str, Mapping[str, Any]] | Iterable[Queue] = (),
+        dimensions: Sequence[str] | None = None,
+        grace: float = GRACE,
+        hold: float = HOLD,
+        patience: float = PATIENCE,
+    ) -> None:
+        own = {"grace": grace, "hold": hold, "patience": patience, "dimensions": dimensions}
+        self._settings = read(PolicyFile, own)
+        self._timing = Timing(grace=grace, hold=hold, patience=patience)
+        self._plugins = load(plugins)
+        listed = read_queues(queues, plugins) if isinstance(queues, Mapping) else queues
+        self._written = QueueTree(listed, {plugin.name: plugin.instance for plugin in self._plugins.listed})
+        self._in_force = InForce(self._written, self._plugins, self._settings.dimensions)
+
+    @classmethod
+    def from_plain(cls, data: object) -> "Engine":
+        """Make an engine from a parsed policy file."""
+        policy = read_versioned(PolicyFile, data)
+        return cls(
+            policy.plugins,
+            queues=policy.queues,
+            dimensions=policy.dimensions,
+            grace=policy.grace,
+            hold=policy.hold,
+            patience=policy.patience,
+        )
+
+    def to_plain(self) -> dict[str, Any]:
+        """Return the policy file of this engine."""
+        return {
+            "version": self._settings.version,
+            **write(self._settings),
+            "plugins": {plugin.name: settings_table(plugin.instance) for plugin in self._plugins.listed},
+            "queues": {queue.name: queue_table(queue) for queue in self._written._listed},
+        }
+
+    @property
+    def dimensions(self) -> Sequence[str] | None:
+        """The dimensions that are shared out, or None for all."""
+        return self._settings.dimensions
+
+    def queues(self, cluster: Cluster, now: float, state: State | None = None) -> QueueTree:
+        """Return the queues as they are in force on a cluster, with their guarantees and limits."""
+        memories = Memories((state or State())._memories)
+        return self._in_force.on(ClusterView(cluster._ledger), now, memories)[0]
+
+    def decide(
+        self,
+        cluster: Cluster,
+        now: float,
+        state: State | None = None,
+        *,
+        fits: HostFit | None = None,
+        rule: Rule | None = None,
+    ) -> Decision:
+        """Decide who gives way. `state` is that of the last decision, or None in a first round.
+
+        `fits(app, request, node)` is the host's own test of a node, and `rule(container, taken)` its own
+        veto of a victim. Each returns a `Reason` to refuse, or None.
+        """
+        with at("now"):
+            now = read(float, now)
+        arbiter = Arbiter(
+            self._plugins, self._in_force, self._timing, cluster, now, state or State(), fits, rule
+        )
+        arbiter.hear_claims()
+        return arbiter.decision()

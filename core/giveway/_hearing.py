@@ -1,0 +1,136 @@
+"""Serving one claim: each pick is verified, and then booked."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import attrs
+
+from giveway._claims import Claim, Pick, Place, Source, Want
+from giveway._docket import Docket
+from giveway._errors import PluginError, shown
+from giveway._lifecycle import marks_for
+from giveway._reasons import Reason
+from giveway._resource import NOTHING, Resource
+from giveway._room import hold_for
+from giveway._state import Cause, Hold, Mark, Order
+from giveway._trial import Gate, Trial
+from giveway._values import Container
+
+
+class Hearing:
+    def __init__(self, claim: Claim, gate: Gate, docket: Docket) -> None:
+        self.claim = claim
+        self.gate = gate
+        self.docket = docket
+        self.round = docket.round
+        self.cause = Cause(claim.kind, claim.terms, tuple(dict.fromkeys(want.app for want in claim.wants)))
+        self.relieved_partitions: set[str] = set()
+        self.given_idle_room: set[str] = set()
+        self._wanted = Counter[tuple[str, str | None]]()
+        for want in claim.wants:
+            self._wanted[want.app, want.request.id] += want.count
+        self._latest_order_on: dict[str, int] = {}
+
+    def still_wanted(self, app: str, request: str) -> int:
+        return self._wanted[app, request] - self.round._room.promised[app, request]
+
+    def open_wants(self) -> list[Want]:
+        """Return the wants without what is already promised to them."""
+        promised = Counter(self.round._room.promised)
+        wants = []
+        for want in self.claim.wants:
+            covered = min(want.count, promised[want.app, want.request.id])
+            promised[want.app, want.request.id] -= covered
+            if covered < want.count:
+                wants.append(Want(want.app, want.request, want.count - covered) if covered else want)
+        return wants
+
+    def accept(self, plugin: str, pick: Pick) -> None:
+        if fault := self.fault(pick.victims, pick.places):
+            raise PluginError(plugin, f"made a pick that it may not: {fault}")
+        if not pick.victims:
+            self._promise(pick.places)
+            return
+        reason = _explained(pick.reason, self.gate.source_of[pick.victims[0].app], self.claim)
+        self.book(plugin, reason, pick.victims, pick.places)
+
+    def fault(self, victims: Sequence[Container], places: Sequence[Place]) -> str | None:
+        """Replay a pick, and say which rule it breaks."""
+        trial = Trial(self.gate, self.round.taken)
+        for victim in victims:
+            known = self.round.cluster.containers.get(victim.id) if isinstance(victim, Container) else None
+            if known is not victim and known != victim:
+                return f"{shown(victim)} is not a container of the cluster"
+            if refusal := trial.add(victim):
+                return f"{victim.id!r} may not go, as {refusal}"
+        return self._fault_in_places(victims, places) if places else None
+
+    def book(
+        self,
+        plugin: str,
+        reason: Reason,
+        victims: Sequence[Container],
+        places: Sequence[Place],
+        exiting: tuple[Mark, ...] = (),
+    ) -> None:
+        docket, round = self.docket, self.round
+        if places:
+            holds = tuple(map(hold_for, places))
+            self._latest_order_on.update((victim.node, len(docket.orders)) for victim in victims)
+        else:
+            holding = docket.timing.hold and self.cause.claimants
+            holds = tuple(Hold(c.node, c.size) for c in victims if not c.reserved) if holding else ()
+            self.relieved_partitions.update(map(round.cluster.partition_of, victims))
+        marks = marks_for(victims, round.marks, self.claim.terms, round.now) + exiting
+        order = Order(plugin, reason, round.now, marks, holds, places[0].app if places else None)
+        docket.enter(self.cause, order, victims)
+
+    def lacking(self, victims: Sequence[Container], places: Sequence[Place]) -> str | None:
+        """Name a node on which the places would not fit once these victims are gone."""
+        needs: dict[str, Resource] = {}
+        for place in places:
+            needs[place.node] = needs.get(place.node, NOTHING) + place.request.size * place.count
+        for node, need in needs.items():
+            freed = Resource.sum(c.size for c in victims if c.node == node and not c.reserved)
+            if not need.fits(self.round.room_later(node) + freed):
+                return node
+        return None
+
+    def _fault_in_places(self, victims: Sequence[Container], places: Sequence[Place]) -> str | None:
+        counts = Counter[tuple[str, str]]()
+        for place in places:
+            app, request = place.app, place.request
+            counts[app, request.id] += place.count
+            if place.count < 1 or counts[app, request.id] > self.still_wanted(app, request.id):
+                return f"{app!r} is not owed {counts[app, request.id]} more of request {request.id!r}"
+            if request not in self.round.cluster.apps[app].requests:
+                return f"request {request.id!r} is not as {app!r} made it"
+            if place.node not in self.round.cluster.nodes:
+                return f"there is no node {place.node!r}"
+            if refusal := self.round.fits(app, request, place.node):
+                return f"{app!r} cannot run on {place.node!r}: {refusal}"
+        if node := self.lacking(victims, places):
+            return f"its places do not fit on {node!r}"
+        return None
+
+    def _promise(self, places: Sequence[Place]) -> None:
+        """Book places that cost no victim. One that uses another pick's surplus stands or falls with it."""
+        orders = self.docket.orders
+        for place in places:
+            hold = hold_for(place)
+            if (index := self._latest_order_on.get(place.node)) is not None:
+                cause, order = orders[index]
+                orders[index] = cause, attrs.evolve(order, holds=(*order.holds, hold))
+            else:
+                self.given_idle_room.add(place.app)
+            self.docket.take((), [hold])
+
+
+def _explained(reason: Reason, source: Source, claim: Claim) -> Reason:
+    """Put the entitlement's numbers before the selector's, and the setting of the wait among theirs."""
+    why, wait = source.reason, claim.terms.setting
+    if why is None:
+        return Reason(reason.code, reason.template, reason.facts, (wait, *reason.settings))
+    return Reason(
+        reason.code, "{why}; {how}", {"why": why, "how": reason}, (wait, *why.settings, *reason.settings)
+    )

@@ -1,0 +1,57 @@
+"""The questions that the engine asks of plugins. An implementation names only the arguments that it needs."""
+
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
+
+import pluggy
+
+from giveway._claims import Claim, Pick, Release, Rule, Share, Waiting
+from giveway._cluster import ClusterView
+from giveway._queues import Queue, Quota
+from giveway._resource import Resource
+from giveway._round import Round
+from giveway._tree import QueueTree
+
+PROJECT = "giveway"
+
+Memory = MutableMapping[str, str | float | bool | None]
+
+hookimpl = pluggy.HookimplMarker(PROJECT)
+hookspec = pluggy.HookspecMarker(PROJECT)
+
+
+@hookspec(firstresult=True)
+def giveway_queues(
+    cluster: ClusterView, now: float, queues: Sequence[Queue], memory: Memory
+) -> Sequence[Queue] | None:
+    """Change the queues as written, before anything else. Each plugin gets the last one's answer."""
+
+
+@hookspec(firstresult=True)
+def giveway_quotas(
+    queues: QueueTree, totals: Mapping[str, Resource], dimensions: Sequence[str]
+) -> Mapping[tuple[str, str], Quota] | None:
+    """Turn what is written into a quota for each queue and partition, or leave that to the engine.
+
+    Only the entitlement is asked, and only when an argument has changed.
+    """
+
+
+@hookspec(firstresult=True)
+def giveway_guard(round: Round, memory: Memory) -> Rule | None:
+    """Return a rule that can veto any victim of this round. Nothing overrules it."""
+
+
+@hookspec(firstresult=True)
+def giveway_claims(round: Round, memory: Memory) -> Iterable[Claim | Share | Waiting] | None:
+    """Say who is owed and who may lose. The one plugin that does is the engine's entitlement.
+
+    Each claim is served before the generator resumes, so `round.taken` shows what it took.
+    """
+
+
+@hookspec(firstresult=True)
+def giveway_select(round: Round, claim: Claim, memory: Memory) -> Iterable[Pick | Release | Waiting] | None:
+    """Choose the victims of a claim, or return None to leave it to the next plugin.
+
+    Each pick is verified and booked before the generator resumes.
+    """

@@ -1,0 +1,145 @@
+"""The indexes and running totals behind a cluster. Its callers have checked every update."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import TypeVar
+
+import attrs
+
+from giveway._resource import Resource
+from giveway._usage import UNUSED, Account, Usage, accounts, usage_of
+from giveway._values import App, Container, Node
+
+T = TypeVar("T")
+Groups = dict[str, dict[str, T]]
+
+
+@attrs.define
+class Ledger:
+    shared_partitions: frozenset[str]
+    nodes: dict[str, Node] = attrs.Factory(dict)
+    apps: dict[str, App] = attrs.Factory(dict)
+    containers: dict[str, Container] = attrs.Factory(dict)
+
+    asking: dict[str, App] = attrs.Factory(dict)
+    reservations: dict[str, Container] = attrs.Factory(dict)
+    stopping: dict[str, Container] = attrs.Factory(dict)
+    nodes_by_partition: Groups[Node] = attrs.Factory(dict)
+    apps_by_queue: Groups[App] = attrs.Factory(dict)
+    containers_by_app: Groups[Container] = attrs.Factory(dict)
+    containers_by_node: Groups[Container] = attrs.Factory(dict)
+
+    capacity: dict[str, Resource] = attrs.Factory(dict)
+    free: dict[str, Resource] = attrs.Factory(dict)
+    usage: dict[Account, Usage] = attrs.Factory(dict)
+
+    def put_node(self, node: Node) -> None:
+        old = self.nodes.get(node.id)
+        residents = self.containers_by_node.get(node.id, {}).values()
+        relabelled = residents if old and old.partition != node.partition else ()
+        self._count_containers(relabelled, -1)
+        used = self._forget_node(old) if old else Resource()
+        self.nodes[node.id] = node
+        self._join(self.nodes_by_partition, node.partition)[node.id] = node
+        self.capacity[node.partition] = node.capacity + self.capacity.get(node.partition, Resource())
+        self.free[node.id] = node.capacity - used
+        self._count_containers(relabelled, +1)
+
+    def remove_node(self, node: Node) -> None:
+        self.remove_containers(list(self.containers_by_node.get(node.id, {}).values()))
+        self._forget_node(node)
+
+    def put_app(self, app: App) -> None:
+        old = self.apps.get(app.id)
+        owned = self.containers_by_app.get(app.id, {}).values()
+        moved = owned if old and (old.queue, old.user) != (app.queue, app.user) else ()
+        self._count_containers(moved, -1)
+        if old:
+            self._forget_app(old)
+        self.apps[app.id] = app
+        self._join(self.apps_by_queue, app.queue)[app.id] = app
+        if any(request.count for request in app.requests):
+            self.asking[app.id] = app
+            self._count_requests(app, +1)
+        self._count_containers(moved, +1)
+
+    def remove_app(self, app: App) -> None:
+        self.remove_containers(list(self.containers_by_app.get(app.id, {}).values()))
+        self._forget_app(app)
+
+    def put_containers(self, containers: Collection[Container]) -> None:
+        self.remove_containers([self.containers[new.id] for new in containers if new.id in self.containers])
+        for container in containers:
+            self.containers[container.id] = container
+            self._join(self.containers_by_app, container.app)[container.id] = container
+            self._join(self.containers_by_node, container.node)[container.id] = container
+            if container.reserved:
+                self.reservations[container.id] = container
+            elif container.stopping is not None:
+                self.stopping[container.id] = container
+        self._count_containers(containers, +1)
+        self._count_on_nodes(containers, +1)
+
+    def remove_containers(self, containers: Collection[Container]) -> None:
+        for container in containers:
+            del self.containers[container.id]
+            self._leave(self.containers_by_app, container.app, container.id)
+            self._leave(self.containers_by_node, container.node, container.id)
+            self.reservations.pop(container.id, None)
+            self.stopping.pop(container.id, None)
+        self._count_containers(containers, -1)
+        self._count_on_nodes(containers, -1)
+
+    def _forget_node(self, node: Node) -> Resource:
+        """Take a node out of the indexes, and return what is used on it."""
+        del self.nodes[node.id]
+        self._leave(self.nodes_by_partition, node.partition, node.id)
+        self.capacity[node.partition] -= node.capacity
+        if node.partition not in self.nodes_by_partition:
+            del self.capacity[node.partition]
+        return node.capacity - self.free.pop(node.id)
+
+    def _forget_app(self, app: App) -> None:
+        del self.apps[app.id]
+        self._leave(self.apps_by_queue, app.queue, app.id)
+        if self.asking.pop(app.id, None):
+            self._count_requests(app, -1)
+
+    def _join(self, groups: Groups[T], key: str) -> dict[str, T]:
+        """Return a group that may be changed."""
+        if key not in groups:
+            groups[key] = {}
+        return groups[key]
+
+    def _leave(self, groups: Groups[T], key: str, member: str) -> None:
+        group = self._join(groups, key)
+        del group[member]
+        if not group:
+            del groups[key]
+
+    def _count_containers(self, containers: Iterable[Container], sign: int) -> None:
+        batches = defaultdict(list)
+        for container in containers:
+            batches[container.app, self.nodes[container.node].partition].append(container)
+        for (app, partition), batch in batches.items():
+            self._count(self.apps[app], partition, usage_of(batch) if sign > 0 else -usage_of(batch))
+
+    def _count_on_nodes(self, containers: Iterable[Container], sign: int) -> None:
+        sizes = defaultdict(list)
+        for container in containers:
+            if not container.reserved:
+                sizes[container.node].append(container.size)
+        for node, batch in sizes.items():
+            self.free[node] -= Resource.sum(batch) * sign
+
+    def _count_requests(self, app: App, sign: int) -> None:
+        for request in app.requests:
+            self._count(app, request.partition, Usage(asked=request.size * (sign * request.count)))
+
+    def _count(self, app: App, partition: str, change: Usage) -> None:
+        for account in accounts(app, partition):
+            total = self.usage.get(account, UNUSED) + change
+            if total.used or total.asked or total.reserved:
+                self.usage[account] = total
+            else:
+                self.usage.pop(account, None)

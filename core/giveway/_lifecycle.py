@@ -1,0 +1,75 @@
+"""The life of a victim: warned, then killed or spared."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import attrs
+
+from giveway._claims import Terms
+from giveway._state import Mark, Phase
+from giveway._values import Container
+
+Event = Literal["picked", "due"]
+
+# A mark that nothing keeps (see `_carry` and `_docket`) is dropped: that is to be spared.
+NEXT_PHASE: Mapping[tuple[Phase | None, Event], Phase] = {
+    (None, "picked"): "warned",
+    (None, "due"): "kill",
+    ("warned", "picked"): "warned",
+    ("warned", "due"): "kill",
+}
+
+
+@attrs.frozen(kw_only=True)
+class Timing:
+    grace: float
+    hold: float
+    patience: float
+
+
+def is_of(mark: Mark, container: Container | None) -> bool:
+    """A job that was restarted under the same id inherits no mark."""
+    return container is not None and container.started == mark.started
+
+
+def marks_for(
+    victims: Sequence[Container], saved: Mapping[str, Mark], terms: Terms, now: float
+) -> tuple[Mark, ...]:
+    """Mark the victims of one pick. They die together, when the last is due; a reservation goes at once."""
+    warnings = [_standing_warning(victim, saved) for victim in victims]
+    kill_at = max(_due(warning, terms, now) for warning in warnings)
+    return tuple(
+        _advance(victim, warning, now if victim.reserved else kill_at, now)
+        for victim, warning in zip(victims, warnings, strict=True)
+    )
+
+
+def overdue_at(mark: Mark | None, container: Container, timing: Timing) -> float:
+    """Return when the engine stops waiting for a container that should have gone."""
+    promised = [time for time in (mark.killed if mark else None, container.stopping) if time is not None]
+    return max(promised, default=math.inf) + timing.patience
+
+
+def _standing_warning(victim: Container, saved: Mapping[str, Mark]) -> Mark | None:
+    mark = saved.get(victim.id)
+    return mark if mark and mark.phase == "warned" and is_of(mark, victim) else None
+
+
+def _due(warning: Mark | None, terms: Terms, now: float) -> float:
+    wait = terms.wait or 0
+    if warning is None:
+        return now + wait
+    due = warning.warned + wait
+    if terms.firm and due < warning.kill_at:
+        # A more urgent claim brings an announced time forward, but not at shorter notice than its own.
+        return min(warning.kill_at, max(now, warning.warned) + wait)
+    return due
+
+
+def _advance(victim: Container, warning: Mark | None, kill_at: float, now: float) -> Mark:
+    phase = NEXT_PHASE[warning.phase if warning else None, "due" if kill_at <= now else "picked"]
+    warned = warning.warned if warning else now
+    return Mark(
+        victim.id, victim.started, victim.app, phase, warned, kill_at, now if phase == "kill" else None
+    )

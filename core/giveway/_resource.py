@@ -1,0 +1,162 @@
+"""Amounts of named dimensions."""
+
+from collections.abc import Collection, ItemsView, Iterable, Iterator, Mapping, ValuesView
+from typing import Any
+
+from giveway._errors import InputError, shown
+
+
+class Resource(Mapping[str, int]):
+    """Whole amounts of any dimensions, such as `Resource(gpu=2, memory=4096)`.
+
+    It is immutable. A missing dimension is 0 and zeros are not stored, so nothing at all is false.
+    `+`, `-` and `* int` go dimension by dimension, as do `&` (the lesser) and `|` (the greater).
+    """
+
+    __slots__ = ("_amounts", "_hash")
+    _amounts: dict[str, int]
+    _hash: int
+
+    def __init__(self, amounts: Mapping[str, int] | None = None, /, **more: int) -> None:
+        given = {**(amounts or {}), **more}
+        for name, amount in given.items():
+            if type(name) is not str or type(amount) is not int:
+                raise InputError(f"a resource maps names to whole numbers, not {name!r} to {shown(amount)}")
+        self._amounts = {name: amount for name, amount in given.items() if amount}
+
+    @staticmethod
+    def sum(resources: Iterable["Resource"]) -> "Resource":
+        """Add up any number of resources."""
+        total: dict[str, int] = {}
+        for resource in resources:
+            for name, amount in resource._amounts.items():
+                total[name] = total.get(name, 0) + amount
+        return _trusted({name: amount for name, amount in total.items() if amount})
+
+    def fits(self, room: "Resource") -> bool:
+        """Say whether `room` has enough of every dimension that this asks for."""
+        available = room._amounts
+        for name, amount in self._amounts.items():  # noqa: SIM110 - twice as fast as all()
+            if amount > available.get(name, 0):
+                return False
+        return True
+
+    def times_in(self, room: "Resource", most: int) -> int:
+        """Count how many of this fit in `room`, up to `most`."""
+        for name, amount in self._amounts.items():
+            most = min(most, room._amounts.get(name, 0) // amount)
+        return max(most, 0)
+
+    def helps(self, lack: "Resource") -> bool:
+        """Say whether this has some of a dimension in which `lack` is positive."""
+        lacking = lack._amounts
+        for name in self._amounts:  # noqa: SIM110 - twice as fast as any()
+            if lacking.get(name, 0) > 0:
+                return True
+        return False
+
+    def positive(self) -> "Resource":
+        """Return this with negative amounts raised to 0."""
+        return _trusted({name: amount for name, amount in self._amounts.items() if amount > 0})
+
+    def only(self, dimensions: Collection[str]) -> "Resource":
+        """Return this without any other dimension."""
+        return _trusted({name: amount for name, amount in self._amounts.items() if name in dimensions})
+
+    def dominant_share(self, total: Mapping[str, int]) -> float:
+        """Return the largest fraction of `total` that this is, in the dimensions that `total` has."""
+        amounts = self._amounts
+        return max([amounts.get(name, 0) / whole for name, whole in total.items() if whole], default=0.0)
+
+    def __add__(self, other: "Resource") -> "Resource":
+        if not other._amounts:
+            return self
+        if not self._amounts:
+            return other
+        amounts = self._amounts.copy()
+        for name, amount in other._amounts.items():
+            if total := amounts.get(name, 0) + amount:
+                amounts[name] = total
+            else:
+                del amounts[name]
+        return _trusted(amounts)
+
+    def __sub__(self, other: "Resource") -> "Resource":
+        if not other._amounts:
+            return self
+        amounts = self._amounts.copy()
+        for name, amount in other._amounts.items():
+            if rest := amounts.get(name, 0) - amount:
+                amounts[name] = rest
+            else:
+                del amounts[name]
+        return _trusted(amounts)
+
+    def __mul__(self, times: int) -> "Resource":
+        if type(times) is not int:
+            return NotImplemented
+        if times == 1:
+            return self
+        return _trusted({name: amount * times for name, amount in self._amounts.items()} if times else {})
+
+    def __and__(self, other: "Resource") -> "Resource":
+        a, b = self._amounts, other._amounts
+        return _trusted({name: low for name in a | b if (low := min(a.get(name, 0), b.get(name, 0)))})
+
+    def __or__(self, other: "Resource") -> "Resource":
+        a, b = self._amounts, other._amounts
+        return _trusted({name: high for name in a | b if (high := max(a.get(name, 0), b.get(name, 0)))})
+
+    def __getitem__(self, name: str) -> int:
+        return self._amounts.get(name, 0)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self._amounts.get(name, default)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._amounts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._amounts)
+
+    def __len__(self) -> int:
+        return len(self._amounts)
+
+    def items(self) -> ItemsView[str, int]:
+        return self._amounts.items()
+
+    def values(self) -> ValuesView[int]:
+        return self._amounts.values()
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is Resource:
+            return self._amounts == other._amounts
+        if isinstance(other, Mapping):
+            return self._amounts == {name: amount for name, amount in other.items() if amount != 0}
+        return NotImplemented
+
+    def __hash__(self) -> int:
+        try:
+            return self._hash
+        except AttributeError:
+            self._hash = hash(frozenset(self._amounts.items()))
+            return self._hash
+
+    def __reduce__(self) -> tuple[type["Resource"], tuple[dict[str, int]]]:
+        # The cached hash is of this process alone.
+        return Resource, (self._amounts,)
+
+    def __repr__(self) -> str:
+        return f"Resource({dict(sorted(self.items()))})"
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name}={amount}" for name, amount in sorted(self.items())) or "nothing"
+
+
+def _trusted(amounts: dict[str, int]) -> Resource:
+    resource = object.__new__(Resource)
+    resource._amounts = amounts
+    return resource
+
+
+NOTHING = Resource()

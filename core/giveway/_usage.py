@@ -1,0 +1,88 @@
+"""Totals of containers and requests, and the accounts that they count towards."""
+
+from collections.abc import Iterable
+
+import attrs
+
+from giveway._resource import NOTHING, Resource
+from giveway._values import App, Container, lineage
+
+Account = tuple[str, ...]
+
+
+@attrs.frozen
+class Usage:
+    """The totals of an app, a user or a queue in one partition.
+
+    `used` is of running containers, and `masters` is the part of it that masters hold. `asked` is of
+    requests, which still count what is `reserved` for them.
+    """
+
+    used: Resource = NOTHING
+    masters: Resource = NOTHING
+    reserved: Resource = NOTHING
+    asked: Resource = NOTHING
+
+    def __add__(self, other: "Usage") -> "Usage":
+        if other is UNUSED:
+            return self
+        if self is UNUSED:
+            return other
+        return Usage(
+            self.used + other.used,
+            self.masters + other.masters,
+            self.reserved + other.reserved,
+            self.asked + other.asked,
+        )
+
+    def __neg__(self) -> "Usage":
+        return Usage(self.used * -1, self.masters * -1, self.reserved * -1, self.asked * -1)
+
+
+UNUSED = Usage()
+
+
+def usage_of(containers: Iterable[Container]) -> Usage:
+    used, masters, reserved = [], [], []
+    for container in containers:
+        if container.reserved:
+            reserved.append(container.size)
+        else:
+            used.append(container.size)
+            if container.master:
+                masters.append(container.size)
+    return Usage(_sum(used), _sum(masters), _sum(reserved))
+
+
+def _sum(sizes: list[Resource]) -> Resource:
+    return Resource.sum(sizes) if len(sizes) > 1 else sizes[0] if sizes else NOTHING
+
+
+def accounts(app: App, partition: str) -> list[Account]:
+    """List every total that a container or a request of `app` counts towards."""
+    return [
+        ("app", app.id, partition),
+        ("user", app.queue, app.user, partition),
+        *[("queue", queue, partition) for queue in lineage(app.queue)],
+    ]
+
+
+class Totals:
+    """The ways to ask for a total. A container counts in the partition of its node."""
+
+    __slots__ = ()
+
+    def _usage(self, account: Account) -> Usage:
+        raise NotImplementedError
+
+    def queue_usage(self, queue: str, partition: str = "") -> Usage:
+        """Return the totals of a queue at any level, with all that is below it."""
+        return self._usage(("queue", queue, partition))
+
+    def user_usage(self, queue: str, user: str, partition: str = "") -> Usage:
+        """Return the totals of one user in one leaf."""
+        return self._usage(("user", queue, user, partition))
+
+    def app_usage(self, app: str, partition: str = "") -> Usage:
+        """Return the totals of one app."""
+        return self._usage(("app", app, partition))

@@ -1,0 +1,69 @@
+"""A reason for every app that asks, and for which nothing is preempted."""
+
+from collections.abc import Iterable
+
+from giveway._claims import Waiting
+from giveway._hearing import Hearing
+from giveway._reasons import Reason
+from giveway._round import Round, in_order
+from giveway._state import Cause, Order
+
+_ROOM_IS_FREE = Reason("room-is-free", "there is free room for it, so nothing has to give way")
+_ROOM_IS_HELD = Reason("room-is-held", "room that was freed for it is held until it starts")
+_NO_VICTIM = Reason("no-victim", "it is owed room, but nothing was found that could give way")
+_NOT_OWED = Reason("not-owed", "the policy owes it nothing more")
+
+
+class Explanations:
+    def __init__(self, round: Round) -> None:
+        self._round = round
+        self._reasons: dict[str, Reason] = {}
+        self._served: set[str] = set()
+        self._owed: set[str] = set()
+
+    def give(self, app: str, reason: Reason) -> None:
+        self._reasons.setdefault(app, reason)
+
+    def note_carried(self, orders: Iterable[tuple[Cause, Order]]) -> None:
+        """Victims of earlier rounds that are still dying are preempted for their claimants, too."""
+        dying = {cause for cause, order in orders if order.marks and order.claimant is None}
+        for cause in dying:
+            self._served.update(cause.claimants)
+
+    def note_heard(self, hearing: Hearing) -> None:
+        refusal = hearing.gate.usual_refusal()
+        if refusal:
+            refusal = Reason(refusal.code, "nothing may give way: {why}", {"why": refusal}, refusal.settings)
+        for want in hearing.claim.wants:
+            self._owed.add(want.app)
+            if want.request.partition in hearing.relieved_partitions:
+                self._served.add(want.app)
+            elif want.app in hearing.given_idle_room:
+                self.give(want.app, _ROOM_IS_FREE)
+            elif refusal:
+                self.give(want.app, refusal)
+
+    def waiting(self, orders: Iterable[tuple[Cause, Order]]) -> tuple[Waiting, ...]:
+        for _, order in orders:
+            for app in {order.claimant, *(hold.app for hold in order.holds)}:
+                if app is not None and order.marks:
+                    self._served.add(app)
+                elif app is not None:
+                    self._reasons[app] = _ROOM_IS_HELD
+        unserved = sorted(self._round.cluster.asking.keys() - self._served)
+        return tuple(Waiting(app, self._obstacle(app) or self._reason(app)) for app in unserved)
+
+    def _reason(self, app: str) -> Reason:
+        return self._reasons.get(app) or (_NO_VICTIM if app in self._owed else _NOT_OWED)
+
+    def _obstacle(self, app: str) -> Reason | None:
+        """No setting helps an app that no node can take, so this goes before any plugin's reason."""
+        first = None
+        for request in in_order(self._round.cluster.asking[app].requests):
+            if request.count:
+                if (obstacle := self._round._fit.obstacle(app, request)) is None:
+                    return None
+                if request.master:
+                    return obstacle
+                first = first or obstacle
+        return first
