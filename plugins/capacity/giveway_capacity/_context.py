@@ -1,0 +1,71 @@
+"""What every part of a round needs at hand."""
+
+import functools
+from collections.abc import Mapping
+
+from giveway import App, Resource
+from giveway.plugin import Round
+from giveway_capacity._arithmetic import Arithmetic, Order
+from giveway_capacity._hadoop import HadoopArithmetic
+from giveway_capacity._hadoop_quotas import Apportioner
+from giveway_capacity._settings import Settings
+
+
+class Context:
+    def __init__(self, round: Round, settings: Settings) -> None:
+        self.round = round
+        self.cluster = round.cluster
+        self.queues = round.queues
+        self.settings = settings
+        kind = HadoopArithmetic if settings.hadoop_rounding else Arithmetic
+        self.arithmetic = kind(round.dimensions, settings.step)
+        self.totals = {name: self.shared(total) for name, total in sorted(self.cluster.partitions.items())}
+        self.total = Resource.sum(self.totals.values())
+        self.in_cluster = self.arithmetic.order(self.total)
+        self._fractions: dict[str, Mapping[str, float]] = {}
+
+    def options(self, queue: str) -> Settings:
+        return self.queues.options(self.settings, queue)
+
+    def in_partition(self, partition: str) -> Order:
+        return self.arithmetic.order(self.totals[partition])
+
+    def shared(self, amount: Resource) -> Resource:
+        """Return an amount without the dimensions that must only fit."""
+        return amount.only(self.round.dimensions)
+
+    def guarantee(self, queue: str, partition: str) -> Resource:
+        return Resource(self.queues.quota(queue, partition).guarantee)
+
+    def limit(self, queue: str, partition: str) -> Resource:
+        """Return a queue's limit, which is all that there is where none is named."""
+        return self.shared(Resource({**self.totals[partition], **self.queues.quota(queue, partition).limit}))
+
+    def fraction(self, queue: str, partition: str) -> float:
+        """Return the part of a partition that a queue is guaranteed, before rounding if that is known."""
+        if not isinstance(self.arithmetic, HadoopArithmetic):
+            return self.guarantee(queue, partition).dominant_share(self.totals[partition])
+        if partition not in self._fractions:
+            explicit = self.settings.explicit_partitions
+            portions = Apportioner(self.queues, partition, self.totals, self.arithmetic, explicit).portions()
+            self._fractions[partition] = {name: portion.fraction for name, portion in portions.items()}
+        return self._fractions[partition][queue]
+
+    def in_line(self, leaf: str, apps: list[App]) -> list[App]:
+        """Sort apps of a leaf in the order in which they are served."""
+        if self.options(leaf).order == "fifo":
+            return sorted(apps, key=by_priority)
+        return sorted(apps, key=lambda app: (self._use(app), app.submitted, app.id))
+
+    def _use(self, app: App) -> float:
+        used = Resource.sum(self.cluster.app_usage(app.id, partition).used for partition in self.totals)
+        return used.dominant_share(self._yardstick)
+
+    @functools.cached_property
+    def _yardstick(self) -> Resource:
+        """Hadoop's fair order looks at memory alone, which is its first dimension."""
+        return self.total.only(self.round.dimensions[:1]) if self.settings.hadoop_rounding else self.total
+
+
+def by_priority(app: App) -> tuple[int, float, str]:
+    return -app.priority, app.submitted, app.id

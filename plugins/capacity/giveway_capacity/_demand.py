@@ -1,0 +1,93 @@
+"""What a leaf's apps ask for, as far as their master and user limits let it count."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from giveway import App, Resource
+from giveway.plugin import Want
+from giveway_capacity._context import Context
+from giveway_capacity._masters import held_back
+from giveway_capacity._users import UserLimits
+
+
+class Demand:
+    """The demand of one leaf that has apps that ask."""
+
+    def __init__(self, context: Context, leaf: str, asking: list[App]) -> None:
+        self._context = context
+        self.leaf = leaf
+        self.held_back = held_back(context, leaf, asking)
+        self.apps = context.in_line(leaf, [app for app in asking if app.id not in self.held_back])
+        self.partitions = {request.partition for app in self.apps for request in app.requests}
+        self.partitions &= context.totals.keys()
+
+        self.users: dict[str, UserLimits] = {}
+        self.user_limits: dict[str, Mapping[str, Mapping[str, int]]] = {}
+        if UserLimits.apply_in(context, leaf):
+            let_in = {app.user for app in context.cluster.apps_in(leaf) if app.id not in self.held_back}
+            active = let_in & {app.user for app in asking}
+            for partition in self.partitions:
+                self.users[partition] = UserLimits(context, leaf, partition)
+                self.user_limits[partition] = self.users[partition].among_active(active)
+
+    def user_room(self, user: str, partition: str) -> Mapping[str, int]:
+        """Return how much more a user may hold, in the dimensions that have a limit."""
+        if partition not in self.users:
+            return {}
+        used = self.users[partition].used[user]
+        return {name: max(limit - used[name], 0) for name, limit in self.user_limits[partition][user].items()}
+
+    def pending(self, partition: str) -> tuple[Resource, Resource]:
+        """Return what is asked for: all of it, and without what is already reserved for it."""
+        plain, net = defaultdict(list), defaultdict(list)
+        for app in self.apps if partition in self.partitions else ():
+            usage = self._context.cluster.app_usage(app.id, partition)
+            plain[app.user].append(usage.asked)
+            net[app.user].append((usage.asked - usage.reserved).positive() if usage.reserved else usage.asked)
+        all_asked = self._within_user_limits(plain, partition)
+        return all_asked, all_asked if net == plain else self._within_user_limits(net, partition)
+
+    def wants(self, partition: str, due: Mapping[str, int], held: Resource) -> Sequence[Want]:
+        """Return the requests, in line, that leave the leaf within `due` even once they are granted."""
+        room = _less(due, held)
+        if partition not in self.partitions or min(room.values(), default=-1) < 0:
+            return ()
+        headroom = _less(self._context.queues.quota(self.leaf, partition).limit, held)
+        wants: list[Want] = []
+        user_rooms: dict[str, Mapping[str, int]] = {}
+        for app in self.apps:
+            user_room = user_rooms.get(app.user) or self.user_room(app.user, partition)
+            cap = {
+                **headroom,
+                **{name: min(most, headroom.get(name, most)) for name, most in user_room.items()},
+            }
+            if granted := self._context.round.wants(app, partition, room, cap):
+                wants += granted
+                size = total_of(granted)
+                room, headroom, user_room = _less(room, size), _less(headroom, size), _less(user_room, size)
+            user_rooms[app.user] = user_room
+        return wants
+
+    def _within_user_limits(self, by_user: Mapping[str, list[Resource]], partition: str) -> Resource:
+        total: defaultdict[str, int] = defaultdict(int)
+        for user, amounts in by_user.items():
+            room = self.user_room(user, partition)
+            for name, amount in Resource.sum(amounts).items():
+                total[name] += min(amount, room.get(name, amount))
+        return self._context.shared(Resource(total))
+
+
+def demands(context: Context) -> dict[str, Demand]:
+    """Return the demand of each leaf that has any, in the order of the tree."""
+    asking = defaultdict(list)
+    for app in context.cluster.asking.values():
+        asking[app.queue].append(app)
+    return {leaf: Demand(context, leaf, asking[leaf]) for leaf in sorted(asking)}
+
+
+def total_of(wants: Sequence[Want]) -> Resource:
+    return Resource.sum(want.request.size * want.count for want in wants)
+
+
+def _less(room: Mapping[str, int], amount: Resource) -> dict[str, int]:
+    return {name: value - amount[name] for name, value in room.items()}

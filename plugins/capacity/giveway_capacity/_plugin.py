@@ -1,0 +1,36 @@
+"""The hooks."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import attrs
+
+from giveway import Resource
+from giveway.plugin import Claim, QueueTree, Quota, Round, Share, Waiting, hookimpl
+from giveway_capacity._context import Context
+from giveway_capacity._hadoop import HadoopArithmetic
+from giveway_capacity._hadoop_quotas import Apportioner
+from giveway_capacity._passes import Passes
+from giveway_capacity._settings import Settings
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Capacity(Settings):
+    """Gives each queue its guarantee, taking it back from queues that borrowed it."""
+
+    @hookimpl
+    def giveway_quotas(
+        self, queues: QueueTree, totals: Mapping[str, Resource], dimensions: Sequence[str]
+    ) -> Mapping[tuple[str, str], Quota] | None:
+        if not self.hadoop_rounding:
+            return None
+        arithmetic, quotas = HadoopArithmetic(dimensions, self.step), {}
+        for partition in totals:
+            portions = Apportioner(queues, partition, totals, arithmetic, self.explicit_partitions).portions()
+            quotas.update(
+                {(name, partition): portion.quota(dimensions) for name, portion in portions.items()}
+            )
+        return quotas
+
+    @hookimpl
+    def giveway_claims(self, round: Round) -> Iterable[Claim | Share | Waiting]:
+        return Passes(Context(round, self))

@@ -1,0 +1,147 @@
+"""The claim of the guarantee pass and of the balance pass: leaves above their due give way to those below."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from giveway import Container, Reason, Resource, Setting
+from giveway.plugin import Claim, Source, Taken, Terms, Want
+from giveway_capacity._arithmetic import NOTHING
+from giveway_capacity._budget import Budget
+from giveway_capacity._context import Context
+from giveway_capacity._masters import spared_masters
+from giveway_capacity._outlook import Outlook
+from giveway_capacity._settings import named
+
+Targets = dict[str, dict[str, Resource]]  # by leaf and partition
+
+
+def lowered_targets(
+    context: Context, outlooks: Mapping[str, Outlook], picked: Sequence[Container]
+) -> Targets:
+    """Return the targets, less what earlier passes of this round have picked."""
+    targets: Targets = defaultdict(dict)
+    for partition, outlook in outlooks.items():
+        for leaf, target in outlook.targets.items():
+            targets[leaf][partition] = target
+    orders = {partition: context.in_partition(partition) for partition in outlooks}
+    for container in picked:
+        leaf, partition = context.cluster.app_of(container).queue, context.cluster.partition_of(container)
+        if (target := targets.get(leaf, {}).get(partition, NOTHING)) is not NOTHING:
+            size, order = context.shared(container.size), orders[partition]
+            if not context.settings.overpick or order.greater(target, size):
+                target -= size
+            targets[leaf][partition] = order.max(target, NOTHING)
+    return dict(sorted(targets.items()))
+
+
+def reclaim(
+    context: Context,
+    kind: str,
+    terms: Terms,
+    outlooks: Mapping[str, Outlook],
+    targets: Targets,
+    budget: Budget | None,
+) -> Claim:
+    amounts = {
+        leaf: {
+            partition: target for partition, target in by_partition.items() if context.in_cluster.any(target)
+        }
+        for leaf, by_partition in targets.items()
+    }
+    wants = _least_served_first(context, outlooks)
+    sources = [
+        Source(
+            [app.id for app in reversed(context.in_line(leaf, list(context.cluster.apps_in(leaf))))],
+            amounts[leaf],
+            reason=_why(leaf, outlooks[next(iter(amounts[leaf] or targets[leaf]))]),
+        )
+        for leaf in targets
+        if wants or amounts[leaf]
+    ]
+    return Claim(kind, wants, sources, rule=_Limits(context, outlooks, amounts, budget), terms=terms)
+
+
+def _least_served_first(context: Context, outlooks: Mapping[str, Outlook]) -> list[Want]:
+    def served(entry: tuple[Outlook, str]) -> float:
+        leaf = entry[0].partition.leaves[entry[1]]
+        return leaf.used.dominant_share(entry[0].due(leaf))
+
+    owed = [(outlook, leaf) for outlook in outlooks.values() for leaf in outlook.wants]
+    return [want for outlook, leaf in sorted(owed, key=served) for want in outlook.wants[leaf]]
+
+
+def _why(name: str, outlook: Outlook) -> Reason:
+    leaf = outlook.partition.leaves[name]
+    template = "{queue} uses {used}, with a guarantee of {guarantee}, and is due {due}"
+    facts = {"queue": name, "used": leaf.used, "guarantee": leaf.guarantee, "due": outlook.ideal[name]}
+    settings = Setting("guarantee", queue=name, partition=leaf.partition), Setting("preemptable", queue=name)
+    return Reason("above-share", template, facts, settings)
+
+
+class _Limits:
+    """The rule that binds every selector: the budget, the floor, and the masters that are spared."""
+
+    def __init__(
+        self, context: Context, outlooks: Mapping[str, Outlook], amounts: Targets, budget: Budget | None
+    ) -> None:
+        self._context = context
+        self._outlooks = outlooks
+        self._budget = budget
+        # Hadoop's targets can reach below the floor, and the rule must not be tighter than they are.
+        self._entitled = {
+            (leaf, partition): amount + _held(context.round.taken, leaf, partition)
+            for leaf, by_partition in amounts.items()
+            for partition, amount in by_partition.items()
+            if context.settings.hadoop_rounding
+        }
+
+    def __call__(self, container: Container, taken: Taken) -> Reason | None:
+        cluster = self._context.cluster
+        leaf, partition = cluster.app_of(container).queue, cluster.partition_of(container)
+        is_borrower = partition and container.partition == ""
+        return (
+            self._floor(container, leaf, partition, taken)
+            or (
+                self._master(leaf, taken)
+                if container.master and not (is_borrower or container.reserved)
+                else None
+            )
+            or (self._budget.refusal(container, taken) if self._budget else None)
+        )
+
+    def _floor(self, container: Container, name: str, partition: str, taken: Taken) -> Reason | None:
+        lost = _held(taken, name, partition)
+        if (name, partition) in self._entitled and container.size.helps(
+            self._entitled[name, partition] - lost
+        ):
+            return None
+        outlook = self._outlooks[partition]
+        leaf, usage = outlook.partition.leaves[name], self._context.cluster.queue_usage(name, partition)
+        floor = outlook.due(leaf)
+        if name in outlook.targets and leaf.is_above(floor, usage.used + usage.reserved - lost):
+            return None
+        setting = Setting("guarantee", queue=name, partition=partition)
+        return Reason(
+            "floor",
+            "{queue} is down to the {floor} that it is due",
+            {"queue": name, "floor": floor},
+            (setting,),
+        )
+
+    def _master(self, leaf: str, taken: Taken) -> Reason | None:
+        context = self._context
+        if (spared := spared_masters(context, leaf)) is None:
+            return None
+        masters = Resource.sum(
+            context.cluster.queue_usage(leaf, partition).masters - taken.queue_usage(leaf, partition).masters
+            for partition in context.totals
+        )
+        if context.in_cluster.greater(context.shared(masters), spared):
+            return None
+        template, facts = "the masters of {queue} may keep {spared}", {"queue": leaf, "spared": spared}
+        return Reason("master-spared", template, facts, (named("master_limit", leaf, worth_trying=0.0),))
+
+
+def _held(taken: Taken, leaf: str, partition: str) -> Resource:
+    usage = taken.queue_usage(leaf, partition)
+    return usage.used + usage.reserved

@@ -1,0 +1,67 @@
+"""What a policy can say to `capacity`."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import attrs
+
+from giveway import Resource, Setting
+from giveway.plugin import setting
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Settings:
+    budget: float | None = setting(
+        None, "The largest fraction of the cluster that one round may take.", least=0, most=1000
+    )
+    damping: float = setting(1, "The fraction of a queue's excess that one round takes.", least=0, most=1000)
+    dead_zone: float = setting(
+        0, "A queue loses nothing until it is this fraction above its guarantee.", least=0, most=1000
+    )
+    balance: bool = setting(
+        False, "Also preempt to share out what no queue is guaranteed, or idle queues leave."
+    )
+    balance_wait: float | None = setting(
+        None, "Seconds from warning to kill when balancing; the engine's grace unless given.", least=0
+    )
+    firm: bool = setting(True, "If false, a victim dies only if it is picked again after its wait.")
+    observe_only: bool = setting(False, "Work out the shares, but take nothing.")
+
+    order: Literal["fifo", "fair"] = setting(
+        "fifo", "Serve a leaf's apps by priority and age, or those that use the least first.", scope="subtree"
+    )
+    priority: int = setting(0, "Among siblings, a higher one is served first.", scope="queue")
+    user_limit_factor: float = setting(
+        -1, "One user may hold this multiple of the leaf's guarantee; -1 is any.", scope="subtree", least=-1
+    )
+    min_user_percent: float | None = setting(
+        None,
+        "Active users share a leaf equally, but each may hold at least this percentage.",
+        scope="subtree",
+        least=0,
+        most=100,
+    )
+    user_weights: Mapping[str, float] = setting({}, "Multiplies a user's limit.", scope="subtree", least=0)
+    master_limit: float | None = setting(
+        None,
+        "The fraction of a leaf that masters may hold. Further apps wait, and masters within it are spared.",
+        scope="subtree",
+        least=0,
+    )
+    step: Resource = setting(
+        Resource(), "The smallest allocation, to which user and master limits are rounded."
+    )
+
+    hadoop_rounding: bool = setting(
+        False, "Calculate as Hadoop does: in 32-bit floats, comparing whole amounts by their dominant share."
+    )
+    explicit_partitions: bool = setting(
+        False, "With hadoop_rounding: a queue has nothing in a labelled partition that it does not list."
+    )
+    overpick: bool = setting(
+        False, "As in Hadoop, a later pass does not deduct an earlier pick that would use its target up."
+    )
+
+
+def named(name: str, queue: str | None = None, *, worth_trying: bool | float | str | None = None) -> Setting:
+    return Setting(name, "capacity", queue, worth_trying=worth_trying)

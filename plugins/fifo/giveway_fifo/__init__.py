@@ -1,0 +1,5 @@
+"""FIFO candidate selection, as in Hadoop's Capacity Scheduler."""
+
+from giveway_fifo._fifo import Fifo
+
+__all__ = ["Fifo"]
