@@ -17,6 +17,7 @@ LEGACY_MODE = PREFIX + "legacy-queue-mode.enabled"
 INTRA_QUEUE_ORDER = keys.PREEMPTION + "intra-queue-preemption.preemption-order-policy"
 CALCULATORS = "org.apache.hadoop.yarn.util.resource."
 MEMORY_ONLY, DOMINANT = "DefaultResourceCalculator", "DominantResourceCalculator"
+MAX_FACTOR = 1000  # the plugin's bound, checked here so that the fault has Hadoop's key
 
 NOT_MODELLED = {
     keys.PREEMPTION + "select_based_on_reserved_containers": "preemption for reserved containers",
@@ -72,9 +73,9 @@ def _capacity_settings(properties: Properties) -> dict[str, Any]:
         "overpick": True,
         "firm": False,
         "step": minimum_allocation(properties, least=1),
-        "budget": properties.number(keys.BUDGET, 0.1),
-        "damping": properties.number(keys.DAMPING, 0.2),
-        "dead_zone": properties.number(keys.DEAD_ZONE, 0.1),
+        "budget": properties.number(keys.BUDGET, 0.1, most=MAX_FACTOR),
+        "damping": properties.number(keys.DAMPING, 0.2, most=MAX_FACTOR),
+        "dead_zone": properties.number(keys.DEAD_ZONE, 0.1, most=MAX_FACTOR),
         "observe_only": properties.flag(keys.OBSERVE_ONLY),
         "balance": properties.flag(keys.BALANCE),
     }

@@ -9,7 +9,7 @@ from giveway import Resource
 from giveway_yarn._capacity_amounts import Percent, Weight
 from giveway_yarn._capacity_keys import DISABLE_PREEMPTION, LEAF_LIMITS, ORDERING, user_weight_keys
 from giveway_yarn._capacity_tree import AUTO_CREATE_V2, PREFIX, Share, WrittenQueue
-from giveway_yarn._properties import Properties, quoted
+from giveway_yarn._properties import LARGEST, Properties, quoted
 
 Table = dict[str, Any]
 
@@ -37,7 +37,8 @@ def read_leaf_limits(
     for name, suffix in LEAF_LIMITS.items():
         key = prefix + suffix
         uncapped = name == "user_limit_factor" and properties.number(key, 0, least=-1) == -1
-        limits[name] = -1 if uncapped else properties.number(key, defaults[name])
+        most = 100 if name == "min_user_percent" else LARGEST
+        limits[name] = -1 if uncapped else properties.number(key, defaults[name], most=most)
     return limits
 
 
