@@ -16,7 +16,7 @@ T = TypeVar("T")
 GAP = 2
 MAX_PROSE_WIDTH = 110
 MAX_NAME_WIDTH = 48  # a longer name gets a line of its own, rather than push every row aside
-MIN_BAR_WIDTH, MAX_BAR_WIDTH = 8, 32
+MIN_BAR_WIDTH, MAX_BAR_WIDTH = 6, 32
 
 
 class Ink(NamedTuple):
@@ -45,6 +45,7 @@ class Page:
         self._width = self._console.width
         self._encoding = self._console.encoding
         self._segments: list[Segment] = []
+        self._inks_used: set[Ink] = set()
 
     def show(self) -> None:
         self._console.print(Segments(self._segments), crop=False)
@@ -77,7 +78,7 @@ class Page:
             self._line((line, style))
 
     def table(self, headers: Sequence[str], rows: Sequence[Row]) -> None:
-        """Names, then figures, then bars on one scale in the room that is left.
+        """Names, then figures, then bars on one scale if there is room left.
 
         rich's Table would crop or fold what does not fit, and is slow with thousands of rows.
         """
@@ -85,29 +86,25 @@ class Page:
         names = [self._safe(row.name) for row in rows]
         widths = [max(map(len, column)) + GAP for column in zip(*(row.cells for row in rows), strict=True)]
         name_width = max(width for width in map(cell_len, names) if width <= MAX_NAME_WIDTH)
-        bar_width = max(MIN_BAR_WIDTH, min(MAX_BAR_WIDTH, self._width - name_width - sum(widths) - GAP))
-        longest = max(sum(amount for _, amount in row.bar) for row in rows)
+        bar_width = min(MAX_BAR_WIDTH, self._width - name_width - sum(widths) - GAP)
+        longest = max(sum(amount for _, amount in row.bar if amount > 0) for row in rows)
         for name, row in zip(names, rows, strict=True):
             label = name + " " * (name_width - cell_len(name))
             if cell_len(name) > name_width:
                 self._line((name, row.style))
                 label = " " * name_width
             figures = "".join(cell.rjust(width) for cell, width in zip(row.cells, widths, strict=True))
-            bar = self._bar(row.bar, longest, bar_width)
+            bar = self._bar(row.bar, longest, bar_width) if bar_width >= MIN_BAR_WIDTH else []
             self._line((label + figures, row.style), *([(" " * GAP, ""), *bar] if bar else []))
 
     def legend(self, inks: Sequence[Ink]) -> None:
-        self._line(
-            *(
-                part
-                for index, ink in enumerate(inks)
-                for part in (
-                    ("  " if index else "", ""),
-                    (self._glyph(ink), ink.style),
-                    (f" {ink.meaning}", "dim"),
-                )
-            )
-        )
+        """Explain those of the inks that some bar has used."""
+        parts = []
+        for ink in inks:
+            if ink in self._inks_used:
+                parts += [("  ", ""), (self._glyph(ink), ink.style), (f" {ink.meaning}", "dim")]
+        if parts:
+            self._line(*parts[1:])
 
     def _bar(self, stretches: Sequence[tuple[Ink, int]], longest: int, width: int) -> list[tuple[str, str]]:
         """Each stretch shows, however small: the little that a queue loses is what the reader looks for."""
@@ -118,6 +115,7 @@ class Page:
             end = min(max(round(reached * width / longest), drawn + 1), width - (len(shown) - index))
             parts.append((self._glyph(ink) * (end - drawn), ink.style))
             drawn = end
+            self._inks_used.add(ink)
         return parts
 
     def _glyph(self, ink: Ink) -> str:

@@ -24,9 +24,8 @@ def show_queues(cluster: Cluster, tree: QueueTree) -> None:
     for partition, dimension, total in tables:
         page.heading(table_title(dimension, partition, total))
         page.table(HEADERS, [_row(tree, name, partition, dimension, total) for name in names])
-    if tables:
-        page.legend([GUARANTEED, ALLOWED])
-    else:
+    page.legend([GUARANTEED, ALLOWED])
+    if not tables:
         page.say(f"The cluster has nothing to share out. The queues are {', '.join(names)}.")
     page.show()
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from giveway import Cluster, Reason, Resource, Snapshot, Victim
+from giveway import Cluster, Resource, Setting, Snapshot, Victim
 from giveway.plugin import Waiting
 
 from ._page import Page
@@ -13,9 +13,9 @@ from ._text import amounts, counted, seconds
 
 T = TypeVar("T")
 
-MAX_APPS = 6
-MAX_REASONS = 3
-MAX_NAMES = 8
+MAX_APPS = 5
+MAX_REASONS = 2
+MAX_NAMES = 4
 MAX_SETTINGS = 3
 
 
@@ -41,7 +41,8 @@ def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequenc
     if rest := by_app[len(shown) :]:
         more = f"and {counted(sum(map(len, rest)), 'container')} of {counted(len(rest), 'more app')}"
         page.say(more, indent=2, style="dim")
-    _add_settings(page, policy, [victim.reason for of_app in shown for victim in of_app], "Set by", indent=2)
+    general = (setting for victim in victims for setting in victim.reason.settings if setting.queue is None)
+    _add_settings(page, policy, dict.fromkeys(general), indent=2)
 
 
 def add_waiting(page: Page, cluster: Cluster, policy: Policy, waiting: Sequence[Waiting]) -> None:
@@ -56,7 +57,7 @@ def add_waiting(page: Page, cluster: Cluster, policy: Policy, waiting: Sequence[
             apps, reason = _names(page, [row.app for row in group]), group[0].reason
             page.say(f"{apps} in {cluster.apps[group[0].app].queue}", indent=2, hang=4, style="yellow")
             page.say(str(reason), indent=4)
-            _add_settings(page, policy, [reason], "Depends on", indent=4)
+            _add_settings(page, policy, reason.settings, indent=4)
         if rest := alike[len(told) :]:
             more = counted(sum(map(len, rest)), "more app")
             page.say(f"and {more} for the same cause ({of_code[0].reason.code})", indent=2, style="dim")
@@ -74,20 +75,15 @@ def _fate(victim: Victim, now: float) -> str:
     return f"{fate}, for {victim.claimant}" if victim.claimant else fate
 
 
-def _add_settings(page: Page, policy: Policy, reasons: Iterable[Reason], label: str, *, indent: int) -> None:
-    hints = {}
-    for reason in reasons:
-        for setting in reason.settings:
-            advise = policy.native and setting.worth_trying is not None
-            hint = f" (try {json.dumps(setting.worth_trying)})" if advise else ""
-            hints.update(dict.fromkeys(policy.name_setting(setting), hint))
+def _add_settings(page: Page, policy: Policy, settings: Iterable[Setting], *, indent: int) -> None:
+    hints: dict[str, str] = {}
+    for setting in settings:
+        advise = policy.native and setting.worth_trying is not None
+        for key in policy.name_setting(setting):
+            hints.setdefault(key, f"{key} (try {json.dumps(setting.worth_trying)})" if advise else key)
     if hints:
-        page.say(
-            f"{label}: {_names(page, [key + hint for key, hint in hints.items()], MAX_SETTINGS)}",
-            indent=indent,
-            hang=2,
-            style="cyan",
-        )
+        keys = _names(page, list(hints.values()), MAX_SETTINGS)
+        page.say(f"Settings: {keys}", indent=indent, hang=2, style="cyan")
 
 
 def _names(page: Page, names: Sequence[str], most: int = MAX_NAMES) -> str:

@@ -8,7 +8,7 @@ from giveway import Cluster, Decision, Resource
 from giveway.plugin import QueueTree
 
 from ._page import Ink, Page, Row
-from ._text import counted, table_title
+from ._text import table_title
 
 MAX_QUEUES = 12
 
@@ -52,7 +52,6 @@ def add_shares(
                 container.size
             )
 
-    drawn = False
     for partition, total in sorted(cluster.partitions.items()):
         figures = {}
         for leaf in tree.leaves:
@@ -69,20 +68,22 @@ def add_shares(
                         for leaf, row in figures.items()
                     },
                 )
-                drawn = True
-    if drawn:
-        page.legend([USED, BORROWED, LOSING, UNUSED])
-    elif not cluster.nodes:
+    page.legend([USED, BORROWED, LOSING, UNUSED])
+    if not cluster.nodes:
         page.say("The cluster has no nodes.")
 
 
 def _add_table(page: Page, standings: Mapping[str, Standing]) -> None:
-    shown = set(page.fold(_most_telling_first(standings), MAX_QUEUES))
-    rows = [standing.row(leaf) for leaf, standing in standings.items() if leaf in shown]
-    if rest := [standing for leaf, standing in standings.items() if leaf not in shown]:
-        sums = [f"{sum(column):,}" for column in zip(*rest, strict=True)]
-        rows.append(Row(f"({counted(len(rest), 'other')})", sums, style="dim"))
-    page.table(["queue", *Standing._fields], rows)
+    ranking = _most_telling_first(standings)
+    shown = page.fold(ranking, MAX_QUEUES)
+    rest = [standings[leaf] for leaf in ranking[len(shown) :]]
+    # A few queues out of many are a ranking; all of them are a list to look a name up in.
+    order = sorted(shown, key=lambda leaf: -standings[leaf].losing) if rest else standings
+    page.table(["queue", *Standing._fields], [standings[leaf].row(leaf) for leaf in order])
+    if rest:
+        total = Standing(*map(sum, zip(*rest, strict=True)))
+        figures = f"use {total.used:,}, wait for {total.waiting:,} and lose {total.losing:,}"
+        page.say(f"{len(rest):,} more queues {figures}", style="dim")
 
 
 def _most_telling_first(standings: Mapping[str, Standing]) -> list[str]:
