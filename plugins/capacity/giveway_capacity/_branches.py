@@ -45,12 +45,18 @@ class Branch:
 @attrs.frozen
 class Partition:
     name: str
+    whole: Resource  # what there is to divide
     root: Branch
     leaves: Mapping[str, Branch]
 
 
 def read_partition(context: Context, partition: str, demands: Mapping[str, Demand]) -> Partition:
     queues, order = context.queues, context.in_partition(partition)
+    # Hadoop takes from an overfull partition though nobody waits; otherwise only a written limit does that.
+    overflow = NOTHING
+    if not context.settings.hadoop_rounding:
+        used = context.shared(context.cluster.queue_usage("root", partition).used)
+        overflow = (used - context.totals[partition]).positive()
     has_dying = len(context.round.taken) > 0
     leaves: dict[str, Branch] = {}
 
@@ -84,7 +90,7 @@ def read_partition(context: Context, partition: str, demands: Mapping[str, Deman
             context.options(name).priority,
             named,
             guarantee,
-            _limit(context, name, partition),
+            _limit(context, name, partition, overflow),
             used,
             pending,
             net_pending,
@@ -95,11 +101,15 @@ def read_partition(context: Context, partition: str, demands: Mapping[str, Deman
         return branch
 
     root = read("root")
-    return Partition(partition, root, {name: leaves[name] for name in queues.leaves})
+    return Partition(
+        partition, root.guarantee + overflow, root, {name: leaves[name] for name in queues.leaves}
+    )
 
 
-def _limit(context: Context, queue: str, partition: str) -> Resource:
+def _limit(context: Context, queue: str, partition: str, overflow: Resource) -> Resource:
     limit = context.limit(queue, partition)
+    if overflow:
+        limit += overflow - overflow.only(context.queues.quota(queue, partition).limit)
     if not limit and context.settings.explicit_partitions and partition in context.cluster.shared_partitions:
         return context.totals[partition]  # it has no part in this partition, but may borrow
     return limit

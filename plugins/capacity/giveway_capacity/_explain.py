@@ -54,7 +54,7 @@ def _not_owed(context: Context, demand: Demand, app: App, request: Request, outl
 
     limit = context.queues.quota(leaf.name, leaf.partition).limit
     if _exceeds(leaf.used + size, limit, size) and Resource(limit) != context.totals[leaf.partition]:
-        template = "{queue} uses {used}, and {size} more would take it past its limit of {limit}"
+        template = "{queue} uses {used}, and a container of {size} would take it past its limit of {limit}"
         setting = Setting("limit", queue=leaf.name, partition=leaf.partition, worth_trying="100%")
         return Reason("at-limit", template, {**facts, "limit": Resource(limit)}, (setting, guarantee))
     if not size.only(leaf.named):
@@ -71,9 +71,11 @@ def _not_owed(context: Context, demand: Demand, app: App, request: Request, outl
             "behind-others", template, facts, (guarantee, named("order", leaf.name), *balance)
         )
     if context.settings.balance:
-        template = "{queue} uses {used}, and {size} more would take it past its balanced share of {due}"
+        template = (
+            "{queue} uses {used}, and a container of {size} would take it past its balanced share of {due}"
+        )
         return Reason("at-share", template, facts, (*also, guarantee))
-    template = "{queue} uses {used}, and {size} more would take it past its guarantee of {due}"
+    template = "{queue} uses {used}, and a container of {size} would take it past its guarantee of {due}"
     return Reason("at-guarantee", template, facts, (*balance, guarantee, *also))
 
 
@@ -84,10 +86,7 @@ def _at_user_limit(context: Context, demand: Demand, app: App, request: Request)
     users, limit = demand.users[partition], demand.user_limits[partition][app.user]
     factor = named("user_limit_factor", app.queue, worth_trying=-1)
     percent = named("min_user_percent", app.queue, worth_trying=100)
-    template = (
-        "its user {user!r} holds {used} in {queue}, and {size} more would pass the user limit of {limit}"
-    )
-    facts = {"user": app.user, "queue": app.queue, "used": users.used[app.user], "size": request.size}
+    template = "its user {user!r} holds {used} of a limit of {limit} in {queue}: too much to add {size}"facts = {"user": app.user, "queue": app.queue, "used": users.used[app.user], "size": request.size}
     settings = (factor, percent) if users.is_capped(limit, app.user) else (percent, factor)
     return Reason("user-limit", template, {**facts, "limit": Resource(limit)}, settings)
 

@@ -27,8 +27,8 @@ class Division:
     # It may start with an earlier run's, which a queue keeps if this one does not reach it.
     ideal: dict[str, Resource] = attrs.Factory(dict)
 
-    def run(self, root: Branch) -> Mapping[str, Resource]:
-        self.ideal[root.name] = root.guarantee
+    def run(self, root: Branch, whole: Resource) -> Mapping[str, Resource]:
+        self.ideal[root.name] = whole
         for parent in root.families():
             self._divide(self.ideal[parent.name], parent.children)
         return self.ideal

@@ -1,5 +1,7 @@
 """The master limit: which apps are let in, and which masters are spared."""
 
+import functools
+import operator
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -63,7 +65,7 @@ def _limits(context: Context, leaf: str, partition: str, user: str) -> tuple[Res
     arithmetic, options = context.arithmetic, context.options(leaf)
     narrow, guarantee = arithmetic.narrow, context.guarantee(leaf, partition)
     fraction = narrow(options.master_limit or 0)
-    reach = guarantee if partition else guarantee | arithmetic.step_down(context.limit(leaf, partition))
+    reach = guarantee if partition else guarantee | arithmetic.step_down(_reach(context, leaf))
     of_leaf = arithmetic.step_up(arithmetic.up(reach, fraction))
     if options.user_limit_factor >= 0:
         weight = min(1, narrow(options.user_weights.get(user, 1)))
@@ -71,3 +73,11 @@ def _limits(context: Context, leaf: str, partition: str, user: str) -> tuple[Res
     elif not context.settings.hadoop_rounding:
         return of_leaf, of_leaf
     return of_leaf, context.in_cluster.min(arithmetic.step_up(arithmetic.up(guarantee, fraction)), of_leaf)
+
+
+def _reach(context: Context, leaf: str) -> Resource:
+    """Return what a leaf could grow to now, in the default partition, without taking from anybody."""
+    lineage = context.queues.lineage(leaf)
+    used = [context.shared(context.cluster.queue_usage(queue).used) for queue in lineage]
+    headrooms = (context.limit(queue, "") - held for queue, held in zip(lineage, used, strict=True))
+    return used[0] + functools.reduce(operator.and_, headrooms)

@@ -52,7 +52,7 @@ class Forecaster:
 
     def _ideal(self, sought: Sought, earlier: Outlook | None, *, balancing: bool) -> Mapping[str, Resource]:
         start = dict(earlier.ideal) if earlier else {}
-        return Division(self.context, sought, balancing, start).run(self.partition.root)
+        return Division(self.context, sought, balancing, start).run(self.partition.root, self.partition.whole)
 
     def _targets(self, ideal: Mapping[str, Resource], budget: Resource | None) -> Mapping[str, Resource]:
         return targets(self.context, self.partition.root, ideal, budget, self.context.settings.damping)
