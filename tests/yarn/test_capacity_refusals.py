@@ -19,7 +19,7 @@ DEEP = {f"root{'.q' * depth}.queues": "q" for depth in range(60)}
         ({}, "root.queues", "is not set"),
         (TWO | {"root.queues": "a,b,a"}, "root.queues", "'a' is listed 2 times"),
         (TWO | {"root.queues": "a,b.c"}, "root.queues", "'b.c' is not supported"),
-        (DEEP, f"root{'.q' * 50}.queues", "deeper than the limit of 50"),
+        (DEEP, f"root{'.q' * 30}.queues", "deeper than the limit of 30"),
         (TWO | {"root.a.capacity": "40%"}, "root.a.capacity", "without the % sign"),
         (TWO | {"root.a.capacity": "150"}, "root.a.capacity", "at most 100"),
         (TWO | {"root.a.capacity": "10001w"}, "root.a.capacity", "at most 10000"),

@@ -12,7 +12,7 @@ PREFIX = "yarn.scheduler.capacity."
 LABELS = "accessible-node-labels"
 AUTO_CREATE_V1 = "auto-create-child-queue.enabled"
 AUTO_CREATE_V2 = "auto-queue-creation-v2.enabled"
-MAX_DEPTH = 50
+MAX_DEPTH = 30  # the engine takes 32 levels, which must hold root and a made leaf too
 
 
 @attrs.frozen

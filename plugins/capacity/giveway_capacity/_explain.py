@@ -86,7 +86,8 @@ def _at_user_limit(context: Context, demand: Demand, app: App, request: Request)
     users, limit = demand.users[partition], demand.user_limits[partition][app.user]
     factor = named("user_limit_factor", app.queue, worth_trying=-1)
     percent = named("min_user_percent", app.queue, worth_trying=100)
-    template = "its user {user!r} holds {used} of a limit of {limit} in {queue}: too much to add {size}"facts = {"user": app.user, "queue": app.queue, "used": users.used[app.user], "size": request.size}
+    template = "its user {user!r} holds {used} of a limit of {limit} in {queue}: too much to add {size}"
+    facts = {"user": app.user, "queue": app.queue, "used": users.used[app.user], "size": request.size}
     settings = (factor, percent) if users.is_capped(limit, app.user) else (percent, factor)
     return Reason("user-limit", template, {**facts, "limit": Resource(limit)}, settings)
 
