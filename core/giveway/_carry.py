@@ -29,6 +29,7 @@ def carry_over(state: State, docket: Docket, vetoes: Vetoes) -> None:
         case.cause: not case.cause.claimants or not cluster.asking.keys().isdisjoint(case.cause.claimants)
         for case in state._cases
     }
+    freed = []
     # Room that is already free is used first, so those holds are the first to shrink.
     for cause, order, had_holds in sorted(under_way, key=lambda entry: bool(entry[1].marks)):
         holds = keeper.still_needed(order.holds, cause) if still_asked[cause] else ()
@@ -39,7 +40,10 @@ def carry_over(state: State, docket: Docket, vetoes: Vetoes) -> None:
         order = attrs.evolve(order, holds=holds)
         if order.marks:
             _await_victims(cause, order, wanted, docket, vetoes)
-        elif holds := _running_down(holds, docket):
+        else:
+            freed.append((cause, order))
+    for cause, order in freed:  # last, as their holds may count on the surplus of victims still dying
+        if holds := _not_lost(_running_down(order.holds, docket), docket):
             docket.enter(cause, attrs.evolve(order, holds=holds), ())
 
 
@@ -72,6 +76,17 @@ def _is_awaited(container: Container, docket: Docket) -> bool:
     deadline = overdue_at(mark if mark and is_of(mark, container) else None, container, docket.timing)
     round.wake_at(deadline)
     return round.now < deadline
+
+
+def _not_lost(holds: tuple[Hold, ...], docket: Docket) -> tuple[Hold, ...]:
+    """A place that another container has filled is no longer promised, so its claimant is owed again."""
+    room = {hold.node: docket.round.room_later(hold.node) for hold in holds}
+    kept = []
+    for hold in holds:
+        if count := hold.count if hold.app is None else hold.size.times_in(room[hold.node], hold.count):
+            room[hold.node] -= hold.size * count
+            kept.append(attrs.evolve(hold, count=count))
+    return tuple(kept)
 
 
 def _running_down(holds: tuple[Hold, ...], docket: Docket) -> tuple[Hold, ...]:

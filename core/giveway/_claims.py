@@ -100,7 +100,7 @@ class Release:
     """A reservation to cancel. No work is lost, so no claim's rule applies and it is not counted as taken."""
 
     reservation: Container
-    reason: Reason
+    reason: Reason = attrs.field(validator=attrs.validators.instance_of(Reason))
 
 
 @attrs.frozen
@@ -117,4 +117,4 @@ class Waiting:
     """Why nothing is preempted for an app. The first reason given in a round stands."""
 
     app: str
-    reason: Reason
+    reason: Reason = attrs.field(validator=attrs.validators.instance_of(Reason))

@@ -45,8 +45,8 @@ class Engine:
         patience: float = PATIENCE,
     ) -> None:
         own = {"grace": grace, "hold": hold, "patience": patience, "dimensions": dimensions}
-        self._settings = read(PolicyFile, own)
-        self._timing = Timing(grace=grace, hold=hold, patience=patience)
+        self._settings = settings = read(PolicyFile, own)
+        self._timing = Timing(grace=settings.grace, hold=settings.hold, patience=settings.patience)
         self._plugins = load(plugins)
         listed = read_queues(queues, plugins) if isinstance(queues, Mapping) else queues
         self._written = QueueTree(listed, {plugin.name: plugin.instance for plugin in self._plugins.listed})

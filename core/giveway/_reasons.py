@@ -47,7 +47,11 @@ class Reason:
     def __str__(self) -> str:
         if not self.facts:
             return self.template
-        return self.template.format_map(_Facts(self.facts))
+        try:
+            return self.template.format_map(_Facts(self.facts))
+        except (ValueError, TypeError, LookupError, AttributeError):
+            # A slip in a template is found only after the round, when it must not hide the decision.
+            return self.template
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Reason):
@@ -60,7 +64,6 @@ class Reason:
 
 class _Facts(dict[str, object]):
     def __getitem__(self, name: str) -> object:
-        # A slip in a template is found only after the round, when it must not hide the decision.
         fact = self.get(name, f"{{{name}}}")
         return _Figure(fact) if type(fact) is float else fact
 

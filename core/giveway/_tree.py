@@ -30,6 +30,9 @@ class QueueTree(Mapping[str, Queue]):
 
         written = _with_parents(self._listed)
         for queue in written:
+            if unlisted := min(queue.options.keys() - plugins.keys(), default=None):
+                with at("queues", queue.name):
+                    raise InputError(f"{shown(unlisted)} is not a listed plugin{nearest(unlisted, plugins)}")
             self._grow(queue)
         for name, plugin in plugins.items():
             self._hand_down_options(name, plugin, written)

@@ -44,12 +44,18 @@ class Explanations:
                 self.give(want.app, refusal)
 
     def waiting(self, orders: Iterable[tuple[Cause, Order]]) -> tuple[Waiting, ...]:
-        for _, order in orders:
+        held_for_any: set[Cause] = set()
+        for cause, order in orders:
+            if not order.marks and any(hold.app is None for hold in order.holds):
+                held_for_any.add(cause)
             for app in {order.claimant, *(hold.app for hold in order.holds)}:
                 if app is not None and order.marks:
                     self._served.add(app)
                 elif app is not None:
                     self._reasons[app] = _ROOM_IS_HELD
+        for cause in held_for_any:
+            for app in cause.claimants:
+                self.give(app, _ROOM_IS_HELD)
         unserved = sorted(self._round.cluster.asking.keys() - self._served)
         return tuple(Waiting(app, self._obstacle(app) or self._reason(app)) for app in unserved)
 
