@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 import attrs
 
-from giveway._blame import blame, drain
+from giveway._blame import HOST, blame, drain
 from giveway._carry import carry_over
 from giveway._claims import Claim, Pick, Release, Rule, Share, Waiting
 from giveway._cluster import Cluster, ClusterView
@@ -28,8 +28,6 @@ from giveway._state import Hold, State
 from giveway._taken import Taken
 from giveway._trial import Gate, Vetoes
 from giveway._waiting import Explanations
-
-HOST = "the host"
 
 
 class Arbiter:

@@ -5,6 +5,8 @@ from typing import Any
 
 from giveway._errors import PluginError, shown
 
+HOST = "the host"
+
 
 def blame(plugin: str, where: str, error: Exception) -> PluginError:
     """Name the plugin for an exception, unless it came from another's rule and has a name already."""

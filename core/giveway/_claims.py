@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
+from giveway._plain import LARGEST
 from giveway._reasons import Reason, Setting
 from giveway._resource import Resource
 from giveway._taken import Taken
@@ -15,6 +16,13 @@ if TYPE_CHECKING:
 
 Rule = Callable[[Container, Taken], Reason | None]
 Selector = Callable[["Round", "Claim"], Iterable["Pick | Release | Waiting"]]
+
+
+_SECONDS = [attrs.validators.ge(0), attrs.validators.le(LARGEST)]
+
+
+def _by_partition(amounts: Mapping[str, Mapping[str, int]] | None) -> Mapping[str, Resource] | None:
+    return None if amounts is None else {partition: Resource(each) for partition, each in amounts.items()}
 
 
 @attrs.frozen
@@ -35,7 +43,7 @@ class Source:
     """
 
     apps: Sequence[str]
-    amounts: Mapping[str, Resource] | None = None
+    amounts: Mapping[str, Resource] | None = attrs.field(default=None, converter=_by_partition)
     reason: Reason | None = attrs.field(default=None, kw_only=True)
 
 
@@ -49,10 +57,10 @@ class Terms:
     the wait, and is spared `lapse` seconds after it was last picked.
     """
 
-    wait: float | None = None
+    wait: float | None = attrs.field(default=None, validator=attrs.validators.optional(_SECONDS))
     setting: Setting = Setting("grace")  # noqa: RUF009 - it is frozen
     firm: bool = True
-    lapse: float = 30
+    lapse: float = attrs.field(default=30, validator=_SECONDS)
 
 
 @attrs.frozen

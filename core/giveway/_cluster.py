@@ -9,7 +9,7 @@ from giveway._frozen import EMPTY
 from giveway._ledger import Ledger
 from giveway._resource import Resource
 from giveway._usage import UNUSED, Account, Totals, Usage
-from giveway._values import App, Container, Node
+from giveway._values import App, Container, Node, names
 
 Value = TypeVar("Value", Node, App, Container)
 
@@ -105,7 +105,7 @@ class Cluster(ClusterView):
         *,
         shared_partitions: Iterable[str] = (),
     ) -> None:
-        super().__init__(Ledger(frozenset(shared_partitions)))
+        super().__init__(Ledger(frozenset(names(shared_partitions))))
         self.put(*nodes, *apps, *containers)
 
     def put(self, *values: Node | App | Container) -> None:

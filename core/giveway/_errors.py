@@ -42,7 +42,9 @@ def under(error: InputError, *path: str | int) -> InputError:
     """Return the error as seen from further out, where `path` leads to its place."""
     place = error.place
     for step in reversed(path):
-        head = f"[{step}]" if isinstance(step, int) else dotted(step)
+        head = (
+            f"[{step}]" if isinstance(step, int) else dotted(step if len(step) <= 200 else step[:197] + "...")
+        )
         place = f"{head}.{place}" if place and not place.startswith("[") else head + place
     return InputError(error.cause, place)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
+from giveway._blame import HOST, blame
 from giveway._cluster import ClusterView
 from giveway._reasons import Reason
 from giveway._values import App, Node, Request
@@ -37,7 +38,10 @@ class Fit:
             return None
         key = (app, request.id, node.id)
         if key not in self._host_answers:
-            self._host_answers[key] = self._host(self._cluster.apps[app], request, node)
+            try:
+                self._host_answers[key] = self._host(self._cluster.apps[app], request, node)
+            except Exception as error:
+                raise blame(HOST, "fits", error) from error
         return self._host_answers[key]
 
     def obstacle(self, app: str, request: Request) -> Reason | None:

@@ -208,7 +208,12 @@ def _record(cls: type[Any]) -> Reader:
         fields = read_fields(readers, data)
         if not required <= fields.keys():
             raise InputError(f"{min(required - fields.keys())!r} is missing")
-        return cls(**fields)
+        try:
+            return cls(**fields)
+        except InputError:
+            raise
+        except ValueError as error:  # from one of attrs' own validators
+            raise InputError(str(error.args[0])) from None
 
     return read_record
 

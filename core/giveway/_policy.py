@@ -33,7 +33,7 @@ class PolicyFile:
 def read_queues(tables: Mapping[str, object], plugins: Collection[str]) -> list[Queue]:
     """In a queue's table, each plugin's options stand under its name."""
     own = {name: reader for name, reader in field_readers(Queue).items() if name not in ("name", "options")}
-    readers = {**dict.fromkeys(plugins, _options), **own}
+    readers = {**dict.fromkeys(plugins, _options), **own, "guarantee": _written, "limit": _written}
     queues = []
     for name, table in tables.items():
         with at("queues", name):
@@ -50,6 +50,13 @@ def queue_table(queue: Queue) -> dict[str, Any]:
     table = write(queue)
     del table["name"]
     return {**table.pop("options", {}), **table}
+
+
+def _written(data: object) -> object:
+    if isinstance(data, int | float):
+        example = f'"{shown(data)}%", or amounts such as {{ gpu = {shown(data)} }}'
+        raise InputError(f"a bare number is ambiguous; write a percentage such as {example}")
+    return field_readers(Queue)["guarantee"](data)
 
 
 def _options(table: object) -> Mapping[str, Any]:

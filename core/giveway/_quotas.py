@@ -15,12 +15,14 @@ def plain_quotas(
     quotas: dict[tuple[str, str], Quota] = {}
     for partition, total in totals.items():
         families = {"": [queues[ROOT]], **{name: queues.children(name) for name in queues}}
+        ceilings: dict[str, Mapping[str, int]] = {"": total}  # the nearest limit above, in each dimension
         for parent, children in families.items():
             whole = quotas[parent, partition] if parent else Quota(total)
             written = {child.name: child.allotment(partition) for child in children}
-            ceiling = {**total, **whole.limit}
             for name, guarantee in _guarantees(written, whole.guarantee, total, dimensions).items():
-                quotas[name, partition] = Quota(guarantee, written[name].limit_of(ceiling))
+                limit = written[name].limit_of(ceilings[parent])
+                quotas[name, partition] = Quota(guarantee, limit)
+                ceilings[name] = {**ceilings[parent], **limit}
     return quotas
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import attrs
 
 from giveway._claims import Terms
+from giveway._errors import InputError
 from giveway._frozen import EMPTY
 from giveway._plain import read_versioned, write
 from giveway._reasons import Reason
@@ -89,6 +90,8 @@ class State:
     @classmethod
     def from_plain(cls, data: object) -> "State":
         """Read what `to_plain` gave."""
+        if isinstance(data, Mapping) and "nodes" in data:
+            raise InputError("this is a cluster's state file, not a saved state of the engine")
         return read_versioned(cls, data)
 
     def to_plain(self) -> dict[str, Any]:

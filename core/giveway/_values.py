@@ -35,8 +35,8 @@ def _labels(labels: Mapping[str, str]) -> Mapping[str, str]:
     return labels if labels is EMPTY else frozen(labels)
 
 
-def _names(names: Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+def names(given: Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def _countable(_: object, field: "attrs.Attribute[Any]", count: int) -> None:
@@ -75,8 +75,8 @@ class Request:
     priority: int = attrs.field(default=0, kw_only=True)
     partition: str = attrs.field(default="", kw_only=True)
     master: bool = attrs.field(default=False, kw_only=True)
-    nodes: tuple[str, ...] = attrs.field(default=(), converter=_names, kw_only=True)
-    racks: tuple[str, ...] = attrs.field(default=(), converter=_names, kw_only=True)
+    nodes: tuple[str, ...] = attrs.field(default=(), converter=names, kw_only=True)
+    racks: tuple[str, ...] = attrs.field(default=(), converter=names, kw_only=True)
     strict: bool = attrs.field(default=False, kw_only=True)
     labels: Mapping[str, str] = attrs.field(default=EMPTY, converter=_labels, kw_only=True)
 

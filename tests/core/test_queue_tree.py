@@ -101,7 +101,6 @@ def test_an_app_belongs_in_a_leaf(queue, cause):
         ({"root": {"weight": 1, "a": {}}}, 'put its name in quotes: [queues."root.a"]'),
         ({"root": {"limt": "5%"}}, "did you mean 'limit'?"),
         ({"root.a": {"guarantee": "50"}}, 'queues."root.a".guarantee: expected a percentage'),
-        ({"root.a": {"guarantee": 50}}, "guarantee: expected text or a table of names and values, found 50"),
         ({"root.a": {"limit": {"gpu": -1}}}, 'queues."root.a".limit.gpu: expected 0 or more'),
         ({"root.a": {"limit": {"gpu": 1.5}}}, 'queues."root.a".limit.gpu: expected a whole number or text'),
         ({"root.a": {"partitions": {"big": {"weight": -1}}}}, "partitions.big.weight: expected 0 or more"),
@@ -113,3 +112,14 @@ def test_a_bad_queue_is_refused(queues, message):
     with pytest.raises(InputError) as caught:
         engine(queues=queues)
     assert message in str(caught.value)
+
+
+def test_a_percentage_limit_is_of_the_nearest_limit_above():
+    queues = {"root.org": {"limit": "50%"}, "root.org.team.x": {"limit": "50%"}}
+    tree = engine(queues=queues).queues(Cluster([Node("n1", {"gpu": 8})]), 0)
+    assert tree.quota("root.org.team.x").limit == {"gpu": 2}
+
+
+def test_a_bare_number_as_a_guarantee_gets_both_spellings():
+    with pytest.raises(InputError, match=r'"50%", or amounts such as \{ gpu = 50 \}'):
+        engine(queues={"root.a": {"guarantee": 50}})

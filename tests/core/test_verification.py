@@ -118,3 +118,8 @@ def test_a_vetoed_release_is_dropped():
     cluster, reservation = busy(), Container("r", "hog", "n1", GPU, reserved=True)
     cluster.put(reservation)
     assert not engine(lambda: [Release(reservation, BECAUSE)]).decide(cluster, 7, rule=lambda *_: NO).victims
+
+
+def test_a_fault_in_the_hosts_fit_test_is_not_blamed_on_a_plugin():
+    with pytest.raises(PluginError, match="'the host' failed in fits"):
+        engine(select=lambda: ()).decide(busy(), 0, fits=lambda app, request, node: 1 / 0)

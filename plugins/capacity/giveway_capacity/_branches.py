@@ -54,9 +54,9 @@ def read_partition(context: Context, partition: str, demands: Mapping[str, Deman
     queues, order = context.queues, context.in_partition(partition)
     # Hadoop takes from an overfull partition though nobody waits; otherwise only a written limit does that.
     overflow = NOTHING
-    if not context.settings.hadoop_rounding:
-        used = context.shared(context.cluster.queue_usage("root", partition).used)
-        overflow = (used - context.totals[partition]).positive()
+    overall = context.cluster.queue_usage("root", partition)
+    if not overall.asked and not context.settings.hadoop_rounding:
+        overflow = (context.shared(overall.used) - context.totals[partition]).positive()
     has_dying = len(context.round.taken) > 0
     leaves: dict[str, Branch] = {}
 
