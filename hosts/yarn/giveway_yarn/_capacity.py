@@ -10,7 +10,7 @@ from giveway_yarn._capacity_queues import QueueTables, read_leaf_limits
 from giveway_yarn._capacity_refusals import warn_of_refusals
 from giveway_yarn._capacity_tree import PREFIX, queue_key, read_tree
 from giveway_yarn._conf import Conf
-from giveway_yarn._properties import Properties, quoted
+from giveway_yarn._properties import Properties, quoted, seconds
 from giveway_yarn._resource_types import RESOURCE_TYPES, minimum_allocation, read_types
 
 LEGACY_MODE = PREFIX + "legacy-queue-mode.enabled"
@@ -57,7 +57,7 @@ def read_capacity(folder: Path, properties: Properties) -> Conf:
     if monitor_enabled and not monitor_started:
         capacity["observe_only"] = True
     policy = {
-        "grace": _seconds(properties.integer(keys.GRACE, 15_000, least=0)),
+        "grace": seconds(properties.integer(keys.GRACE, 15_000, least=0)),
         "hold": 0,
         "dimensions": dimensions,
         "plugins": {"capacity": capacity, "fifo": {"conservative": properties.flag(keys.CONSERVATIVE)}},
@@ -80,7 +80,7 @@ def _capacity_settings(properties: Properties) -> dict[str, Any]:
         "balance": properties.flag(keys.BALANCE),
     }
     if (wait := properties.integer(keys.BALANCE_WAIT, 300_000)) > 0:
-        settings["balance_wait"] = _seconds(wait)
+        settings["balance_wait"] = seconds(wait)
     return settings
 
 
@@ -110,7 +110,3 @@ def _warn_of_other_passes(properties: Properties) -> None:
         properties.tolerate(
             INTRA_QUEUE_ORDER, f"{quoted(order)} is neither userlimit_first nor priority_first"
         )
-
-
-def _seconds(milliseconds: int) -> float:
-    return milliseconds / 1000 if milliseconds % 1000 else milliseconds // 1000

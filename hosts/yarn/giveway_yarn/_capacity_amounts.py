@@ -2,31 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from decimal import Decimal
 
 import attrs
 
 from giveway import Resource
 from giveway_yarn._properties import LARGEST, Properties, quoted
+from giveway_yarn._units import AMOUNT, MIB, UNITS, Percent
 
 MAX_WEIGHT = 10_000
 
 _VECTOR = re.compile(r" *\[[\w.,=/% -]+\] *\n?", re.ASCII)
-_AMOUNT = re.compile(r"(?P<digits>[0-9]{1,19})(?P<unit>[A-Za-z]*)")
-_MIB = 1 << 20
-_UNITS = {
-    "": _MIB,
-    **{unit: 1000**power for power, unit in enumerate(["k", "M", "G", "T", "P"], 1)},
-    **{unit: 1024**power for power, unit in enumerate(["Ki", "Mi", "Gi", "Ti", "Pi"], 1)},
-}
-
-
-@attrs.frozen
-class Percent:
-    value: float
-
-    def __str__(self) -> str:
-        return f"{Decimal(repr(round(abs(self.value), 20))).normalize():f}%"
 
 
 @attrs.frozen
@@ -80,14 +65,14 @@ def _absolute(properties: Properties, key: str, text: str, types: Mapping[str, s
     amounts = {}
     for entry in filter(str.strip, text.strip("[] \n").strip().split(",")):
         name, _, written = entry.partition("=")
-        parts = _AMOUNT.fullmatch(written)
+        parts = AMOUNT.fullmatch(written)
         if written and not parts:
             raise properties.fault(key, f"{quoted(entry.strip())} needs a whole number right after the =")
         if parts and parts["unit"] == "w":
             raise properties.fault(key, "weights in a vector are not supported in legacy queue mode")
-        if not parts or parts["unit"] not in _UNITS or name.strip() not in types:
+        if not parts or parts["unit"] not in UNITS or name.strip() not in types:
             properties.warn(key, f"Hadoop drops {quoted(entry.strip())}, whose type or unit it does not know")
-        elif (amount := int(parts["digits"]) * _UNITS[parts["unit"]] // _MIB) > LARGEST:
+        elif (amount := int(parts["digits"]) * UNITS[parts["unit"]] // MIB) > LARGEST:
             raise properties.fault(key, f"{quoted(entry.strip())} is too large")
         else:
             amounts[types[name.strip()]] = amount

@@ -6,10 +6,11 @@ from typing import Any
 import attrs
 
 from giveway import Resource
-from giveway_yarn._capacity_amounts import Percent, Weight
+from giveway_yarn._capacity_amounts import Weight
 from giveway_yarn._capacity_keys import DISABLE_PREEMPTION, LEAF_LIMITS, ORDERING, user_weight_keys
 from giveway_yarn._capacity_tree import AUTO_CREATE_V2, PREFIX, Share, WrittenQueue
 from giveway_yarn._properties import LARGEST, Properties, quoted
+from giveway_yarn._units import Percent
 
 Table = dict[str, Any]
 

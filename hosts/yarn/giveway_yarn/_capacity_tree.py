@@ -5,14 +5,15 @@ from collections.abc import Mapping
 
 import attrs
 
-from giveway_yarn._capacity_amounts import Maximum, Minimum, Percent, read_maximum, read_minimum
+from giveway_yarn._capacity_amounts import Maximum, Minimum, read_maximum, read_minimum
+from giveway_yarn._conf import MAX_DEPTH
 from giveway_yarn._properties import Properties, quoted
+from giveway_yarn._units import Percent
 
 PREFIX = "yarn.scheduler.capacity."
 LABELS = "accessible-node-labels"
 AUTO_CREATE_V1 = "auto-create-child-queue.enabled"
 AUTO_CREATE_V2 = "auto-queue-creation-v2.enabled"
-MAX_DEPTH = 30  # the engine takes 32 levels, which must hold root and a made leaf too
 
 
 @attrs.frozen

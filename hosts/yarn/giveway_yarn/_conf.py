@@ -7,6 +7,8 @@ import attrs
 
 from giveway import Setting
 
+MAX_DEPTH = 30  # the engine takes 32 levels, which must hold root and a made leaf too
+
 
 @attrs.frozen
 class Conf:

@@ -4,13 +4,15 @@ from pathlib import Path
 
 from giveway_yarn._capacity import read_capacity
 from giveway_yarn._conf import Conf
+from giveway_yarn._fair import read_fair
 from giveway_yarn._properties import Properties
 
 SCHEDULER = "yarn.resourcemanager.scheduler.class"
 PACKAGE = "org.apache.hadoop.yarn.server.resourcemanager.scheduler."
 CAPACITY = PACKAGE + "capacity.CapacityScheduler"
+FAIR = PACKAGE + "fair.FairScheduler"
 
-READERS = {CAPACITY: read_capacity}
+READERS = {CAPACITY: read_capacity, FAIR: read_fair}
 
 
 def read_conf(folder: Path) -> Conf:

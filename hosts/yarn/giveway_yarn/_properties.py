@@ -14,7 +14,7 @@ LARGEST = 2**63 - 1024  # the last float that a policy can hold
 
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
 # What Java parses, which is not what Python does: "1.5f" is a number, "1_000" is not.
-_FLOAT = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)[fFdD]?", re.ASCII)
+FLOAT = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)[fFdD]?", re.ASCII)
 _INTEGER = re.compile(r"[-+]?\d{1,19}|(-?0[xX][0-9a-fA-F]{1,16})", re.ASCII)
 
 
@@ -93,7 +93,7 @@ class Properties:
 
     def as_number(self, key: str, text: str, *, least: float = 0, most: float = LARGEST) -> float:
         """Parse a part of the key's value."""
-        if not (match := _FLOAT.fullmatch(text.strip())):
+        if not (match := FLOAT.fullmatch(text.strip())):
             raise self._not_a("number", key, text)
         value = float(match[1])
         self._check_range(key, value, least, most)
@@ -127,6 +127,10 @@ class Properties:
             raise self.fault(key, f"must be at least {least:g}, not {value:.10g}")
         if value > most:
             raise self.fault(key, f"must be at most {most:g}, not {value:.10g}")
+
+
+def seconds(milliseconds: int) -> float:
+    return milliseconds / 1000 if milliseconds % 1000 else milliseconds // 1000
 
 
 def quoted(text: str) -> str:

@@ -1,0 +1,101 @@
+"""Turn a Fair Scheduler's configuration into a policy for the `fair` plugin."""
+
+import copy
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from giveway_yarn import _fair_keys as keys
+from giveway_yarn._conf import Conf
+from giveway_yarn._fair_file import read_allocations
+from giveway_yarn._fair_site import kill_wait, site_settings
+from giveway_yarn._fair_tree import Allocations
+from giveway_yarn._fair_values import Written
+from giveway_yarn._properties import Properties, quoted, seconds
+from giveway_yarn._resource_types import minimum_allocation, read_types
+
+OWN_FILE = "fair-scheduler.xml"
+NEVER = -1
+
+# Hadoop has no key for these.
+FIXED = {
+    "hadoop_rounding": True,
+    "per_app": True,
+    "scale_guarantees": False,
+    "reuse_surplus": False,
+    "gate_dimensions": ["memory", "vcores"],
+}
+DEFAULTS = {
+    "policy": "fair",
+    "master_share": 0.5,
+    "threshold": 0.5,
+    "fair_timeout": NEVER,
+    "min_timeout": NEVER,
+}
+# A queue's table has these for the engine, and the rest under the plugin's name.
+OF_THE_ENGINE = ("guarantee", "limit", "weight", "preemptable")
+
+Tables = dict[str, dict[str, Any]]
+
+
+def read_fair(folder: Path, site: Properties) -> Conf:
+    types = read_types(site)
+    minimum_allocation(site, least=0)  # for its refusals
+    top = read_allocations(_allocation_file(folder, site))
+    allocations = Allocations(top, types)
+
+    defaults = _values(allocations.defaults)
+    default_limit = {"limit": defaults.pop("limit")} if "limit" in defaults else {}
+    fair = FIXED | DEFAULTS | site_settings(site, types) | defaults
+    if allocations.user_limits:
+        fair["max_apps_of_users"] = allocations.user_limits
+    tables = _queue_tables(allocations, default_limit)
+    _add_master_switches(tables, site)
+
+    policy = {
+        "grace": seconds(kill_wait(site)),
+        "dimensions": list(dict.fromkeys(types.values())),
+        "plugins": {"fair": copy.deepcopy(fair)},
+        "queues": tables,
+    }
+    warnings = tuple(dict.fromkeys([*site.warnings, *top.warnings]))
+    return Conf(policy, warnings, keys.FairKeys(site, allocations))
+
+
+def _allocation_file(folder: Path, site: Properties) -> Path:
+    """The key's path is of the ResourceManager's machine, so only its last part counts here."""
+    name = PurePosixPath(site.text(keys.ALLOCATION_FILE, OWN_FILE).strip()).name
+    if name == OWN_FILE or any(path.name == name for path in folder.glob("*")):
+        return folder / name
+    site.warn(keys.ALLOCATION_FILE, f"the folder has no {quoted(name)}, so {OWN_FILE} is read in its place")
+    return folder / OWN_FILE
+
+
+def _values(written: Mapping[str, Written]) -> dict[str, Any]:
+    return {setting: each.value for setting, each in written.items()}
+
+
+def _queue_tables(allocations: Allocations, default_limit: Mapping[str, Any]) -> Tables:
+    tables = {}
+    for path, queue in allocations.queues.items():
+        values = {**default_limit, **_values(queue.written)}
+        child_limit = values.pop("child_limit", None)
+        tables[path] = {name: values.pop(name) for name in OF_THE_ENGINE if name in values}
+        if values:
+            tables[path]["fair"] = values
+        if queue.is_parent:
+            tables[f"{path}.*"] = {"limit": child_limit} if child_limit else dict(default_limit)
+    return tables
+
+
+def _add_master_switches(tables: Tables, site: Properties) -> None:
+    """A leaf that only such a key names has to be listed, to have an option of its own."""
+    prefix = keys.MASTER_PREEMPTION + "."
+    for path in site.below(prefix):
+        parent, _, name = path.rpartition(".")
+        if f"{parent}.*" not in tables or f"{path}.*" in tables or name in ("", "*"):
+            site.warn(prefix + path, "this is not the full name of a leaf, so it has no effect")
+            continue
+        allowed = site.flag(prefix + path, site.flag(keys.MASTER_PREEMPTION, True))
+        table = tables.setdefault(path, dict(tables[f"{parent}.*"]))
+        table.setdefault("fair", {})["spare_masters"] = not allowed

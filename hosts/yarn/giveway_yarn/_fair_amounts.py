@@ -1,0 +1,84 @@
+"""The five spellings of a Fair queue's minimum and maximum."""
+
+import re
+from collections.abc import Mapping
+
+from giveway_yarn._fair_file import Element
+from giveway_yarn._properties import quoted
+from giveway_yarn._units import Percent
+
+Amounts = str | Mapping[str, int | str]
+
+_NUMBER = r"(?<![0-9.])(-?[0-9]{1,18})(\.[0-9]*)?\s*"
+_SPELLINGS = "write '4096 mb, 4 vcores', 'memory-mb=4096, vcores=4', '50%' or '50% memory, 30% cpu'"
+
+
+def read_minimum(element: Element, types: Mapping[str, str]) -> Amounts:
+    amounts = _as_written(element, types)
+    nothing = dict.fromkeys(types.values(), 0)
+    if isinstance(amounts, str) or "%" in element.text():
+        element.warn("Hadoop takes a percentage here for no minimum at all")
+        return nothing
+    return {**nothing, **amounts}
+
+
+def read_maximum(element: Element, types: Mapping[str, str]) -> Amounts:
+    amounts, text = _as_written(element, types), element.text()
+    if isinstance(amounts, str):
+        return amounts
+    if "=" not in text:
+        return {**dict.fromkeys(types.values(), 0), **amounts}
+    if "%" in text:
+        return {**dict.fromkeys(types.values(), "100%"), **amounts}
+    if "vcores" not in amounts:
+        element.warn("it leaves out vcores, so Hadoop allows none beyond the minimum; add vcores=NUMBER")
+    return {"vcores": 0, **amounts}
+
+
+def _as_written(element: Element, types: Mapping[str, str]) -> Amounts:
+    text = element.text()
+    if "=" in text:
+        return _by_name(element, text, types)
+    text = text.lower()
+    if "%" not in text:
+        return {
+            "memory": int(_before("mb", element, text)[1]),
+            "vcores": int(_before("vcores", element, text)[1]),
+        }
+    if "," not in text:
+        return _percent(_before("%", element, text))
+    return {
+        "memory": _percent(_before(r"%\s*memory", element, text)),
+        "vcores": _percent(_before(r"%\s*cpu", element, text)),
+    }
+
+
+def _by_name(element: Element, text: str, types: Mapping[str, str]) -> Amounts:
+    amounts: dict[str, int | str] = {}
+    in_percent = "%" in text
+    for entry in text.rstrip(",").split(","):
+        name, _, value = (part.strip() for part in entry.partition("="))
+        if name not in types or name == "memory":
+            known = ", ".join(known for known in types if known != "memory")
+            raise element.fault(f"{quoted(name)} is not a resource type; the types are {known}")
+        if in_percent and re.fullmatch(_NUMBER + "%", value):
+            amounts[types[name]] = _percent(_before("%", element, value))
+        elif not in_percent and re.fullmatch(r"\+?[0-9]{1,18}", value):
+            amounts[types[name]] = int(value)
+        else:
+            needed = "a percentage, as all must be if one is" if in_percent else "a whole number, 0 or more"
+            raise element.fault(f"{quoted(entry.strip())} needs {needed}")
+    return amounts
+
+
+def _before(unit: str, element: Element, text: str) -> re.Match[str]:
+    """The number in front of a unit: its whole part, and perhaps its decimals."""
+    if not (match := re.search(_NUMBER + unit, text)):
+        raise element.fault(f"{quoted(element.text())} is not an amount; {_SPELLINGS}")
+    if match[1].startswith("-"):
+        raise element.fault(f"{quoted(element.text())} is negative")
+    return match
+
+
+def _percent(number: re.Match[str]) -> str:
+    return str(Percent(float(number[1] + (number[2] or ""))))

@@ -1,0 +1,40 @@
+"""Faults in `queuePlacementPolicy`. The state names each app's queue, so each is only a warning."""
+
+from giveway_yarn._fair_file import Element
+from giveway_yarn._properties import quoted
+
+NESTED = "nestedUserQueue"
+CREATING = ("user", "primaryGroup", "default", NESTED)
+KNOWN = (*CREATING, "reject", "specified", "secondaryGroupExistingQueue")
+
+
+def check_placement_rules(policy: Element) -> None:
+    rules = _rules_in(policy)
+    for rule in rules:
+        parents = _rules_in(rule)[-1:] if _name(rule) == NESTED else []
+        for each in (rule, *parents):
+            if _name(each) not in KNOWN:
+                each.tolerate(f"there is no rule {quoted(_name(each))}")
+                return
+        if _name(rule) == NESTED and not parents:
+            rule.tolerate(f"{NESTED} needs a rule inside it")
+            return
+        final = all(map(_is_final, (rule, *parents)))
+        if final and rule is not rules[-1]:
+            rule.tolerate("this rule settles every app, so those after it can never be reached")
+            return
+        if not final and rule is rules[-1]:
+            rule.tolerate("the last rule must settle every app, and this one may not")
+
+
+def _rules_in(element: Element) -> list[Element]:
+    return [child for child in element.children if child.tag == "rule"]
+
+
+def _name(rule: Element) -> str:
+    return rule.attributes.get("name", "")
+
+
+def _is_final(rule: Element) -> bool:
+    creates = (rule.attributes.get("create") or "true").lower() == "true"
+    return _name(rule) == "reject" or (_name(rule) in CREATING and creates)

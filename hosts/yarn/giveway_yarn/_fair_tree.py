@@ -1,0 +1,135 @@
+"""What an allocation file declares: defaults, users, and the queues that Hadoop creates from it."""
+
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from giveway_yarn._conf import MAX_DEPTH
+from giveway_yarn._fair_file import Element
+from giveway_yarn._fair_rules import check_placement_rules
+from giveway_yarn._fair_values import AT_THE_TOP, IN_A_QUEUE, OLD_DEFAULT_TIMEOUT, Written, read_value
+from giveway_yarn._properties import quoted
+
+QUEUE_TAGS = ("queue", "pool")
+# Hadoop reads these, but they play no part in shares, preemption or placement on nodes.
+OTHERS_IN_A_QUEUE = (
+    "aclSubmitApps",
+    "aclAdministerApps",
+    "aclAdministerReservations",
+    "aclListReservations",
+    "aclSubmitReservations",
+    "maxContainerAllocation",
+)
+OTHERS_AT_THE_TOP = ("reservation-agent", "reservation-planner", "reservation-policy")
+
+
+@attrs.define
+class FairQueue:
+    element: Element
+    is_parent: bool = False
+    written: dict[str, Written] = attrs.Factory(dict)
+
+
+class Allocations:
+    """`defaults` and a queue's `written` are by the names of our settings. Parents precede their children."""
+
+    def __init__(self, top: Element, types: Mapping[str, str]) -> None:
+        self.defaults: dict[str, Written] = {}
+        self.user_limits: dict[str, int] = {}
+        self.queues = {"root": FairQueue(top, is_parent=True)}
+        self._types = types
+
+        for element in sorted(top.children, key=lambda element: element.tag != OLD_DEFAULT_TIMEOUT):
+            self._read_top_level(element)
+        if (policy := self.defaults.get("policy")) and policy.value == "fifo":
+            raise policy.element.fault("fifo is for leaves only, so it cannot be the default")
+        self._read_queues([element for element in top.children if element.tag in QUEUE_TAGS])
+        self._drop_vanishing_queues()
+
+    def _read_top_level(self, element: Element) -> None:
+        if setting := AT_THE_TOP.get(element.tag):
+            self.defaults[setting] = read_value(setting, element, self._types)
+        elif element.tag == "user":
+            self._read_user(element)
+        elif element.tag == "queuePlacementPolicy":
+            check_placement_rules(element)
+        elif element.tag in OTHERS_AT_THE_TOP:
+            _check_not_empty(element)
+        elif element.tag not in QUEUE_TAGS:
+            element.skip()
+
+    def _read_user(self, user: Element) -> None:
+        for element in user.children:
+            if element.tag == "maxRunningApps":
+                limit = read_value("max_apps", element, self._types)
+                self.user_limits[user.attributes.get("name", "")] = limit.value
+            else:
+                element.skip()
+
+    def _read_queues(self, top_level: Sequence[Element]) -> None:
+        for element in top_level:
+            if element.attributes.get("name") != "root":
+                self._read_queue(f"root.{_name(element)}", element)
+            elif len(top_level) == 1:
+                self._read_queue("root", element)
+            else:
+                raise element.fault("root cannot stand beside other queues; move them into it")
+
+    def _read_queue(self, path: str, declaration: Element) -> None:
+        if path.count(".") > MAX_DEPTH:
+            raise declaration.fault(f"queues are nested deeper than the limit of {MAX_DEPTH}")
+        queue = self.queues.setdefault(path, FairQueue(declaration))
+        is_parent = declaration.attributes.get("type") == "parent" or any(
+            element.tag in QUEUE_TAGS for element in declaration.children
+        )
+        queue.is_parent |= is_parent
+        for element in declaration.children:
+            if is_parent and element.tag in ("maxAMShare", "reservation"):
+                element.tolerate(f"this is not for a parent, and {path} is one")
+            elif element.tag in QUEUE_TAGS:
+                self._read_queue(f"{path}.{_name(element)}", element)
+            elif setting := IN_A_QUEUE.get(element.tag):
+                written = read_value(setting, element, self._types)
+                if setting != "preemptable" or not written.value:  # no `true` undoes a `false`
+                    queue.written[setting] = written
+            elif element.tag == "reservation":
+                queue.is_parent = True
+            elif element.tag in OTHERS_IN_A_QUEUE:
+                _check_not_empty(element)
+            else:
+                element.skip()
+
+    def _drop_vanishing_queues(self) -> None:
+        for path, queue in list(self.queues.items())[1:]:
+            parent = path.rpartition(".")[0]
+            if parent not in self.queues:
+                del self.queues[path]
+            elif cause := self._why_it_vanishes(queue, self.queues[parent]):
+                queue.element.warn(f"Hadoop leaves out {path} and all below it, because {cause}")
+                del self.queues[path]
+
+    def _why_it_vanishes(self, queue: FairQueue, parent: FairQueue) -> str:
+        own, above = self._policy(queue), self._policy(parent)
+        if above == "fifo" or (own == "fifo" and queue.is_parent):
+            return "a parent's policy cannot be fifo"
+        return "drf cannot stand below fair" if (above, own) == ("fair", "drf") else ""
+
+    def _policy(self, queue: FairQueue) -> str:
+        written = queue.written.get("policy") or self.defaults.get("policy")
+        return written.value if written else "fair"
+
+
+def _name(queue: Element) -> str:
+    name = queue.attributes.get("name", "").strip()
+    if not name:
+        raise queue.fault("needs a name")
+    if "." in name:
+        raise queue.fault(f"the name {quoted(name)} has a dot; nest one queue in another instead")
+    if name == "*":
+        raise queue.fault("the name '*' is not supported")
+    return name
+
+
+def _check_not_empty(element: Element) -> None:
+    if not element.chunks:
+        element.tolerate("the element is empty")

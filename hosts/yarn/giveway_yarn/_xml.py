@@ -1,0 +1,55 @@
+"""Parse one XML file safely, with the line of every fault."""
+
+import io
+from pathlib import Path
+from xml.sax import SAXParseException
+from xml.sax.handler import ContentHandler
+
+import defusedxml.sax
+from defusedxml import DTDForbidden, EntitiesForbidden, ExternalReferenceForbidden
+
+from giveway import InputError
+
+MAX_MIB = 16
+
+
+class XmlReader(ContentHandler):
+    """A subclass collects what it wants from the parser's events."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+
+    def read(self, *, forbid_doctype: bool = False) -> None:
+        content = self._bytes()
+        try:
+            defusedxml.sax.parse(io.BytesIO(content), self, forbid_dtd=forbid_doctype)
+        except SAXParseException as error:
+            raise self.fault(f"not well-formed XML: {error.getMessage()}") from None
+        except DTDForbidden:
+            raise self.fault("Hadoop allows no DOCTYPE in this file; remove it") from None
+        except EntitiesForbidden as error:
+            raise self.fault(f"the entity {error.name!r} is not supported; write its text out") from None
+        except ExternalReferenceForbidden as error:
+            raise self.fault(f"the reference to {error.sysid!r} is not supported; remove it") from None
+        except InputError:
+            raise
+        except (LookupError, ValueError) as error:
+            raise self.fault(f"cannot read the declared encoding ({error}); save it as UTF-8") from None
+
+    @property
+    def line(self) -> int:
+        return self._locator.getLineNumber() or 1  # type: ignore[attr-defined]
+
+    def fault(self, cause: str) -> InputError:
+        return InputError(cause, f"{self.path}, line {self.line}")
+
+    def _bytes(self) -> bytes:
+        try:
+            with self.path.open("rb") as file:
+                content = file.read((MAX_MIB << 20) + 1)
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", str(self.path)) from None
+        if len(content) > MAX_MIB << 20:
+            raise InputError(f"larger than the limit of {MAX_MIB} MiB", str(self.path))
+        return content
