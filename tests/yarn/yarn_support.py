@@ -9,6 +9,9 @@ from giveway_yarn import read_conf
 
 C = "yarn.scheduler.capacity."
 P = "yarn.resourcemanager.monitor.capacity.preemption."
+F = "yarn.scheduler.fair."
+FAIR = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler"
+GPU = {"yarn.resource-types": "yarn.io/gpu"}
 MONITOR = "yarn.resourcemanager.scheduler.monitor.enable"
 DOMINANT = {"resource-calculator": "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"}
 TWO = {"root.queues": "a,b", "root.a.capacity": "40", "root.b.capacity": "60"}
@@ -37,6 +40,18 @@ def read(*arguments, **more):
 
 def queues(*arguments, **more):
     return read(*arguments, **more).policy["queues"]
+
+
+def write_fair(folder, inside="", site=None):
+    """`inside` is on line 2 of the allocation file."""
+    properties = {"yarn.resourcemanager.scheduler.class": FAIR, **(site or {})}
+    (folder / "yarn-site.xml").write_text(xml(properties), encoding="utf-8")
+    (folder / "fair-scheduler.xml").write_text(f"<allocations>\n{inside}</allocations>\n", encoding="utf-8")
+    return folder
+
+
+def read_fair(*arguments, **more):
+    return read_conf(write_fair(*arguments, **more))
 
 
 def refusal(folder):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from giveway import InputError
 from giveway_yarn._fair_file import Element
 from giveway_yarn._properties import quoted
 from giveway_yarn._units import Percent
@@ -14,7 +15,7 @@ _SPELLINGS = "write '4096 mb, 4 vcores', 'memory-mb=4096, vcores=4', '50%' or '5
 
 
 def read_minimum(element: Element, types: Mapping[str, str]) -> Amounts:
-    amounts = _as_written(element, types)
+    amounts = read_amounts(element, types)
     nothing = dict.fromkeys(types.values(), 0)
     if isinstance(amounts, str) or "%" in element.text():
         element.warn("Hadoop takes a percentage here for no minimum at all")
@@ -23,7 +24,7 @@ def read_minimum(element: Element, types: Mapping[str, str]) -> Amounts:
 
 
 def read_maximum(element: Element, types: Mapping[str, str]) -> Amounts:
-    amounts, text = _as_written(element, types), element.text()
+    amounts, text = read_amounts(element, types), element.text()
     if isinstance(amounts, str):
         return amounts
     if "=" not in text:
@@ -35,22 +36,33 @@ def read_maximum(element: Element, types: Mapping[str, str]) -> Amounts:
     return {"vcores": 0, **amounts}
 
 
-def _as_written(element: Element, types: Mapping[str, str]) -> Amounts:
+def read_amounts(element: Element, types: Mapping[str, str]) -> Amounts:
     text = element.text()
     if "=" in text:
         return _by_name(element, text, types)
-    text = text.lower()
+    text = text.lower().rstrip(",")
     if "%" not in text:
-        return {
-            "memory": int(_before("mb", element, text)[1]),
-            "vcores": int(_before("vcores", element, text)[1]),
-        }
-    if "," not in text:
+        return _memory_and_vcores(element, text)
+    if re.fullmatch(_NUMBER + "%", text):
         return _percent(_before("%", element, text))
+    if "," not in text:
+        raise _not_an_amount(element)
     return {
         "memory": _percent(_before(r"%\s*memory", element, text)),
         "vcores": _percent(_before(r"%\s*cpu", element, text)),
     }
+
+
+def _memory_and_vcores(element: Element, text: str) -> Amounts:
+    memory, vcores = _before("mb", element, text), _before("vcores", element, text)
+    rest = text.replace(memory[0], "", 1).replace(vcores[0], "", 1)
+    if any(map(str.isalpha, rest)):
+        raise _not_an_amount(element)
+    if any(map(str.isdigit, rest)):
+        element.warn(f"Hadoop reads this as {int(memory[1])} mb, {int(vcores[1])} vcores")
+    if max(int(memory[1]), int(vcores[1])) >= 2**31:
+        element.tolerate("so large an amount has to be written as memory-mb=NUMBER, vcores=NUMBER")
+    return {"memory": int(memory[1]), "vcores": int(vcores[1])}
 
 
 def _by_name(element: Element, text: str, types: Mapping[str, str]) -> Amounts:
@@ -74,10 +86,14 @@ def _by_name(element: Element, text: str, types: Mapping[str, str]) -> Amounts:
 def _before(unit: str, element: Element, text: str) -> re.Match[str]:
     """The number in front of a unit: its whole part, and perhaps its decimals."""
     if not (match := re.search(_NUMBER + unit, text)):
-        raise element.fault(f"{quoted(element.text())} is not an amount; {_SPELLINGS}")
+        raise _not_an_amount(element)
     if match[1].startswith("-"):
         raise element.fault(f"{quoted(element.text())} is negative")
     return match
+
+
+def _not_an_amount(element: Element) -> InputError:
+    return element.fault(f"{quoted(element.text())} is not an amount; {_SPELLINGS}")
 
 
 def _percent(number: re.Match[str]) -> str:

@@ -9,6 +9,8 @@ KNOWN = (*CREATING, "reject", "specified", "secondaryGroupExistingQueue")
 
 
 def check_placement_rules(policy: Element) -> None:
+    if not policy.chunks and not policy.children:
+        policy.tolerate("the element is empty")
     rules = _rules_in(policy)
     for rule in rules:
         parents = _rules_in(rule)[-1:] if _name(rule) == NESTED else []
@@ -18,6 +20,9 @@ def check_placement_rules(policy: Element) -> None:
                 return
         if _name(rule) == NESTED and not parents:
             rule.tolerate(f"{NESTED} needs a rule inside it")
+            return
+        if parents and _name(parents[0]) in ("reject", "user", NESTED):
+            rule.tolerate(f"the rule {_name(parents[0])} cannot stand inside {NESTED}")
             return
         final = all(map(_is_final, (rule, *parents)))
         if final and rule is not rules[-1]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from giveway_yarn._conf import MAX_DEPTH
+from giveway_yarn._fair_amounts import read_amounts
 from giveway_yarn._fair_file import Element
 from giveway_yarn._fair_rules import check_placement_rules
 from giveway_yarn._fair_values import AT_THE_TOP, IN_A_QUEUE, OLD_DEFAULT_TIMEOUT, Written, read_value
@@ -18,7 +19,6 @@ OTHERS_IN_A_QUEUE = (
     "aclAdministerReservations",
     "aclListReservations",
     "aclSubmitReservations",
-    "maxContainerAllocation",
 )
 OTHERS_AT_THE_TOP = ("reservation-agent", "reservation-planner", "reservation-policy")
 
@@ -94,6 +94,8 @@ class Allocations:
                     queue.written[setting] = written
             elif element.tag == "reservation":
                 queue.is_parent = True
+            elif element.tag == "maxContainerAllocation":
+                read_amounts(element, self._types)  # for its refusals
             elif element.tag in OTHERS_IN_A_QUEUE:
                 _check_not_empty(element)
             else:

@@ -7,7 +7,7 @@ import attrs
 
 AMOUNT = re.compile(r"(?P<digits>[0-9]{1,19})(?P<unit>[A-Za-z]*)")
 MIB = 1 << 20
-UNITS = {
+UNITS: dict[str, int] = {
     "": MIB,
     **{unit: 1000**power for power, unit in enumerate(["k", "M", "G", "T", "P"], 1)},
     **{unit: 1024**power for power, unit in enumerate(["Ki", "Mi", "Gi", "Ti", "Pi"], 1)},
