@@ -6,6 +6,7 @@ its view when it runs.
 
 import click
 
+from ._place import place
 from ._plan import plan
 from ._plugins import plugins
 from ._queues import queues
@@ -13,7 +14,9 @@ from ._queues import queues
 __all__ = ["main"]
 
 
-@click.group(commands=[plan, queues, plugins], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[plan, place, queues, plugins], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="giveway", message="giveway %(version)s")
 def main() -> None:
     """Decide who has to give way on a shared cluster, and say why.

@@ -7,7 +7,7 @@ from giveway.plugin import QueueTree
 
 from ._page import Page
 from ._policy import Policy
-from ._reasons_view import add_victims, add_waiting
+from ._reasons_view import add_starved, add_victims, add_waiting
 from ._shares_view import add_shares
 from ._text import amounts, counted, seconds
 
@@ -24,6 +24,7 @@ def show_plan(
     page = Page(show_all=show_all)
     page.say(_upshot(decision), style="bold")
     add_shares(page, snapshot.cluster, tree, decision, policy.engine.dimensions)
+    add_starved(page, snapshot.cluster, decision.owed)
     add_victims(page, snapshot, policy, decision.victims)
     add_waiting(page, snapshot.cluster, policy, decision.waiting)
     if page.folded:

@@ -34,13 +34,15 @@ def queues(*, policy_file: Path | None, yarn_conf: Path | None, state_file: Path
             {
                 "queue": name,
                 "partition": partition,
-                "guarantee": dict(tree.quota(name, partition).guarantee),
-                "limit": dict(tree.quota(name, partition).limit),
+                "guarantee": dict(quota.guarantee),
+                "limit": dict(quota.limit),
+                "steady": None if quota.steady is None else dict(quota.steady),
                 "weight": float(queue.weight),
                 "preemptable": queue.preemptable,
             }
             for partition in sorted({"", *snapshot.cluster.partitions})
             for name, queue in tree.items()
+            for quota in [tree.quota(name, partition)]
         ]
         echo_json({"queues": rows})
     else:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from giveway import Cluster
-from giveway.plugin import QueueTree
+from giveway.plugin import QueueTree, Quota
 
 from ._page import Ink, Page, Row
 from ._text import table_title
@@ -11,6 +11,7 @@ from ._text import table_title
 GUARANTEED = Ink("█", "#", "green", "guaranteed")
 ALLOWED = Ink("·", ".", "cyan", "may borrow")
 HEADERS = ["queue", "guarantee", "share", "limit", "weight", "preemptable"]
+STEADY = "steady"
 
 
 def show_queues(cluster: Cluster, tree: QueueTree) -> None:
@@ -23,7 +24,9 @@ def show_queues(cluster: Cluster, tree: QueueTree) -> None:
     ]
     for partition, dimension, total in tables:
         page.heading(table_title(dimension, partition, total))
-        page.table(HEADERS, [_row(tree, name, partition, dimension, total) for name in names])
+        steady = any(_steady(tree.quota(name, partition), dimension) for name in names[1:])
+        rows = [_row(tree, name, partition, dimension, total, steady=steady) for name in names]
+        page.table([*HEADERS, STEADY] if steady else HEADERS, rows)
     page.legend([GUARANTEED, ALLOWED])
     if not tables:
         page.say(f"The cluster has nothing to share out. The queues are {', '.join(names)}.")
@@ -37,7 +40,11 @@ def _depth_first(tree: QueueTree) -> Iterator[str]:
         stack.extend(child.name for child in reversed(tree.children(name)))
 
 
-def _row(tree: QueueTree, name: str, partition: str, dimension: str, total: int) -> Row:
+def _steady(quota: Quota, dimension: str) -> int:
+    return quota.steady[dimension] if quota.steady else 0
+
+
+def _row(tree: QueueTree, name: str, partition: str, dimension: str, total: int, *, steady: bool) -> Row:
     queue, quota = tree[name], tree.quota(name, partition)
     guarantee, limit = quota.guarantee.get(dimension, 0), quota.limit.get(dimension)
     cells = [
@@ -47,6 +54,8 @@ def _row(tree: QueueTree, name: str, partition: str, dimension: str, total: int)
         f"{queue.weight:g}",
         "yes" if queue.preemptable else "no",
     ]
+    if steady:
+        cells.append(f"{_steady(quota, dimension):,}")
     reach = total if limit is None else min(limit, total)
     bar = [(GUARANTEED, guarantee), (ALLOWED, reach - guarantee)]
     return Row(name, cells, bar, style="bold" if tree.children(name) else "")

@@ -1,11 +1,11 @@
-"""Who gives way and who still waits, each with the reason and the settings behind it."""
+"""Who is starved, who gives way and who still waits, with the reason and the settings behind it."""
 
 import json
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from giveway import Cluster, Resource, Setting, Snapshot, Victim
-from giveway.plugin import Waiting
+from giveway.plugin import Owed, Waiting
 
 from ._page import Page
 from ._policy import Policy
@@ -17,6 +17,22 @@ MAX_APPS = 5
 MAX_REASONS = 2
 MAX_NAMES = 4
 MAX_SETTINGS = 3
+
+
+def add_starved(page: Page, cluster: Cluster, owed: Sequence[Owed]) -> None:
+    if not owed:
+        return
+    page.heading("Starved")
+    total = Resource.sum(cluster.partitions.values())
+    ranking = sorted(owed, key=lambda row: -row.amount.dominant_share(total))
+    shown = page.fold(ranking, MAX_APPS)
+    for row in shown:
+        page.say(
+            f"{row.app} in {cluster.apps[row.app].queue} is owed {amounts(row.amount)}", indent=2, hang=4
+        )
+    if rest := ranking[len(shown) :]:
+        sum_owed = amounts(Resource.sum(row.amount for row in rest))
+        page.say(f"and {counted(len(rest), 'more app')}, owed {sum_owed}", indent=2, hang=4, style="dim")
 
 
 def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequence[Victim]) -> None:

@@ -1,0 +1,45 @@
+"""Act as the host for a series of heartbeats: ask the engine, and enter its answer in the cluster."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from giveway import Cluster, Container, Engine, Resource
+
+
+class Placed(NamedTuple):
+    """One container."""
+
+    app: str
+    node: str
+    size: Resource
+    locality: str
+    reserved: bool
+
+    def to_plain(self) -> dict[str, Any]:
+        return {**self._asdict(), "size": dict(sorted(self.size.items()))}
+
+
+class Offer(NamedTuple):
+    node: str
+    free: Resource
+    """Before the offer."""
+    placed: Sequence[Placed]
+    unreserved: Sequence[Container]
+
+
+def offer_in_turn(engine: Engine, cluster: Cluster, now: float, nodes: Iterable[str]) -> list[Offer]:
+    offers, state = [], None
+    for node in nodes:
+        decision = engine.place(cluster, now, state, nodes=[node])
+        state, free = decision.state, cluster.free(node)
+        unreserved = [victim.container for victim in decision.victims if victim.container.reserved]
+        cluster.remove(*unreserved)
+        placed = []
+        for start in decision.starts:
+            for place in start.places:
+                locality = cluster.locality(place.request, place.node)
+                one = Placed(start.app, place.node, place.request.size, locality, start.reserve)
+                placed += [one] * place.count
+            cluster.start(start, now)
+        offers.append(Offer(node, free, placed, unreserved))
+    return offers
