@@ -1,26 +1,16 @@
 """Hold the command to the answers that Hadoop 3.5.0 gave.
 
-Every `recorded/*.jsonl.gz` is run. A line is one case: Hadoop's configuration (`site`, `resource_types`,
-`capacity`), a `state`, and what Hadoop did (`expect`). To run a new kind of case, add its files to
-`write_files` and a check for each new field of `expect` to `CHECKS`.
+Every `recorded/*.jsonl.gz` is run. A line is one case: Hadoop's configuration (`site`, `resource_types`, and
+`capacity` or `fair`), a `state`, perhaps `heartbeats`, and what Hadoop did (`expect`). To run a new kind of
+case, add its files to `write_files` and a check for each new field of `expect` to `CHECKS`.
 """
 
 import gzip
 import json
-from pathlib import Path
-from xml.sax.saxutils import escape
 
 import pytest
-from click.testing import CliRunner
 
-from giveway_cli import main
-
-RECORDED = Path(__file__).parent / "recorded"
-PROPERTY_FILES = {
-    "site": "yarn-site.xml",
-    "resource_types": "resource-types.xml",
-    "capacity": "capacity-scheduler.xml",
-}
+from recorded_support import RECORDED, run_case
 
 
 def recorded_cases():
@@ -30,52 +20,85 @@ def recorded_cases():
             yield pytest.param(case, id=f"{path.name.removesuffix('.jsonl.gz')}/{case['name']}")
 
 
-def write_files(case, folder):
-    (folder / "state.json").write_text(json.dumps(case["state"]))
-    for field, name in PROPERTY_FILES.items():
-        rows = "".join(
-            f"<property><name>{escape(key)}</name><value>{escape(value)}</value></property>\n"
-            for key, value in case.get(field, {}).items()
-        )
-        (folder / name).write_text(f"<configuration>\n{rows}</configuration>\n", encoding="utf-8")
-
-
 def by(rows, *fields):
     found = {tuple(row[field] for field in fields): row for row in rows}
     assert len(found) == len(rows), "a row is listed twice"
     return found
 
 
+def compare_amounts(ours, hadoops, field, tolerance):
+    """The same rows, and the same amounts in the dimensions that Hadoop's rows list."""
+    assert ours.keys() == hadoops.keys()
+    for key, row in hadoops.items():
+        for dimension, amount in row[field].items():
+            assert abs(ours[key][field].get(dimension, 0) - amount) <= tolerance.get(dimension, 0), (
+                key,
+                dimension,
+            )
+
+
 def check_shares(plan, case):
     """Where ties fall by chance in Hadoop, the case has a tolerance."""
     expect = case["expect"]
     ours, hadoops = (by(answer["shares"], "queue", "partition") for answer in (plan, expect))
-    assert ours.keys() == hadoops.keys()
-    for place, row in hadoops.items():
-        for dimension, amount in row["due"].items():
-            due = ours[place]["due"].get(dimension, 0)
-            assert abs(due - amount) <= expect.get("tolerance", {}).get(dimension, 0), (place, dimension)
+    compare_amounts(ours, hadoops, "due", expect.get("tolerance", {}))
+
+
+def check_starved(plan, case):
+    compare_amounts(by(plan["starved"], "app"), by(case["expect"]["starved"], "app"), "owed", {})
+
+
+def kill_times(answer):
+    return {container: row["kill_at"] for (container,), row in by(answer["victims"], "container").items()}
 
 
 def check_victims(plan, case):
+    assert kill_times(plan) == pytest.approx(kill_times(case["expect"]))
+
+
+def check_victims_among(plan, case):
+    """Where Hadoop's order is chance, the case has bounds over many orders in place of one answer."""
+    ours = kill_times(plan)
+    assert ours.keys() <= set(case["expect"]["victims_among"])
+    wait = int(case["site"].get("yarn.scheduler.fair.waitTimeBeforeKill", 15000)) / 1000
+    assert ours == pytest.approx(dict.fromkeys(ours, case["state"]["now"] + wait))
+
+
+def check_victim_count(plan, case):
+    least, most = case["expect"]["victim_count"]
+    assert least <= len(plan["victims"]) <= most
+
+
+def check_victim_masters(plan, case):
+    masters = {container["id"] for container in case["state"]["containers"] if container.get("master")}
+    least, most = case["expect"]["victim_masters"]
+    assert least <= len(masters & kill_times(plan).keys()) <= most
+
+
+def check_placed(answer, case):
     ours, hadoops = (
-        {container: row["kill_at"] for (container,), row in by(answer["victims"], "container").items()}
-        for answer in (plan, case["expect"])
+        [
+            [(row["app"], row["size"], row["locality"], row["reserved"]) for row in beat]
+            for beat in each["placed"]
+        ]
+        for each in (answer, case["expect"])
     )
-    assert ours == pytest.approx(hadoops)
+    assert ours == hadoops
 
 
-CHECKS = {"shares": check_shares, "victims": check_victims}
+CHECKS = {
+    "shares": check_shares,
+    "starved": check_starved,
+    "victims": check_victims,
+    "victims_among": check_victims_among,
+    "victim_count": check_victim_count,
+    "victim_masters": check_victim_masters,
+    "placed": check_placed,
+}
 
 
 @pytest.mark.parametrize("case", list(recorded_cases()))
-def test_the_plan_is_hadoops(case, tmp_path):
-    write_files(case, tmp_path)
-    arguments = ["plan", str(tmp_path / "state.json"), "--yarn-conf", str(tmp_path), "--json"]
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-    assert result.exit_code == 0, result.stderr
-    assert "Hadoop would refuse" not in result.stderr
-
-    plan = json.loads(result.stdout)
+def test_the_answer_is_hadoops(case, tmp_path):
+    answer, _ = run_case(case, tmp_path)
     for field in sorted(case["expect"].keys() - {"tolerance"}):
-        CHECKS[field](plan, case)
+        CHECKS[field](answer, case)
