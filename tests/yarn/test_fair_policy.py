@@ -25,6 +25,7 @@ def test_hadoops_defaults_are_filled_in(tmp_path):
             "fair": {
                 "hadoop_rounding": True,
                 "per_app": True,
+                "first_request_only": True,
                 "scale_guarantees": False,
                 "reuse_surplus": False,
                 "gate_dimensions": ["memory", "vcores"],

@@ -21,6 +21,7 @@ NEVER = -1
 FIXED = {
     "hadoop_rounding": True,
     "per_app": True,
+    "first_request_only": True,
     "scale_guarantees": False,
     "reuse_surplus": False,
     "gate_dimensions": ["memory", "vcores"],
