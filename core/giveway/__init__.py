@@ -12,6 +12,7 @@ from giveway._queues import Queue
 from giveway._reasons import Reason, Setting
 from giveway._resource import Resource
 from giveway._snapshot import Snapshot
+from giveway._starts import Start
 from giveway._state import State
 from giveway._values import App, Container, Node, Request
 
@@ -30,6 +31,7 @@ __all__ = [
     "Resource",
     "Setting",
     "Snapshot",
+    "Start",
     "State",
     "Victim",
     "installed_plugins",

@@ -1,32 +1,36 @@
 """One round, from the saved state to the decision."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from types import MappingProxyType
 
 import attrs
 
 from giveway._blame import HOST, blame, drain
 from giveway._carry import carry_over
-from giveway._claims import Claim, Pick, Release, Rule, Share, Waiting
+from giveway._claims import Claim, Owed, Pick, Release, Rule, Share, Waiting
 from giveway._cluster import Cluster, ClusterView
 from giveway._decision import Decision, Victim
 from giveway._docket import Docket
 from giveway._errors import PluginError
 from giveway._fit import Fit, HostFit
 from giveway._frozen import frozen
+from giveway._gate import Gate, Vetoes
 from giveway._hearing import Hearing
 from giveway._holds import residents
 from giveway._in_force import InForce
 from giveway._lifecycle import Timing
 from giveway._loader import Plugins
 from giveway._memory import Memories
+from giveway._placement import Placer, fallback_starts, held_starts
 from giveway._renewal import renew, spare_what_idle_room_covers
 from giveway._room import Room
 from giveway._round import Round
+from giveway._starts import Start
 from giveway._state import Hold, State
 from giveway._taken import Taken
-from giveway._trial import Gate, Vetoes
+from giveway._values import Node
 from giveway._waiting import Explanations
 
 
@@ -47,6 +51,10 @@ class Arbiter:
         self._plugins = plugins
         self._memories = Memories(state._memories)
         self._shares: dict[tuple[str, str], Share] = {}
+        self._owed: list[Owed] = []
+        self._starts: Sequence[Start] = ()
+        self._waiting: Sequence[Waiting] = ()
+        self._cluster = cluster
         self._released: dict[str, Victim] = {}
 
         view = ClusterView(cluster._ledger)
@@ -73,28 +81,55 @@ class Arbiter:
         carry_over(state, self._docket, self._vetoes)
         self._explanations = Explanations(round)
 
+    def place(self, nodes: Sequence[Node]) -> None:
+        round, entitlement = self._round, self._plugins.entitlement
+        placer, answers = Placer(round, self._vetoes), None
+        with self._docket.warnings_booked():
+            for start in held_starts(round, nodes):
+                placer.accept(entitlement.name, start)
+            if "giveway_place" in entitlement.hooks:
+                memory = self._memories.of(entitlement.name)
+                answers = entitlement.call("giveway_place", round=round, nodes=nodes, memory=memory)
+            if answers is None:
+                answers = fallback_starts(round, nodes)
+            try:
+                for answer in drain(entitlement.name, "giveway_place", answers, Start, Release):
+                    if isinstance(answer, Start):
+                        placer.accept(entitlement.name, answer)
+                    else:
+                        self._release(entitlement.name, answer)
+                        placer.release(answer.reservation)
+            except Exception as error:
+                raise blame(entitlement.name, "a start", error) from error
+        self._starts = tuple(placer.starts)
+
     def hear_claims(self) -> None:
         entitlement = self._plugins.entitlement
         self._explanations.note_carried(self._docket.orders)
         spare_what_idle_room_covers(self._docket)
         memory = self._memories.of(entitlement.name)
         answers = entitlement.call("giveway_claims", round=self._round, memory=memory)
-        for answer in drain(entitlement.name, "giveway_claims", answers or (), Claim, Share, Waiting):
+        for answer in drain(entitlement.name, "giveway_claims", answers or (), Claim, Share, Owed, Waiting):
             if isinstance(answer, Claim):
-                self._hear(answer)
+                with self._round._room.confined() if answer.confined else nullcontext():
+                    self._hear(answer)
             elif isinstance(answer, Share):
                 self._shares[answer.queue, answer.partition] = answer
+            elif isinstance(answer, Owed):
+                self._owed.append(answer)
             else:
                 self._explanations.give(answer.app, answer.reason)
         self._docket.spare_the_rest()
+        self._waiting = self._explanations.waiting(self._docket.orders)
 
     def decision(self) -> Decision:
         round, docket = self._round, self._docket
+        docket.orders += docket.warnings  # a round that only places leaves them as they are
         victims, holds = dict(self._released), list[Hold]()
         for _, order in docket.orders:
             holds += order.holds
             for mark in order.marks:
-                container = round.cluster.containers[mark.container]
+                container = self._cluster.containers[mark.container]
                 if container.stopping is None:
                     victim = Victim(
                         container, mark.phase, mark.kill_at, order.claimant, order.plugin, order.reason
@@ -106,13 +141,15 @@ class Arbiter:
         alarms = [*round._alarms, *(hold.expires for hold in holds if hold.expires is not None)]
         return Decision(
             victims=tuple(victims.values()),
+            starts=self._starts,
             holds=tuple(holds),
             shares=tuple(self._shares.values()),
-            waiting=self._explanations.waiting(docket.orders),
+            owed=tuple(self._owed),
+            waiting=self._waiting,
             wake=min((time for time in alarms if round.now < time < math.inf), default=None),
             state=State(
                 cases=docket.cases(),
-                residents=frozen(residents(round.cluster, docket.orders)),
+                residents=frozen(residents(self._cluster, docket.orders)),
                 memories=self._memories.to_save(),
             ),
         )
@@ -123,6 +160,7 @@ class Arbiter:
             if claim.terms.wait is None:
                 claim = attrs.evolve(claim, terms=attrs.evolve(claim.terms, wait=self._docket.timing.grace))
             gate = self._round._gate = Gate(claim, entitlement, self._vetoes)
+            self._round._taken_before_claim = len(self._round.taken)
             hearing = Hearing(claim, gate, self._docket)
             rest = renew(hearing)
         except Exception as error:
@@ -134,7 +172,8 @@ class Arbiter:
                 if isinstance(answer, Pick):
                     hearing.accept(selector, answer)
                 elif isinstance(answer, Release):
-                    self._release(selector, answer)
+                    if self._vetoes.refusal(answer.reservation, self._round.taken) is None:
+                        self._release(selector, answer)
                 else:
                     self._explanations.give(answer.app, answer.reason)
         except Exception as error:
@@ -161,7 +200,4 @@ class Arbiter:
         round, reservation = self._round, release.reservation
         if round.cluster.reservations.get(reservation.id) != reservation:
             raise PluginError(plugin, f"released {reservation.id!r}, which is not a reservation")
-        if self._vetoes.refusal(reservation, round.taken) is None:
-            self._released[reservation.id] = Victim(
-                reservation, "kill", round.now, None, plugin, release.reason
-            )
+        self._released[reservation.id] = Victim(reservation, "kill", round.now, None, plugin, release.reason)

@@ -3,10 +3,10 @@
 import attrs
 
 from giveway._docket import Docket
+from giveway._gate import Vetoes
 from giveway._holds import HoldKeeper
 from giveway._lifecycle import is_of, overdue_at
 from giveway._state import Cause, Hold, Order, State
-from giveway._trial import Vetoes
 from giveway._values import Container
 
 
@@ -80,7 +80,7 @@ def _is_awaited(container: Container, docket: Docket) -> bool:
 
 def _not_lost(holds: tuple[Hold, ...], docket: Docket) -> tuple[Hold, ...]:
     """A place that another container has filled is no longer promised, so its claimant is owed again."""
-    room = {hold.node: docket.round.room_later(hold.node) for hold in holds}
+    room = {hold.node: docket.round._room.later(hold.node) for hold in holds}
     kept = []
     for hold in holds:
         if count := hold.count if hold.app is None else hold.size.times_in(room[hold.node], hold.count):

@@ -8,6 +8,7 @@ import attrs
 from giveway._plain import LARGEST
 from giveway._reasons import Reason, Setting
 from giveway._resource import Resource
+from giveway._starts import Place
 from giveway._taken import Taken
 from giveway._values import Container, Request
 
@@ -69,6 +70,9 @@ class Claim:
 
     `rule` binds every selector. `selector` serves the claim if no listed plugin does, or always if it is
     `pinned`. A claim is made afresh in every round, as if nobody had been warned yet.
+
+    The wants of a `confined` claim are at a limit that they share with its sources. Idle room is of no use
+    to them, so selectors see none, and the victims free their whole size.
     """
 
     kind: str
@@ -78,16 +82,7 @@ class Claim:
     terms: Terms = attrs.field(default=Terms(), kw_only=True)
     selector: Selector | None = attrs.field(default=None, kw_only=True)
     pinned: bool = attrs.field(default=False, kw_only=True)
-
-
-@attrs.frozen
-class Place:
-    """Room on a node for `count` containers of an app's request."""
-
-    app: str
-    request: Request
-    node: str
-    count: int = 1
+    confined: bool = attrs.field(default=False, kw_only=True)
 
 
 @attrs.frozen
@@ -95,12 +90,14 @@ class Pick:
     """Containers that give way together, in the order in which the rules allow them.
 
     With `places`, the engine checks that those then fit, and holds the room for them; idle room needs
-    no victims. Without, the victims' room is held for any app that the claim names.
+    no victims. Without, the victims' room is held for any app that the claim names, and `claimant` may
+    say whom they die for.
     """
 
     victims: Sequence[Container]
     reason: Reason
     places: Sequence[Place] = ()
+    claimant: str | None = attrs.field(default=None, kw_only=True)
 
 
 @attrs.frozen
@@ -118,6 +115,14 @@ class Share:
     queue: str
     partition: str
     due: Resource
+
+
+@attrs.frozen
+class Owed:
+    """How much a starved app is owed."""
+
+    app: str
+    amount: Resource
 
 
 @attrs.frozen

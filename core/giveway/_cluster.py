@@ -1,15 +1,20 @@
 """What is true now: nodes, apps and containers."""
 
-from collections.abc import Collection, Iterable, Mapping
+import itertools
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TypeVar
+from typing import Literal, TypeVar
+
+import attrs
 
 from giveway._errors import InputError, nearest, shown, under
 from giveway._frozen import EMPTY
 from giveway._ledger import Ledger
 from giveway._resource import Resource
+from giveway._starts import Start
 from giveway._usage import UNUSED, Account, Totals, Usage
-from giveway._values import App, Container, Node, names
+from giveway._values import App, Container, Node, Request, names
 
 Value = TypeVar("Value", Node, App, Container)
 
@@ -85,6 +90,20 @@ class ClusterView(Totals):
         """Return a node's capacity less what runs on it. It is negative on an overfull node."""
         return self._ledger.free[node]
 
+    def locality(self, request: Request, node: str) -> Literal["node", "rack", "any"]:
+        """Say whether a node is one that a request prefers, or in a rack of its own or of one of those."""
+        if node in request.nodes:
+            return "node"
+        nodes = self._ledger.nodes
+        racks = {*request.racks, *(nodes[name].rack for name in request.nodes if name in nodes)}
+        return "rack" if nodes[node].rack in racks else "any"
+
+    def _fork(self) -> Ledger:
+        """Part from the host's ledger, so that a round can go on as if its starts ran."""
+        if self._ledger.copied is None:
+            self._ledger = self._ledger.fork()
+        return self._ledger
+
     def _usage(self, account: Account) -> Usage:
         return self._ledger.usage.get(account, UNUSED)
 
@@ -139,6 +158,46 @@ class Cluster(ClusterView):
         for node in nodes:
             if node.id in ledger.nodes:
                 ledger.remove_node(ledger.nodes[node.id])
+
+    def start(self, start: Start, now: float) -> Sequence[Container]:
+        """Record a start: lower its requests, and add and return its containers, with ids such as `etl/7`."""
+        if start.app not in self._ledger.apps or any(
+            place.node not in self._ledger.nodes for place in start.places
+        ):
+            raise InputError(f"{shown(start.app)} or one of its nodes has left the cluster")
+        return run(self._ledger, start, now)
+
+
+def run(ledger: Ledger, start: Start, now: float) -> list[Container]:
+    app = ledger.apps[start.app]
+    taken_ids = len(ledger.containers_by_app.get(app.id, ()))
+    ids = (f"{app.id}/{number}" for number in itertools.count(taken_ids + 1))
+    containers, counts = [], Counter[str]()
+    for place in start.places:
+        request = place.request
+        counts[request.id] += place.count
+        containers += [
+            Container(
+                next(name for name in ids if name not in ledger.containers),
+                app.id,
+                place.node,
+                request.size,
+                started=now,
+                priority=request.priority,
+                master=request.master,
+                partition=None
+                if request.partition == ledger.nodes[place.node].partition
+                else request.partition,
+                reserved=start.reserve,
+                labels=request.labels,
+            )
+            for _ in range(place.count)
+        ]
+    if not start.reserve:
+        lowered = (attrs.evolve(each, count=each.count - counts[each.id]) for each in app.requests)
+        ledger.put_app(attrs.evolve(app, requests=lowered))
+    ledger.put_containers(containers)
+    return containers
 
 
 def _sorted_out(values: Iterable[object]) -> tuple[list[Node], list[App], list[Container]]:

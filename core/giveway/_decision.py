@@ -5,8 +5,9 @@ from typing import Any
 
 import attrs
 
-from giveway._claims import Share, Waiting
+from giveway._claims import Owed, Share, Waiting
 from giveway._reasons import Reason, Setting
+from giveway._starts import Start
 from giveway._state import Hold, Phase, State
 from giveway._values import Container
 
@@ -31,13 +32,16 @@ class Victim:
 class Decision:
     """All that stands after a round, so it is safe to act on it twice. A victim that is absent is spared.
 
-    `waiting` explains every app that asks and for which nothing is preempted. `wake` is when time alone
-    could next change the answer. Save `state` before acting, and pass it to the next round.
+    `starts` are proposals, and count once their containers are in the cluster. `waiting` explains every app
+    that asks and for which nothing is preempted. `wake` is when time alone could next change the answer.
+    Save `state` before acting, and pass it to the next round.
     """
 
     victims: Sequence[Victim]
+    starts: Sequence[Start]
     holds: Sequence[Hold]
     shares: Sequence[Share]
+    owed: Sequence[Owed]
     waiting: Sequence[Waiting]
     wake: float | None
     state: State
@@ -58,7 +62,7 @@ class Decision:
                 {"queue": share.queue, "partition": share.partition, "due": dict(sorted(share.due.items()))}
                 for share in self.shares
             ],
-            "starved": [],
+            "starved": [{"app": owed.app, "owed": dict(sorted(owed.amount.items()))} for owed in self.owed],
             "victims": [
                 {
                     "container": victim.container.id,

@@ -1,6 +1,7 @@
 """The orders of one round: those carried over from the last, and those made in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import attrs
 
@@ -34,11 +35,17 @@ class Docket:
         victims = (self.round.cluster.containers[mark.container] for mark in order.marks)
         return [victim for victim in victims if victim.stopping is None]
 
-    def book_warnings(self, sign: int) -> None:
-        """Count the room that earlier warnings hold, or stop counting it."""
+    @contextmanager
+    def warnings_booked(self) -> Iterator[None]:
+        """For a while, count the room that earlier warnings hold."""
+        room, victims, bookings = self.round._room, [], []
         for cause, order in self.warnings:
             if order.holds:
-                self.round._room.book(self.still_running(order), order.holds, cause.claimants, sign)
+                running = self.still_running(order)
+                bookings += room.book(running, order.holds, cause.claimants)
+                victims += running
+        yield
+        room.cancel(victims, bookings)
 
     def spare_the_rest(self) -> None:
         """Drop the warnings that were not made again, but for those that lapse only later."""

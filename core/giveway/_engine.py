@@ -7,7 +7,7 @@ from giveway._arbiter import Arbiter
 from giveway._claims import Rule
 from giveway._cluster import Cluster, ClusterView
 from giveway._decision import Decision
-from giveway._errors import at
+from giveway._errors import InputError, at, nearest, shown
 from giveway._fit import HostFit
 from giveway._in_force import InForce
 from giveway._lifecycle import Timing
@@ -19,6 +19,7 @@ from giveway._queues import Queue
 from giveway._settings import settings_table
 from giveway._state import State
 from giveway._tree import QueueTree
+from giveway._values import Node
 
 
 class Engine:
@@ -98,10 +99,57 @@ class Engine:
         `fits(app, request, node)` is the host's own test of a node, and `rule(container, taken)` its own
         veto of a victim. Each returns a `Reason` to refuse, or None.
         """
-        with at("now"):
-            now = read(float, now)
-        arbiter = Arbiter(
-            self._plugins, self._in_force, self._timing, cluster, now, state or State(), fits, rule
-        )
+        arbiter = self._open(cluster, now, state, fits, rule)
         arbiter.hear_claims()
         return arbiter.decision()
+
+    def place(
+        self,
+        cluster: Cluster,
+        now: float,
+        state: State | None = None,
+        *,
+        nodes: Iterable[str] | None = None,
+        fits: HostFit | None = None,
+        rule: Rule | None = None,
+    ) -> Decision:
+        """Decide who starts on free room. `nodes`, or else all, are offered in turn, as by heartbeats."""
+        arbiter = self._open(cluster, now, state, fits, rule)
+        arbiter.place(_offered(cluster, nodes))
+        return arbiter.decision()
+
+    def step(
+        self,
+        cluster: Cluster,
+        now: float,
+        state: State | None = None,
+        *,
+        fits: HostFit | None = None,
+        rule: Rule | None = None,
+    ) -> Decision:
+        """Place on all nodes, and then decide who gives way as if those starts ran."""
+        arbiter = self._open(cluster, now, state, fits, rule)
+        arbiter.place(_offered(cluster, None))
+        arbiter.hear_claims()
+        return arbiter.decision()
+
+    def _open(
+        self, cluster: Cluster, now: float, state: State | None, fits: HostFit | None, rule: Rule | None
+    ) -> Arbiter:
+        with at("now"):
+            now = read(float, now)
+        return Arbiter(
+            self._plugins, self._in_force, self._timing, cluster, now, state or State(), fits, rule
+        )
+
+
+def _offered(cluster: Cluster, names: Iterable[str] | None) -> Sequence[Node]:
+    nodes, offered = cluster._ledger.nodes, []
+    for name in sorted(nodes) if names is None else names:
+        if name not in nodes:
+            raise InputError(
+                f"the node {shown(name)} is offered, but not listed{nearest(name, nodes)}", "nodes"
+            )
+        if nodes[name].schedulable:
+            offered.append(nodes[name])
+    return tuple(offered)

@@ -28,6 +28,15 @@ class Fit:
     def refusal(self, app: str, request: Request, node: Node) -> Reason | None:
         if node.partition != request.partition:
             return _ELSEWHERE
+        return self._refusal_on(app, request, node)
+
+    def refusal_to_start(self, app: str, request: Request, node: Node) -> Reason | None:
+        """A request for the default partition may also borrow idle room, though nothing dies for it there."""
+        if not request.partition and node.partition in self._cluster.shared_partitions:
+            return self._refusal_on(app, request, node)
+        return self.refusal(app, request, node)
+
+    def _refusal_on(self, app: str, request: Request, node: Node) -> Reason | None:
         if not node.schedulable:
             return _UNSCHEDULABLE
         if request.strict and (request.nodes or request.racks) and not _is_named(node, request):

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 
 import attrs
 
-from giveway._claims import Claim, Pick, Place, Source, Want
+from giveway._claims import Claim, Pick, Source, Want
 from giveway._docket import Docket
 from giveway._errors import PluginError, shown
+from giveway._gate import Gate
 from giveway._lifecycle import marks_for
 from giveway._reasons import Reason
 from giveway._resource import NOTHING, Resource
 from giveway._room import hold_for
-from giveway._state import Cause, Hold, Mark, Order
-from giveway._trial import Gate, Trial
+from giveway._starts import Place
+from giveway._state import Cause, Hold, Order
 from giveway._values import Container
 
 
@@ -23,7 +24,8 @@ class Hearing:
         self.gate = gate
         self.docket = docket
         self.round = docket.round
-        self.cause = Cause(claim.kind, claim.terms, tuple(dict.fromkeys(want.app for want in claim.wants)))
+        claimants = tuple(dict.fromkeys(want.app for want in claim.wants))
+        self.cause = Cause(claim.kind, claim.terms, claimants, claim.confined)
         self.relieved_partitions: set[str] = set()
         self.given_idle_room: set[str] = set()
         self._wanted = Counter[tuple[str, str | None]]()
@@ -48,15 +50,19 @@ class Hearing:
     def accept(self, plugin: str, pick: Pick) -> None:
         if fault := self.fault(pick.victims, pick.places):
             raise PluginError(plugin, f"made a pick that it may not: {fault}")
+        if pick.claimant is not None and pick.claimant not in self.round.cluster.apps:
+            raise PluginError(
+                plugin, f"made a pick for {shown(pick.claimant)}, which is no app of the cluster"
+            )
         if not pick.victims:
             self._promise(pick.places)
             return
         reason = _explained(pick.reason, self.gate.source_of[pick.victims[0].app], self.claim)
-        self.book(plugin, reason, pick.victims, pick.places)
+        self.book(Order(plugin, reason, self.round.now, claimant=pick.claimant), pick.victims, pick.places)
 
     def fault(self, victims: Sequence[Container], places: Sequence[Place]) -> str | None:
         """Replay a pick, and say which rule it breaks."""
-        trial = Trial(self.gate, self.round.taken)
+        trial = self.round.trial()
         for victim in victims:
             known = self.round.cluster.containers.get(victim.id) if isinstance(victim, Container) else None
             if known is not victim and known != victim:
@@ -65,14 +71,8 @@ class Hearing:
                 return f"{victim.id!r} may not go, as {refusal}"
         return self._fault_in_places(victims, places) if places else None
 
-    def book(
-        self,
-        plugin: str,
-        reason: Reason,
-        victims: Sequence[Container],
-        places: Sequence[Place],
-        exiting: tuple[Mark, ...] = (),
-    ) -> None:
+    def book(self, order: Order, victims: Sequence[Container], places: Sequence[Place]) -> None:
+        """Enter a new order, or an earlier one again, with these victims and places."""
         docket, round = self.docket, self.round
         if places:
             holds = tuple(map(hold_for, places))
@@ -80,10 +80,16 @@ class Hearing:
         else:
             holding = docket.timing.hold and self.cause.claimants
             holds = tuple(Hold(c.node, c.size) for c in victims if not c.reserved) if holding else ()
-            self.relieved_partitions.update(map(round.cluster.partition_of, victims))
-        marks = marks_for(victims, round.marks, self.claim.terms, round.now) + exiting
-        order = Order(plugin, reason, round.now, marks, holds, places[0].app if places else None)
-        docket.enter(self.cause, order, victims)
+            if order.claimant is None:
+                self.relieved_partitions.update(map(round.cluster.partition_of, victims))
+        exiting = [
+            mark for mark in order.marks if round.cluster.containers[mark.container].stopping is not None
+        ]
+        marks = (*marks_for(victims, round.marks, self.claim.terms, round.now), *exiting)
+        claimant = places[0].app if places else order.claimant
+        docket.enter(
+            self.cause, Order(order.plugin, order.reason, round.now, marks, holds, claimant), victims
+        )
 
     def lacking(self, victims: Sequence[Container], places: Sequence[Place]) -> str | None:
         """Name a node on which the places would not fit once these victims are gone."""
@@ -92,7 +98,7 @@ class Hearing:
             needs[place.node] = needs.get(place.node, NOTHING) + place.request.size * place.count
         for node, need in needs.items():
             freed = Resource.sum(c.size for c in victims if c.node == node and not c.reserved)
-            if not need.fits(self.round.room_later(node) + freed):
+            if not need.fits(self.round._room.later(node) + freed):
                 return node
         return None
 

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 
 import pluggy
 
-from giveway._claims import Claim, Pick, Release, Rule, Share, Waiting
+from giveway._claims import Claim, Owed, Pick, Release, Rule, Share, Waiting
 from giveway._cluster import ClusterView
 from giveway._queues import Queue, Quota
 from giveway._resource import Resource
 from giveway._round import Round
+from giveway._starts import Start
 from giveway._tree import QueueTree
+from giveway._values import Node
 
 PROJECT = "giveway"
 
@@ -42,7 +44,7 @@ def giveway_guard(round: Round, memory: Memory) -> Rule | None:
 
 
 @hookspec(firstresult=True)
-def giveway_claims(round: Round, memory: Memory) -> Iterable[Claim | Share | Waiting] | None:
+def giveway_claims(round: Round, memory: Memory) -> Iterable[Claim | Share | Owed | Waiting] | None:
     """Say who is owed and who may lose. The one plugin that does is the engine's entitlement.
 
     Each claim is served before the generator resumes, so `round.taken` shows what it took.
@@ -54,4 +56,13 @@ def giveway_select(round: Round, claim: Claim, memory: Memory) -> Iterable[Pick 
     """Choose the victims of a claim, or return None to leave it to the next plugin.
 
     Each pick is verified and booked before the generator resumes.
+    """
+
+
+@hookspec(firstresult=True)
+def giveway_place(round: Round, nodes: Sequence[Node], memory: Memory) -> Iterable[Start | Release] | None:
+    """Start requests on the nodes offered, or leave that to the engine.
+
+    Only the entitlement is asked: with other limits than its claims have, it would kill for apps that it then
+    does not start. `round.cluster` shows each start as running before the generator resumes.
     """

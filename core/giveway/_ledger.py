@@ -33,6 +33,16 @@ class Ledger:
     free: dict[str, Resource] = attrs.Factory(dict)
     usage: dict[Account, Usage] = attrs.Factory(dict)
 
+    # In a fork, the groups that are no longer shared with the original. None if this is no fork.
+    copied: set[int] | None = None
+
+    def fork(self) -> "Ledger":
+        """Return a ledger that can be changed apart from this one, without copying every group."""
+        indexes = attrs.asdict(self, recurse=False, filter=lambda _, value: isinstance(value, dict))
+        return Ledger(
+            self.shared_partitions, copied=set(), **{name: each.copy() for name, each in indexes.items()}
+        )
+
     def put_node(self, node: Node) -> None:
         old = self.nodes.get(node.id)
         residents = self.containers_by_node.get(node.id, {}).values()
@@ -109,6 +119,9 @@ class Ledger:
         """Return a group that may be changed."""
         if key not in groups:
             groups[key] = {}
+        if self.copied is not None and id(groups[key]) not in self.copied:
+            groups[key] = groups[key].copy()
+            self.copied.add(id(groups[key]))
         return groups[key]
 
     def _leave(self, groups: Groups[T], key: str, member: str) -> None:

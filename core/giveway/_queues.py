@@ -9,6 +9,7 @@ import attrs
 
 from giveway._errors import InputError, at, shown
 from giveway._frozen import EMPTY, frozen
+from giveway._resource import Resource
 from giveway._values import ROOT, lineage, not_negative
 
 Written = str | Mapping[str, int | str] | None
@@ -119,8 +120,9 @@ class Quota:
     """A queue's guarantee and limit in one partition, as they are in force.
 
     A dimension that the guarantee does not name does not count; one that the limit does not name has
-    no limit.
+    no limit. `steady` is what the queue would get if all were busy, where that is not its guarantee.
     """
 
     guarantee: Mapping[str, int] = attrs.field(default=EMPTY, converter=frozen)
     limit: Mapping[str, int] = attrs.field(default=EMPTY, converter=frozen)
+    steady: Resource | None = None

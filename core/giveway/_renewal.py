@@ -2,39 +2,41 @@
 
 import attrs
 
-from giveway._claims import Claim, Place, Source
+from giveway._claims import Claim, Source
 from giveway._docket import Docket
 from giveway._hearing import Hearing
 from giveway._holds import request_of
 from giveway._resource import NOTHING, Resource
-from giveway._room import hold_for
-from giveway._state import Hold, Mark, Order
+from giveway._room import Booking, hold_for
+from giveway._starts import Place
+from giveway._state import Hold, Order
 from giveway._values import Container
 
 
 def spare_what_idle_room_covers(docket: Docket) -> None:
     """Forget the warnings whose claimant now fits elsewhere, the latest first."""
-    if not any(order.claimant and order.holds for _, order in docket.warnings):
+    if not any(_has_places(order) for _, order in docket.warnings):
         return
-    room, needed, borrowed = docket.round._room, [], list[Hold]()
-    docket.book_warnings(+1)
-    for cause, order in reversed(docket.warnings):
-        if not (order.holds and all(_move_to_idle_room(hold, docket, borrowed) for hold in order.holds)):
-            needed.append((cause, order))
-    docket.book_warnings(-1)
-    room.book(holds=borrowed, sign=-1)
+    needed, borrowed = [], list[Booking]()
+    with docket.warnings_booked():
+        for cause, order in reversed(docket.warnings):
+            movable = _has_places(order) and not cause.confined
+            if not (movable and all(_move_to_idle_room(hold, docket, borrowed) for hold in order.holds)):
+                needed.append((cause, order))
+    docket.round._room.cancel((), borrowed)
     docket.warnings = needed[::-1]
 
 
-def _move_to_idle_room(hold: Hold, docket: Docket, borrowed: list[Hold]) -> bool:
+def _has_places(order: Order) -> bool:
+    return bool(order.holds) and order.holds[0].app is not None
+
+
+def _move_to_idle_room(hold: Hold, docket: Docket, borrowed: list[Booking]) -> bool:
     room, request = docket.round._room, request_of(docket.round.cluster, hold)
-    if hold.app is None or request is None:
-        return False
-    places = room.idle_places(hold.app, request, hold.count)
+    places = room.idle_places(hold.app, request, hold.count) if hold.app and request else []
     if sum(place.count for place in places) < hold.count:
         return False
-    borrowed += map(hold_for, places)
-    room.book(holds=borrowed[-len(places) :])
+    borrowed += room.book(holds=map(hold_for, places))
     return True
 
 
@@ -44,7 +46,7 @@ def renew(hearing: Hearing) -> Claim:
     pace, others = _Pace(hearing), []
     for cause, order in docket.warnings:
         if cause.kind == claim.kind and cause.terms.firm and claim.terms.firm:
-            placed = order.claimant is not None and bool(order.holds)
+            placed = _has_places(order)
             if _renew_for_places(order, hearing) if placed else _renew_at_pace(order, hearing, pace):
                 continue
         others.append((cause, order))
@@ -69,7 +71,7 @@ def _renew_for_places(order: Order, hearing: Hearing) -> bool:
         trial.add(victim)
     if not trial.victims or hearing.fault(trial.victims, places):
         return False
-    hearing.book(order.plugin, order.reason, trial.victims, places, _exiting(order, hearing))
+    hearing.book(order, trial.victims, places)
     return True
 
 
@@ -77,13 +79,8 @@ def _renew_at_pace(order: Order, hearing: Hearing, pace: "_Pace") -> bool:
     victims = hearing.docket.still_running(order)
     if hearing.fault(victims, ()) or not pace.admits(victims):
         return False
-    hearing.book(order.plugin, order.reason, victims, (), _exiting(order, hearing))
+    hearing.book(order, victims, ())
     return True
-
-
-def _exiting(order: Order, hearing: Hearing) -> tuple[Mark, ...]:
-    containers = hearing.round.cluster.containers
-    return tuple(mark for mark in order.marks if containers[mark.container].stopping is not None)
 
 
 class _Pace:

@@ -1,14 +1,28 @@
 """Who may use the room on each node, now and once its victims are gone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
-from giveway._claims import Place
+import attrs
+
 from giveway._cluster import ClusterView
 from giveway._fit import Fit
 from giveway._resource import NOTHING, Resource
+from giveway._starts import Place
 from giveway._state import Hold
 from giveway._values import Container, Node, Request
+
+
+@attrs.define(eq=False)
+class Booking:
+    """What is left of a hold in this round."""
+
+    hold: Hold
+    claimants: Sequence[str]
+
+    def is_for(self, app: str) -> bool:
+        return app in self.claimants if self.hold.app is None else app == self.hold.app
 
 
 class Room:
@@ -16,43 +30,57 @@ class Room:
         self._cluster = cluster
         self._fit = fit
         self._surplus: dict[str, Resource] = {}  # by node: its victims less its holds
-        self._held_for_app: dict[tuple[str, str], Resource] = {}
-        self._held_for_any: defaultdict[str, dict[Sequence[str], Resource]] = defaultdict(dict)
+        self._surplus_before_confinement: dict[str, Resource] | None = None
         self._roomy: dict[tuple[Resource, str], dict[str, Node]] = {}
+        self.bookings: defaultdict[str, list[Booking]] = defaultdict(list)  # by node, oldest first
         self.promised: Counter[tuple[str, str | None]] = Counter()  # containers, by app and request
         self.promised_in: dict[str, Resource] = {}  # by partition
 
     def book(
-        self,
-        victims: Iterable[Container] = (),
-        holds: Iterable[Hold] = (),
-        claimants: Sequence[str] = (),
-        sign: int = 1,
-    ) -> None:
-        """Count victims as leaving and holds as spoken for; or with a sign of -1, no longer."""
-        surplus = self._surplus
-        for victim in victims:
-            if not victim.reserved:
-                surplus[victim.node] = surplus.get(victim.node, NOTHING) + victim.size * sign
-        for hold in holds:
-            node, amount = hold.node, hold.size * (hold.count * sign)
-            surplus[node] = surplus.get(node, NOTHING) - amount
-            if hold.app is None:
-                self._held_for_any[node][claimants] = (
-                    self._held_for_any[node].get(claimants, NOTHING) + amount
-                )
-            else:
-                partition = self._cluster.nodes[node].partition
-                self._held_for_app[node, hold.app] = (
-                    self._held_for_app.get((node, hold.app), NOTHING) + amount
-                )
-                self.promised[hold.app, hold.request] += hold.count * sign
-                self.promised_in[partition] = self.promised_in.get(partition, NOTHING) + amount
-        if sign < 0:
-            self._roomy.clear()
+        self, victims: Iterable[Container] = (), holds: Iterable[Hold] = (), claimants: Sequence[str] = ()
+    ) -> list[Booking]:
+        """Count victims as leaving, and holds as spoken for."""
+        self._count_victims(victims, +1)
+        bookings = [Booking(hold, claimants) for hold in holds]
+        for booking in bookings:
+            self.bookings[booking.hold.node].append(booking)
+            self._count_hold(booking.hold, +1)
+        return bookings
+
+    def cancel(self, victims: Iterable[Container], bookings: Iterable[Booking]) -> None:
+        self._count_victims(victims, -1)
+        for booking in bookings:
+            self.bookings[booking.hold.node].remove(booking)
+            self._count_hold(booking.hold, -1)
+        self._roomy.clear()
+
+    def use(self, place: Place) -> None:
+        """Shrink the holds that a start takes up."""
+        count = place.count
+        for booking in self.bookings.get(place.node, ()):
+            hold = booking.hold
+            if count and (hold.app, hold.request) == (place.app, place.request.id):
+                used = min(count, hold.count)
+                self._change(booking, attrs.evolve(hold, count=hold.count - used))
+                count -= used
+        rest = place.request.size * count
+        for booking in self.bookings.get(place.node, ()):
+            if rest and booking.hold.app is None and booking.is_for(place.app):
+                part = booking.hold.size & rest
+                self._change(booking, attrs.evolve(booking.hold, size=booking.hold.size - part))
+                rest -= part
+
+    @contextmanager
+    def confined(self) -> Iterator[None]:
+        """Count only the room that is freed from now on."""
+        self._surplus_before_confinement = dict(self._surplus)
+        yield
+        self._surplus_before_confinement = None
 
     def later(self, node: str) -> Resource:
-        return self._cluster.free(node) + self._surplus.get(node, NOTHING)
+        surplus = self._surplus.get(node, NOTHING)
+        room, before = self._cluster.free(node) + surplus, self._surplus_before_confinement
+        return room if before is None else room & (surplus - before.get(node, NOTHING))
 
     def now(self, node: str, app: str | None = None) -> Resource:
         free = self._cluster.free(node)
@@ -61,11 +89,13 @@ class Room:
         return free & (free + self._surplus[node] + (NOTHING if app is None else self.held_for(app, node)))
 
     def held_for(self, app: str, node: str) -> Resource:
-        shared = (size for claimants, size in self._held_for_any.get(node, {}).items() if app in claimants)
-        return Resource.sum([self._held_for_app.get((node, app), NOTHING), *shared])
+        holds = (booking.hold for booking in self.bookings.get(node, ()) if booking.is_for(app))
+        return Resource.sum(hold.size * hold.count for hold in holds)
 
     def idle_places(self, app: str, request: Request, count: int) -> list[Place]:
         """Find room that is free and held for nobody, for up to `count` containers, by node id."""
+        if self._surplus_before_confinement is not None:
+            return []
         size, places, full = request.size, [], []
         roomy = self._nodes_with_room(size, request.partition)
         for node in roomy.values():
@@ -86,6 +116,24 @@ class Room:
             found = {node.id: node for node in self._cluster.nodes_in(partition) if size.fits(free(node.id))}
             self._roomy[size, partition] = dict(sorted(found.items()))
         return self._roomy[size, partition]
+
+    def _change(self, booking: Booking, hold: Hold) -> None:
+        self._count_hold(booking.hold, -1)
+        booking.hold = hold
+        self._count_hold(hold, +1)
+
+    def _count_victims(self, victims: Iterable[Container], sign: int) -> None:
+        for victim in victims:
+            if not victim.reserved:
+                self._surplus[victim.node] = self._surplus.get(victim.node, NOTHING) + victim.size * sign
+
+    def _count_hold(self, hold: Hold, sign: int) -> None:
+        amount = hold.size * (hold.count * sign)
+        self._surplus[hold.node] = self._surplus.get(hold.node, NOTHING) - amount
+        if hold.app is not None:
+            partition = self._cluster.nodes[hold.node].partition
+            self.promised[hold.app, hold.request] += hold.count * sign
+            self.promised_in[partition] = self.promised_in.get(partition, NOTHING) + amount
 
 
 def hold_for(place: Place) -> Hold:

@@ -1,21 +1,25 @@
 """All that a plugin can ask about the round in which it is called."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
 
 import attrs
 
-from giveway._claims import Claim, Place, Want
+from giveway._claims import Claim, Want
 from giveway._cluster import ClusterView
 from giveway._fit import Fit
 from giveway._frozen import EMPTY
+from giveway._gate import Gate
 from giveway._reasons import Reason
 from giveway._resource import NOTHING, Resource
 from giveway._room import Room
+from giveway._starts import Place, Start
 from giveway._state import Mark
 from giveway._taken import Taken
 from giveway._tree import QueueTree
-from giveway._trial import Gate, Trial
-from giveway._values import App, Request
+from giveway._trial import Trial
+from giveway._values import App, Node, Request
+from giveway._wants import bundles, headroom, split_by_limit, wants_within
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -36,21 +40,37 @@ class Round:
     _fit: Fit
     _room: Room
     _gate: Gate | None = None
+    _taken_before_claim: int = 0
     _alarms: list[float] = attrs.Factory(list)
 
     def trial(self) -> Trial:
         """Begin to try victims for the claim that is being served."""
         if self._gate is None:
             raise RuntimeError("only a selector can try victims")
-        return Trial(self._gate, self.taken)
+        return Trial(self._gate, self._room, Taken(self.cluster, self.taken))
+
+    def make_room(
+        self, claim: Claim, find: Callable[[Trial, Want], Trial | None]
+    ) -> Iterator[tuple[Want, Trial]]:
+        """Go through a claim's wants for a selector that looks at nodes, and yield each trial to be picked.
+
+        `find` returns a branch of the trial with a place for at least one container of the want, or None. A
+        gang's trial is yielded only once it has a place for every member that the gang lacks.
+        """
+        for name, wants in groupby(claim.wants, key=lambda want: want.app):
+            trial, lacking = self.trial(), self._lacks_places(self.cluster.apps[name])
+            for want in wants:
+                count = want.count
+                while count > 0 and (found := find(trial, Want(name, want.request, count))):
+                    placed = max(1, found._placed - trial._placed)
+                    trial, count, lacking = found, count - placed, lacking - placed
+                    if lacking <= 0:
+                        yield want, trial
+                        trial = self.trial()
 
     def fits(self, app: str, request: Request, node: str) -> Reason | None:
         """Say why a request could not run on a node even if that were empty, or None if it could."""
         return self._fit.refusal(app, request, self.cluster.nodes[node])
-
-    def room_later(self, node: str) -> Resource:
-        """Return what will be free on a node once all that is taken has gone, less what is held."""
-        return self._room.later(node)
 
     def idle_places(self, want: Want) -> Sequence[Place]:
         """Find places for as much of a want as fits in room that is free now and held for nobody."""
@@ -64,39 +84,73 @@ class Round:
         A request counts if it asks for a dimension that `due` names, some node could take it, and once
         granted it is within `due` and `cap`, in the dimensions that they name.
         """
-        left = {**cap, **{name: min(amount, cap.get(name, amount)) for name, amount in due.items()}}
-        wants = []
-        for request in in_order(app.requests):
-            size = request.size
-            if request.partition != partition or not request.count or not any(name in due for name in size):
-                continue
-            count = min(request.count, *(left[name] // size[name] for name in size if name in left))
-            if count > 0 and self._fit.obstacle(app.id, request) is None:
-                wants.append(Want(app.id, request, count))
-                left = {name: amount - size[name] * count for name, amount in left.items()}
-            elif request.master:
-                break
-        return wants
+        return wants_within(app, partition, due, cap, self._fit)
+
+    def split_by_limit(self, wants: Iterable[Want]) -> Mapping[str | None, Sequence[Want]]:
+        """Group wants by the queue whose limit they would pass, or None. Those need a `confined` claim."""
+        return split_by_limit(wants, self.cluster, self.queues, self._staying)
 
     def shortfall(self, claim: Claim, partition: str) -> Resource:
         """Return what a claim's wants lack in a partition, counting all that is idle or taken there."""
         wanted = (
             want.request.size * want.count for want in claim.wants if want.request.partition == partition
         )
-        staying = (
-            self.cluster.queue_usage("root", partition).used - self.taken.queue_usage("root", partition).used
+        if claim.confined:
+            picked = islice(self.taken, self._taken_before_claim, None)
+            room = Resource.sum(c.size for c in picked if self.cluster.partition_of(c) == partition)
+        else:
+            spoken_for = self._staying("root", partition) + self._room.promised_in.get(partition, NOTHING)
+            room = (self.cluster.partitions.get(partition, NOTHING) - spoken_for).positive()
+        return (Resource.sum(wanted) - room).positive().only(self.dimensions)
+
+    def lacks(self, app: App) -> int:
+        """Count the members that a gang needs before it can make progress."""
+        if not app.gang:
+            return 0
+        containers = self.cluster.containers_of(app.id)
+        return max(0, app.gang - sum(not c.reserved and c.stopping is None for c in containers))
+
+    def room(self, node: str, app: str | None = None) -> Resource:
+        """Return what is free on a node now, less what is held for others than `app`."""
+        return self._room.now(node, app)
+
+    def held(self, node: str, app: str) -> Resource:
+        """Return what is held on a node for an app, whether or not it is free yet."""
+        return self._room.held_for(app, node)
+
+    def headroom(self, queue: str, partition: str) -> Mapping[str, int]:
+        """Return how much more a queue and all its ancestors may use, in the dimensions that have a limit."""
+        return headroom(
+            self.queues, queue, partition, lambda name: self.cluster.queue_usage(name, partition).used
         )
-        spoken_for = staying + self._room.promised_in.get(partition, NOTHING)
-        room = self.cluster.partitions.get(partition, NOTHING) - spoken_for
-        return (Resource.sum(wanted) - room.positive()).positive().only(self.dimensions)
+
+    def bundles(self, app: App) -> Iterable[Sequence[Want]]:
+        """Yield what an app could start next: all that its gang lacks, or else single containers."""
+        return bundles(app, self.lacks(app))
+
+    def seat(self, bundle: Sequence[Want], nodes: Sequence[Node]) -> Start | None:
+        """Make a start of a whole bundle, filling nodes in the order given, if they have room for it now."""
+        places, filled = [], dict[str, Resource]()
+        for want in bundle:
+            app, size, count = want.app, want.request.size, want.count
+            for node in nodes:
+                fitting = size.times_in(self._room.now(node.id, app) - filled.get(node.id, NOTHING), count)
+                if fitting and self._fit.refusal_to_start(app, want.request, node) is None:
+                    places.append(Place(app, want.request, node.id, fitting))
+                    filled[node.id] = filled.get(node.id, NOTHING) + size * fitting
+                    if not (count := count - fitting):
+                        break
+            if count:
+                return None
+        return Start(places)
 
     def wake_at(self, time: float) -> None:
         """Tell the host that time alone could change the answer then."""
         self._alarms.append(time)
 
+    def _lacks_places(self, app: App) -> int:
+        lacking = self.lacks(app)
+        return lacking and lacking - sum(self._room.promised[app.id, request.id] for request in app.requests)
 
-def in_order(requests: Sequence[Request]) -> Sequence[Request]:
-    """Put the master's request first, then the others by falling priority, then as listed."""
-    if len(requests) < 2:
-        return requests
-    return sorted(requests, key=lambda request: (not request.master, -request.priority))
+    def _staying(self, queue: str, partition: str) -> Resource:
+        return self.cluster.queue_usage(queue, partition).used - self.taken.queue_usage(queue, partition).used

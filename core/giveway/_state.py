@@ -66,6 +66,7 @@ class Cause:
     kind: str
     terms: Terms
     claimants: tuple[str, ...]
+    confined: bool = False
 
 
 @attrs.frozen

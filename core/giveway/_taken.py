@@ -35,6 +35,14 @@ class Taken(Totals):
     def __len__(self) -> int:
         return len(self._containers) + len(self._below or ())
 
+    def _copy(self) -> "Taken":
+        copy = Taken(self._cluster, self._below)
+        copy._containers = self._containers.copy()
+        copy._unfiled = self._unfiled.copy()
+        copy._totals = self._totals.copy()
+        copy._unsummed.update((account, unsummed.copy()) for account, unsummed in self._unsummed.items())
+        return copy
+
     def _add(self, container: Container) -> None:
         self._containers[container.id] = container
         self._unfiled.append(container)

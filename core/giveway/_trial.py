@@ -1,94 +1,67 @@
-"""Whether a container may be taken."""
+"""A scratch layer for trying victims and places."""
 
 from collections.abc import Sequence
 
-from giveway._blame import blame
-from giveway._claims import Claim, Rule, Source
-from giveway._cluster import ClusterView
-from giveway._errors import PluginError, shown
-from giveway._reasons import Reason, Setting
+from giveway._claims import Want
+from giveway._gate import Gate
+from giveway._reasons import Reason
+from giveway._resource import NOTHING, Resource
+from giveway._room import Room
+from giveway._starts import Place
 from giveway._taken import Taken
-from giveway._tree import QueueTree
 from giveway._values import Container
-
-_ALREADY_TAKEN = Reason("already-taken", "it is already on its way out")
-_NOT_A_SOURCE = Reason("not-a-source", "its app has nothing to give up")
-
-
-def ask(plugin: str, rule: Rule, container: Container, taken: Taken) -> Reason | None:
-    try:
-        refusal = rule(container, taken)
-    except Exception as error:
-        raise blame(plugin, "its rule", error) from error
-    if refusal is not None and not isinstance(refusal, Reason):
-        raise PluginError(plugin, f"has a rule that gave {shown(refusal)}, not a Reason or None")
-    return refusal
-
-
-class Vetoes:
-    """What no claim can overrule: the queue's `preemptable`, the guards and the host's rule."""
-
-    def __init__(self, cluster: ClusterView, queues: QueueTree) -> None:
-        self._cluster = cluster
-        self._queues = queues
-        self.rules: list[tuple[str, Rule]] = []
-        self.out_of_reach: set[str] = set()
-
-    def refusal(self, container: Container, taken: Taken) -> Reason | None:
-        queue = self._cluster.app_of(container).queue
-        if not self._queues[queue].preemptable:
-            setting = Setting("preemptable", queue=queue, worth_trying=True)
-            return Reason("not-preemptable", "{queue} is not preemptable", {"queue": queue}, (setting,))
-        for plugin, rule in self.rules:
-            if refusal := ask(plugin, rule, container, taken):
-                return refusal
-        return None
-
-
-class Gate:
-    """Every test that a victim of one claim must pass, and a tally of the refusals."""
-
-    def __init__(self, claim: Claim, entitlement: str, vetoes: Vetoes) -> None:
-        self.source_of: dict[str, Source] = {app: source for source in claim.sources for app in source.apps}
-        self._rule = claim.rule
-        self._entitlement = entitlement
-        self._vetoes = vetoes
-        self._refusals: dict[str, tuple[int, Reason]] = {}
-
-    def refusal(self, container: Container, taken: Taken) -> Reason | None:
-        if container in taken or container.stopping is not None or container.id in self._vetoes.out_of_reach:
-            return _ALREADY_TAKEN
-        if container.app not in self.source_of:
-            return _NOT_A_SOURCE
-        refusal = ask(self._entitlement, self._rule, container, taken) if self._rule else None
-        if refusal := refusal or self._vetoes.refusal(container, taken):
-            count, first = self._refusals.get(refusal.code, (0, refusal))
-            self._refusals[refusal.code] = count + 1, first
-        return refusal
-
-    def usual_refusal(self) -> Reason | None:
-        return max(self._refusals.values(), key=lambda tally: tally[0])[1] if self._refusals else None
 
 
 class Trial:
-    """A scratch layer for trying victims. Nothing is booked until a `Pick` of them is yielded."""
+    """Victims and places under trial. Nothing is booked until a `Pick` of them is yielded.
 
-    __slots__ = ("_gate", "_victims", "taken")
+    `taken` is the round's, with these victims added.
+    """
 
-    def __init__(self, gate: Gate, below: Taken, victims: Sequence[Container] = ()) -> None:
+    __slots__ = ("_gained", "_gate", "_placed", "_places", "_room", "taken")
+
+    def __init__(self, gate: Gate, room: Room, taken: Taken) -> None:
         self._gate = gate
-        self._victims = list(victims)
-        self.taken = Taken(below._cluster, below)
+        self._room = room
+        self._places: tuple[Place, ...] = ()
+        self._placed = 0
+        self._gained: dict[str, Resource] = {}  # by node: its victims less its places
+        self.taken = taken
 
     @property
     def victims(self) -> Sequence[Container]:
         """What has been added, in order."""
-        return tuple(self._victims)
+        return tuple(self.taken._containers.values())
+
+    @property
+    def places(self) -> Sequence[Place]:
+        """What has been placed, in order."""
+        return self._places
+
+    def branch(self) -> "Trial":
+        """Return a copy that can be added to, or dropped, without changing this one."""
+        branch = Trial(self._gate, self._room, self.taken._copy())
+        branch._places, branch._placed, branch._gained = self._places, self._placed, self._gained.copy()
+        return branch
 
     def add(self, container: Container) -> Reason | None:
         """Add a victim, or say why it may not go and change nothing."""
         if refusal := self._gate.refusal(container, self.taken):
             return refusal
-        self._victims.append(container)
         self.taken._add(container)
+        if not container.reserved:
+            self._gained[container.node] = self._gained.get(container.node, NOTHING) + container.size
         return None
+
+    def room(self, node: str) -> Resource:
+        """Return what will be free on a node once all that is taken has gone, less holds and places."""
+        return self._room.later(node) + self._gained.get(node, NOTHING)
+
+    def place(self, want: Want, node: str) -> int:
+        """Place as much of a want on a node as there will be room for, and return the count."""
+        size = want.request.size
+        if count := size.times_in(self.room(node), want.count):
+            self._places += (Place(want.app, want.request, node, count),)
+            self._placed += count
+            self._gained[node] = self._gained.get(node, NOTHING) - size * count
+        return count

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from giveway._claims import Waiting
 from giveway._hearing import Hearing
 from giveway._reasons import Reason
-from giveway._round import Round, in_order
+from giveway._round import Round
 from giveway._state import Cause, Order
+from giveway._wants import in_order
 
 _ROOM_IS_FREE = Reason("room-is-free", "there is free room for it, so nothing has to give way")
 _ROOM_IS_HELD = Reason("room-is-held", "room that was freed for it is held until it starts")

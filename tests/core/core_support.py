@@ -70,7 +70,8 @@ def placing(round, claim):
             if idle := round.idle_places(Want(want.app, want.request, 1)):
                 yield Pick([], BECAUSE, idle)
                 continue
-            trial, room = round.trial(), round.room_later("n1")
+            trial = round.trial()
+            room = trial.room("n1")
             for container in newest_first(round.cluster.containers_on("n1")):
                 if not want.request.size.fits(room) and trial.add(container) is None:
                     room += container.size

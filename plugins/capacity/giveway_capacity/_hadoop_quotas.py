@@ -23,9 +23,8 @@ class Portion:
     written_limit: Resource | None = None
 
     def quota(self, dimensions: Sequence[str]) -> Quota:
-        return Quota(
-            *({name: amount[name] for name in dimensions} for amount in (self.guarantee, self.limit))
-        )
+        guarantee = {name: self.guarantee[name] for name in dimensions}
+        return Quota(guarantee, {name: self.limit[name] for name in dimensions})
 
 
 @attrs.frozen

@@ -1,0 +1,71 @@
+"""Whether a container may be taken."""
+
+from giveway._blame import blame
+from giveway._claims import Claim, Rule, Source
+from giveway._cluster import ClusterView
+from giveway._errors import PluginError, shown
+from giveway._reasons import Reason, Setting
+from giveway._taken import Taken
+from giveway._tree import QueueTree
+from giveway._values import Container
+
+_ALREADY_TAKEN = Reason("already-taken", "it is already on its way out")
+_OUT_OF_REACH = Reason("out-of-reach", "it has yet to start, or has not exited since its kill")
+_NOT_A_SOURCE = Reason("not-a-source", "its app has nothing to give up")
+
+
+def ask(plugin: str, rule: Rule, container: Container, taken: Taken) -> Reason | None:
+    try:
+        refusal = rule(container, taken)
+    except Exception as error:
+        raise blame(plugin, "its rule", error) from error
+    if refusal is not None and not isinstance(refusal, Reason):
+        raise PluginError(plugin, f"has a rule that gave {shown(refusal)}, not a Reason or None")
+    return refusal
+
+
+class Vetoes:
+    """What no claim can overrule: the queue's `preemptable`, the guards and the host's rule."""
+
+    def __init__(self, cluster: ClusterView, queues: QueueTree) -> None:
+        self._cluster = cluster
+        self._queues = queues
+        self.rules: list[tuple[str, Rule]] = []
+        self.out_of_reach: set[str] = set()
+
+    def refusal(self, container: Container, taken: Taken) -> Reason | None:
+        if container.id in self.out_of_reach:
+            return _OUT_OF_REACH
+        queue = self._cluster.app_of(container).queue
+        if not self._queues[queue].preemptable:
+            setting = Setting("preemptable", queue=queue, worth_trying=True)
+            return Reason("not-preemptable", "{queue} is not preemptable", {"queue": queue}, (setting,))
+        for plugin, rule in self.rules:
+            if refusal := ask(plugin, rule, container, taken):
+                return refusal
+        return None
+
+
+class Gate:
+    """Every test that a victim of one claim must pass, and a tally of the refusals."""
+
+    def __init__(self, claim: Claim, entitlement: str, vetoes: Vetoes) -> None:
+        self.source_of: dict[str, Source] = {app: source for source in claim.sources for app in source.apps}
+        self._rule = claim.rule
+        self._entitlement = entitlement
+        self._vetoes = vetoes
+        self._refusals: dict[str, tuple[int, Reason]] = {}
+
+    def refusal(self, container: Container, taken: Taken) -> Reason | None:
+        if container in taken or container.stopping is not None:
+            return _ALREADY_TAKEN
+        if container.app not in self.source_of:
+            return _NOT_A_SOURCE
+        refusal = ask(self._entitlement, self._rule, container, taken) if self._rule else None
+        if refusal := refusal or self._vetoes.refusal(container, taken):
+            count, first = self._refusals.get(refusal.code, (0, refusal))
+            self._refusals[refusal.code] = count + 1, first
+        return refusal
+
+    def usual_refusal(self) -> Reason | None:
+        return max(self._refusals.values(), key=lambda tally: tally[0])[1] if self._refusals else None

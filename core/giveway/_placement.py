@@ -1,0 +1,117 @@
+"""Starting requests on free room: each start is verified, and then booked as if it ran."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from giveway._cluster import run
+from giveway._errors import PluginError
+from giveway._gate import Vetoes
+from giveway._holds import request_of
+from giveway._resource import NOTHING, Resource
+from giveway._round import Round
+from giveway._starts import Place, Start
+from giveway._values import App, Container, Node
+from giveway._wants import how_many
+
+
+class Placer:
+    def __init__(self, round: Round, vetoes: Vetoes) -> None:
+        self._round = round
+        self._vetoes = vetoes
+        self.starts: list[Start] = []
+
+    def accept(self, plugin: str, start: Start) -> None:
+        if fault := self._fault(start):
+            raise PluginError(plugin, f"made a start that it may not: {fault}")
+        round = self._round
+        new = run(round.cluster._fork(), start, round.now)
+        self._vetoes.out_of_reach.update(container.id for container in new)
+        for place in () if start.reserve else start.places:
+            round._room.use(place)
+        self.starts.append(start)
+
+    def release(self, reservation: Container) -> None:
+        self._round.cluster._fork().remove_containers([reservation])
+
+    def _fault(self, start: Start) -> str | None:
+        round = self._round
+        app = round.cluster.apps.get(start.app) if start.places else None
+        if app is None or any(place.app != app.id for place in start.places):
+            return "its places must be of one app of the cluster"
+        counts, needs = Counter[str](), defaultdict[str, Resource](Resource)
+        for place in start.places:
+            request, node = place.request, round.cluster.nodes.get(place.node)
+            counts[request.id] += place.count
+            needs[place.node] += request.size * place.count
+            asked = next((each for each in app.requests if each.id == request.id), None)
+            if (
+                asked is None
+                or asked.size != request.size
+                or not 0 < place.count <= counts[request.id] <= asked.count
+            ):
+                return f"{app.id!r} does not ask for {counts[request.id]} of request {request.id!r}"
+            if node is None:
+                return f"there is no node {place.node!r}"
+            if refusal := round._fit.refusal_to_start(app.id, asked, node):
+                return f"{app.id!r} cannot run on {node.id!r}: {refusal}"
+        if start.reserve:
+            return None
+        if counts.total() < round.lacks(app):
+            return f"the gang {app.id!r} lacks {round.lacks(app)} members, and starts whole"
+        if full := [node for node, need in needs.items() if not need.fits(round.room(node, app.id))]:
+            return f"{full[0]!r} has no room for it"
+        return None
+
+
+def held_starts(round: Round, nodes: Sequence[Node]) -> Iterator[Start]:
+    """Start the requests whose held room has come free. No order of an entitlement's goes before that."""
+    bookings = round._room.bookings
+    by_app = defaultdict(list)
+    for node in dict.fromkeys(node.id for node in nodes if node.id in bookings):
+        for booking in bookings[node]:
+            if booking.hold.app is not None:
+                by_app[booking.hold.app].append(booking.hold)
+
+    for name, holds in by_app.items():
+        places: list[Place] = []
+        for hold in holds:
+            if (request := request_of(round.cluster, hold)) and not round.fits(name, request, hold.node):
+                place = Place(name, request, hold.node, hold.count)
+                if count := _startable(round, place, places):
+                    places.append(Place(name, request, hold.node, count))
+        if places and sum(place.count for place in places) >= round.lacks(round.cluster.apps[name]):
+            yield Start(places)
+
+
+def _startable(round: Round, place: Place, beside: Sequence[Place]) -> int:
+    """Count how much of a place can start now, together with others of its app."""
+    request, here, anywhere = place.request, NOTHING, NOTHING
+    unplaced = request.count
+    for other in beside:
+        size = other.request.size * other.count
+        anywhere += size
+        here += size if other.node == place.node else NOTHING
+        unplaced -= other.count if other.request.id == request.id else 0
+    headroom = round.headroom(round.cluster.apps[place.app].queue, request.partition)
+    most = how_many(request.size, {name: room - anywhere[name] for name, room in headroom.items()}, unplaced)
+    return request.size.times_in(round.room(place.node, place.app) - here, min(most, place.count))
+
+
+def fallback_starts(round: Round, nodes: Sequence[Node]) -> Iterator[Start]:
+    """Place for an entitlement that does not: by priority, submission and id, within the queues' limits."""
+    by_partition = defaultdict(list)
+    for node in nodes:
+        by_partition[node.partition].append(node)
+
+    def next_start(app: App) -> Start | None:
+        for bundle in round.bundles(app):
+            partition = bundle[0].request.partition
+            size = Resource.sum(want.request.size * want.count for want in bundle)
+            within_limits = how_many(size, round.headroom(app.queue, partition), 1)
+            if within_limits and (start := round.seat(bundle, by_partition[partition])):
+                return start
+        return None
+
+    for app in sorted(round.cluster.asking.values(), key=lambda app: (-app.priority, app.submitted, app.id)):
+        while start := next_start(round.cluster.apps[app.id]):
+            yield start
