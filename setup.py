@@ -11,6 +11,7 @@ SIBLINGS = {
     "giveway-core": "core",
     "giveway-capacity": "plugins/capacity",
     "giveway-fifo": "plugins/fifo",
+    "giveway-fair": "plugins/fair",
     "giveway-yarn": "hosts/yarn",
 }
 

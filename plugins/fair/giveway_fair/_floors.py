@@ -1,0 +1,120 @@
+"""Who may lose, and how far."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import attrs
+
+from giveway import App, Container, Reason, Resource, Setting
+from giveway.plugin import Source, Taken
+from giveway_fair._settings import named
+from giveway_fair._shares import Shares
+from giveway_fair._starved_leaves import divided_for
+
+
+@attrs.frozen
+class AppFloor:
+    """An app loses a container only if it keeps its full share without it."""
+
+    shares: Shares
+
+    def sources(self, leaves: Iterable[str]) -> list[Source]:
+        shares, above = self.shares, []
+        for leaf in leaves:
+            for app in shares.cluster.apps_in(leaf):
+                used, share = shares.app_used(app), shares.of_app(app)
+                if (over := (used - share).dominant_share(shares.total)) > 0 and not shares.is_below(
+                    leaf, used, share
+                ):
+                    template = "its app uses {used}, with a fair share of {share}"
+                    why = _why(template, {"used": used, "share": share}, leaf)
+                    above.append((-over, app.id, Source([app.id], reason=why)))
+        return [source for _, _, source in sorted(above)]
+
+    def __call__(self, container: Container, taken: Taken) -> Reason | None:
+        shares, app = self.shares, self.shares.cluster.app_of(container)
+        if refusal := _never(shares, app, container):
+            return refusal
+        kept = shares.app_used(app) - taken.app_usage(app.id, shares.partition).used - container.size
+        if app.gang > 1 and _members_left(shares, app, taken) <= app.gang:
+            kept = Resource()
+        if not shares.is_below(app.queue, kept, shares.of_app(app)):
+            return None
+        template = "{app!r} would fall below its fair share of {share}"
+        return Reason(
+            "floor",
+            template,
+            {"app": app.id, "share": shares.of_app(app)},
+            (Setting("weight", queue=app.queue),),
+        )
+
+
+@attrs.frozen
+class LeafFloor:
+    """A leaf loses while it is above its share and its guarantee. The last victim may overshoot."""
+
+    shares: Shares
+
+    def sources(self, leaves: Iterable[str]) -> list[Source]:
+        shares, above = self.shares, []
+        for leaf in leaves:
+            if self._is_above(leaf, used := shares.used(leaf)):
+                share = shares.of_queue(leaf)
+                facts = {"queue": leaf, "used": used, "share": share}
+                why = _why("{queue} uses {used}, with a fair share of {share}", facts, leaf)
+                over = (used - share).dominant_share(shares.total)
+                above.append((-over, leaf, Source(self._greediest_first(leaf), reason=why)))
+        return [source for _, _, source in sorted(above)]
+
+    def __call__(self, container: Container, taken: Taken) -> Reason | None:
+        shares, app = self.shares, self.shares.cluster.app_of(container)
+        leaf = app.queue
+        if refusal := _never(shares, app, container):
+            return refusal
+        if self._is_above(leaf, shares.used(leaf) - taken.queue_usage(leaf, shares.partition).used):
+            return None
+        facts = {"queue": leaf, "share": shares.of_queue(leaf)}
+        return Reason(
+            "floor", "{queue} is down to its fair share of {share}", facts, (Setting("weight", queue=leaf),)
+        )
+
+    def _is_above(self, leaf: str, used: Resource) -> bool:
+        share, guarantee = self.shares.of_queue(leaf), self.shares.quota(leaf).guarantee
+        if any(guarantee.values()) and all(used[name] <= amount for name, amount in guarantee.items()):
+            return False
+        return bool(used) and any(used[name] > share[name] for name in divided_for(self.shares, leaf))
+
+    def _greediest_first(self, leaf: str) -> Sequence[str]:
+        shares = self.shares
+
+        def greed(app: App) -> tuple[float, float, str]:
+            return (
+                (shares.app_used(app) - shares.of_app(app)).dominant_share(shares.total),
+                app.submitted,
+                app.id,
+            )
+
+        return [app.id for app in sorted(shares.cluster.apps_in(leaf), key=greed, reverse=True)]
+
+
+_ELSEWHERE = Reason("other-partition", "it runs in another partition")
+
+
+def _never(shares: Shares, app: App, container: Container) -> Reason | None:
+    if shares.cluster.partition_of(container) != shares.partition:
+        return _ELSEWHERE
+    if container.reserved:
+        return Reason("reserved", "a reservation frees no room")
+    if container.master and shares.options(app.queue).spare_masters:
+        setting = named("spare_masters", app.queue, worth_trying=False)
+        return Reason("master-spared", "the masters of {queue} are spared", {"queue": app.queue}, (setting,))
+    return None
+
+
+def _members_left(shares: Shares, app: App, taken: Taken) -> int:
+    return sum(not member.reserved and member not in taken for member in shares.cluster.containers_of(app.id))
+
+
+def _why(template: str, facts: Mapping[str, object], leaf: str) -> Reason:
+    return Reason(
+        "above-share", template, facts, (Setting("weight", queue=leaf), Setting("preemptable", queue=leaf))
+    )

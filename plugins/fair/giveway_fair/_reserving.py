@@ -1,0 +1,35 @@
+"""Whether an app may reserve a node on which its request does not fit yet."""
+
+from giveway import App, Node, Request, Resource
+from giveway.plugin import Memory
+from giveway_fair._shares import Shares
+from giveway_fair._timers import was_below_minimum
+
+
+def may_reserve(
+    shares: Shares, memory: Memory, app: App, request: Request, node: Node, locality: str
+) -> bool:
+    if not shares.settings.reservable_nodes or app.gang > 1 or shares.round.held(node.id, app.id):
+        return False
+    is_short = shares.is_below(app.queue, shares.app_used(app), shares.of_app(app))
+    return (
+        (is_short or was_below_minimum(memory, app.id))
+        and _is_large(shares, app.queue, request.size)
+        and (locality == "node" or _has_few(shares, app, node.rack if locality == "rack" else None))
+    )
+
+
+def _is_large(shares: Shares, leaf: str, size: Resource) -> bool:
+    def parts(amount: Resource) -> list[float]:
+        counted = shares.total.only(shares.counted_in(leaf))
+        return sorted((amount[name] / whole for name, whole in counted.items()), reverse=True)
+
+    return parts(size) >= parts(shares.settings.reserve_from)
+
+
+def _has_few(shares: Shares, app: App, rack: str | None) -> bool:
+    nodes = shares.cluster.nodes
+    reserved = [nodes[each.node] for each in shares.cluster.containers_of(app.id) if each.reserved]
+    there = len(nodes) if rack is None else sum(node.rack == rack for node in nodes.values())
+    most = shares.rounding.part_of(there, shares.settings.reservable_nodes)
+    return sum(rack is None or node.rack == rack for node in reserved) < most

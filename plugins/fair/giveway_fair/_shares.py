@@ -1,0 +1,129 @@
+"""The instantaneous fair shares of one partition, worked out as they are asked for."""
+
+import math
+from collections.abc import Collection, Sequence
+
+from giveway import App, Resource
+from giveway.plugin import Quota, Round
+from giveway_fair._division import divide, memory_of
+from giveway_fair._rounding import rounding
+from giveway_fair._runnable import by_age
+from giveway_fair._settings import Settings
+
+NOTHING = Resource()
+_UNBOUNDED = Quota()
+
+
+class Shares:
+    def __init__(self, round: Round, settings: Settings, partition: str, held_back: Collection[str]) -> None:
+        self.round = round
+        self.cluster = round.cluster
+        self.queues = round.queues
+        self.settings = settings
+        self.partition = partition
+        self.rounding = rounding(hadoop=settings.hadoop_rounding)
+        self.total = self.cluster.partitions[partition].only(round.dimensions)
+        self.memory = memory_of(round.dimensions)
+        self._held_back = held_back
+        self._runnable: dict[str, Sequence[App]] = {}
+        self._of_queue = {"root": self.total}
+        self._of_app: dict[str, dict[str, Resource]] = {}
+        self._demand: dict[str, Resource] = {}
+
+    def options(self, queue: str) -> Settings:
+        return self.queues.options(self.settings, queue)
+
+    def quota(self, queue: str) -> Quota:
+        return self.queues.quota(queue, self.partition)
+
+    def runnable(self, leaf: str) -> Sequence[App]:
+        """Return a leaf's runnable apps that have a part in this partition."""
+        if leaf not in self._runnable:
+            apps = [app for app in self.cluster.apps_in(leaf) if app.id not in self._held_back]
+            self._runnable[leaf] = (
+                apps if len(self.cluster.partitions) == 1 else list(filter(self._is_here, apps))
+            )
+        return self._runnable[leaf]
+
+    def asking(self) -> dict[str, list[App]]:
+        """Return the runnable apps that ask for something here, by leaf."""
+        by_leaf: dict[str, list[App]] = {}
+        for app in self.cluster.asking.values():
+            if app.id not in self._held_back and self.cluster.app_usage(app.id, self.partition).asked:
+                by_leaf.setdefault(app.queue, []).append(app)
+        return dict(sorted(by_leaf.items()))
+
+    def of_queue(self, queue: str) -> Resource:
+        if queue not in self._of_queue:
+            parent = self.queues[queue].parent
+            children = self.queues.children(parent)
+            active = {
+                child.name: (self.rounding.narrow(child.weight), self.quota(child.name))
+                for child in children
+                if self._is_active(child.name)
+            }
+            shares = divide(self.of_queue(parent), self.options(parent).policy, self.round.dimensions, active)
+            self._of_queue.update({child.name: shares.get(child.name, NOTHING) for child in children})
+        return self._of_queue[queue]
+
+    def of_app(self, app: App) -> Resource:
+        leaf = app.queue
+        if leaf not in self._of_app:
+            policy, apps = self.options(leaf).policy, self.runnable(leaf)
+            in_order = sorted(apps, key=by_age) if policy == "fifo" else apps
+            members = {each.id: (self.weight(each), _UNBOUNDED) for each in in_order}
+            self._of_app[leaf] = divide(self.of_queue(leaf), policy, self.round.dimensions, members)
+        return self._of_app[leaf].get(app.id, NOTHING)
+
+    def weight(self, app: App) -> float:
+        if not self.settings.size_based_weight:
+            return 1
+        return self.rounding.narrow(math.log1p(self.in_memory(self.app_demand(app))) / math.log(2))
+
+    def used(self, queue: str) -> Resource:
+        return self.cluster.queue_usage(queue, self.partition).used
+
+    def app_used(self, app: App) -> Resource:
+        return self.cluster.app_usage(app.id, self.partition).used
+
+    def app_demand(self, app: App) -> Resource:
+        usage = self.cluster.app_usage(app.id, self.partition)
+        return usage.used + usage.asked
+
+    def demand(self, queue: str) -> Resource:
+        """Return what a queue uses and asks for, up to its limit."""
+        if queue not in self._demand:
+            if children := self.queues.children(queue):
+                demand = Resource.sum(self.demand(child.name) for child in children)
+            else:
+                usage = self.cluster.queue_usage(queue, self.partition)
+                demand = usage.used + usage.asked
+            if limit := self.quota(queue).limit:
+                demand = Resource(
+                    {name: min(amount, limit.get(name, amount)) for name, amount in demand.items()}
+                )
+            self._demand[queue] = demand
+        return self._demand[queue]
+
+    def counted_in(self, leaf: str) -> Sequence[str]:
+        """Return the dimensions that a leaf's policy looks at."""
+        return self.round.dimensions if self.options(leaf).policy == "drf" else self.memory
+
+    def is_below(self, leaf: str, a: Resource, b: Resource) -> bool:
+        """Compare as a leaf's policy does: by dominant share, or by memory."""
+        if self.options(leaf).policy == "drf":
+            return a.dominant_share(self.total) < b.dominant_share(self.total)
+        return self.in_memory(a) < self.in_memory(b)
+
+    def in_memory(self, amount: Resource) -> int:
+        return amount[self.memory[0]] if self.memory else 0
+
+    def _is_active(self, queue: str) -> bool:
+        if children := self.queues.children(queue):
+            return any(self._is_active(child.name) for child in children)
+        return bool(self.runnable(queue))
+
+    def _is_here(self, app: App) -> bool:
+        """An app that neither uses nor asks for anything counts in the default partition."""
+        demands = (self.cluster.app_usage(app.id, name) for name in self.cluster.partitions)
+        return bool(self.app_demand(app)) or not (self.partition or any(d.used or d.asked for d in demands))

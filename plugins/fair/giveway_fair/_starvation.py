@@ -1,0 +1,64 @@
+"""What both ways of judging starvation find, and how they explain an app that is not starved."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import attrs
+
+from giveway import App, Reason, Resource, Setting
+from giveway.plugin import Want
+from giveway_fair._settings import named
+from giveway_fair._shares import Shares
+
+
+@attrs.frozen
+class Starved:
+    app: App
+    owed: Resource
+    wants: Sequence[Want]
+    for_minimum: bool = False
+
+
+@attrs.define
+class Findings:
+    starved: list[Starved] = attrs.Factory(list)
+    reasons: dict[str, Reason] = attrs.Factory(dict)
+
+
+def total_of(wants: Sequence[Want]) -> Resource:
+    return Resource.sum(want.request.size * want.count for want in wants)
+
+
+def not_yet(leaf: str, timeout: Literal["fair_timeout", "min_timeout"], left: float | None) -> Reason:
+    facts = {"share": "fair" if timeout == "fair_timeout" else "minimum", "queue": leaf, "left": left}
+    settings = (named(timeout, leaf, worth_trying=0),)
+    if left is None:
+        template = (
+            "it is short of its {share} share, but {queue} has no timeout after which to preempt for that"
+        )
+        return Reason("no-timeout", template, facts, settings)
+    template = "it is short of its {share} share, but the timeout of {queue} runs for another {left} s"
+    return Reason("timeout-running", template, facts, settings)
+
+
+def at_share(shares: Shares, leaf: str, who: str, used: Resource, share: Resource) -> Reason:
+    threshold = shares.options(leaf).threshold
+    facts = {"who": who, "used": used, "share": share, "percent": threshold * 100.0}
+    weight, guarantee = Setting("weight", queue=leaf), Setting("guarantee", queue=leaf)
+    if limit := shares.quota(leaf).limit:
+        capped = any(
+            shares.of_queue(leaf)[name] >= most for name, most in limit.items() if name in shares.total
+        )
+        weight = Setting("limit", queue=leaf, worth_trying="100%") if capped else weight
+    if threshold < 1 and shares.is_below(leaf, used, share):
+        template = (
+            "{who} uses {used} of a fair share of {share}, and preemption restores only {percent:.3g}% of it"
+        )
+        return Reason(
+            "above-threshold",
+            template,
+            facts,
+            (named("threshold", leaf, worth_trying=1.0), weight, guarantee),
+        )
+    template = "{who} uses {used}, and its fair share of {share} has no room for another container"
+    return Reason("at-share", template, facts, (weight, guarantee))

@@ -1,0 +1,16 @@
+from giveway import Engine
+from world import World
+
+TWO = {"root.a": {}, "root.b": {}}
+
+
+def engine(queues=TWO, **settings):
+    return Engine({"fair": settings}, queues=queues)
+
+
+def decide(cluster, queues=TWO, **settings):
+    return engine(queues, **settings).decide(cluster, 100)
+
+
+def world(cluster, queues=TWO, **settings):
+    return World(engine(queues, **settings), cluster)
