@@ -20,6 +20,7 @@ from giveway._gate import Gate, Vetoes
 from giveway._hearing import Hearing
 from giveway._holds import residents
 from giveway._in_force import InForce
+from giveway._killable import Reaper
 from giveway._lifecycle import Timing
 from giveway._loader import Plugins
 from giveway._memory import Memories
@@ -59,7 +60,7 @@ class Arbiter:
 
         view = ClusterView(cluster._ledger)
         queues, dimensions = in_force.on(view, now, self._memories)
-        marks = {mark.container: mark for case in state._cases for o in case.orders for mark in o.marks}
+        marks = {mark.container: mark for mark in state._marks()}
         fit = Fit(view, fits)
         self._round = round = Round(
             now=now,
@@ -83,7 +84,7 @@ class Arbiter:
 
     def place(self, nodes: Sequence[Node]) -> None:
         round, entitlement = self._round, self._plugins.entitlement
-        placer, answers = Placer(round, self._vetoes), None
+        placer, reaper, answers = Placer(round, self._vetoes), Reaper(self._docket), None
         with self._docket.warnings_booked():
             for start in held_starts(round, nodes):
                 placer.accept(entitlement.name, start)
@@ -93,14 +94,17 @@ class Arbiter:
             if answers is None:
                 answers = fallback_starts(round, nodes)
             try:
-                for answer in drain(entitlement.name, "giveway_place", answers, Start, Release):
+                for answer in drain(entitlement.name, "giveway_place", answers, Start, Release, Pick):
                     if isinstance(answer, Start):
                         placer.accept(entitlement.name, answer)
+                    elif isinstance(answer, Pick):
+                        reaper.kill(entitlement.name, answer)
                     else:
                         self._release(entitlement.name, answer)
                         placer.release(answer.reservation)
             except Exception as error:
                 raise blame(entitlement.name, "a start", error) from error
+        reaper.finish()
         self._starts = tuple(placer.starts)
 
     def hear_claims(self) -> None:
@@ -139,6 +143,9 @@ class Arbiter:
                         mark.kill_at if mark.killed is None else mark.killed + docket.timing.patience
                     )
         alarms = [*round._alarms, *(hold.expires for hold in holds if hold.expires is not None)]
+        wake = min((time for time in alarms if round.now < time < math.inf), default=None)
+        if any(v.phase == "killable" and not _was_killable(round, v.container.id) for v in victims.values()):
+            wake = round.now  # placement has yet to see it
         return Decision(
             victims=tuple(victims.values()),
             starts=self._starts,
@@ -146,7 +153,7 @@ class Arbiter:
             shares=tuple(self._shares.values()),
             owed=tuple(self._owed),
             waiting=self._waiting,
-            wake=min((time for time in alarms if round.now < time < math.inf), default=None),
+            wake=wake,
             state=State(
                 cases=docket.cases(),
                 residents=frozen(residents(self._cluster, docket.orders)),
@@ -201,3 +208,7 @@ class Arbiter:
         if round.cluster.reservations.get(reservation.id) != reservation:
             raise PluginError(plugin, f"released {reservation.id!r}, which is not a reservation")
         self._released[reservation.id] = Victim(reservation, "kill", round.now, None, plugin, release.reason)
+
+
+def _was_killable(round: Round, container: str) -> bool:
+    return container in round.marks and round.marks[container].phase == "killable"

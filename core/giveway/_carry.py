@@ -21,6 +21,10 @@ def carry_over(state: State, docket: Docket, vetoes: Vetoes) -> None:
             order = _without_the_gone(saved, docket)
             if any(mark.phase == "warned" and mark.container not in stopping for mark in order.marks):
                 docket.warnings.append((case.cause, order))
+            elif any(mark.phase == "killable" for mark in order.marks):
+                under_way.append(
+                    (case.cause, attrs.evolve(order, holds=()), False)
+                )  # its room is nobody's yet
             else:
                 under_way.append((case.cause, order, bool(saved.holds)))
 
@@ -80,7 +84,7 @@ def _is_awaited(container: Container, docket: Docket) -> bool:
 
 def _not_lost(holds: tuple[Hold, ...], docket: Docket) -> tuple[Hold, ...]:
     """A place that another container has filled is no longer promised, so its claimant is owed again."""
-    room = {hold.node: docket.round._room.later(hold.node) for hold in holds}
+    room = {hold.node: docket.round.room_later(hold.node) for hold in holds}
     kept = []
     for hold in holds:
         if count := hold.count if hold.app is None else hold.size.times_in(room[hold.node], hold.count):

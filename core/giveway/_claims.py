@@ -55,13 +55,15 @@ class Terms:
     They die `wait` seconds after their warning: the engine's grace, unless given, and then `setting`
     says where it comes from. A `firm` warning is renewed by the engine for as long as a claim of the
     same kind needs it and allows it. Any other victim dies only if the selector picks it again after
-    the wait, and is spared `lapse` seconds after it was last picked.
+    the wait, and is spared `lapse` seconds after it was last picked. A `lazy` victim only becomes
+    killable, and dies when `giveway_place` picks it.
     """
 
     wait: float | None = attrs.field(default=None, validator=attrs.validators.optional(_SECONDS))
     setting: Setting = Setting("grace")  # noqa: RUF009 - it is frozen
     firm: bool = True
     lapse: float = attrs.field(default=30, validator=_SECONDS)
+    lazy: bool = False
 
 
 @attrs.frozen

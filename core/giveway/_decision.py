@@ -17,6 +17,7 @@ class Victim:
     """A container that has to give way.
 
     In the phase `warned`, tell it that it may be killed at `kill_at`; in the phase `kill`, kill it.
+    One that is `killable` is past its time, and runs on until its room is needed.
     `plugin` picked it, for the app `claimant` if the pick names one.
     """
 

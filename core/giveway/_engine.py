@@ -10,6 +10,7 @@ from giveway._decision import Decision
 from giveway._errors import InputError, at, nearest, shown
 from giveway._fit import HostFit
 from giveway._in_force import InForce
+from giveway._killable import Killable, killable_in
 from giveway._lifecycle import Timing
 from giveway._loader import load
 from giveway._memory import Memories
@@ -84,6 +85,12 @@ class Engine:
         """Return the queues as they are in force on a cluster, with their guarantees and limits."""
         memories = Memories((state or State())._memories)
         return self._in_force.on(ClusterView(cluster._ledger), now, memories)[0]
+
+    def killable(
+        self, cluster: Cluster, now: float, state: State, queue: str = "root", partition: str | None = None
+    ) -> Killable:
+        """Return the killable containers in and below a queue, and their total, in one or all partitions."""
+        return killable_in(state, cluster, self.queues(cluster, now, state), queue, partition)
 
     def decide(
         self,

@@ -1,7 +1,7 @@
 """Serving one claim: each pick is verified, and then booked."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 
@@ -11,11 +11,11 @@ from giveway._errors import PluginError, shown
 from giveway._gate import Gate
 from giveway._lifecycle import marks_for
 from giveway._reasons import Reason
-from giveway._resource import NOTHING, Resource
 from giveway._room import hold_for
+from giveway._round import Round
 from giveway._starts import Place
 from giveway._state import Cause, Hold, Order
-from giveway._values import Container
+from giveway._values import Container, Request
 
 
 class Hearing:
@@ -33,8 +33,8 @@ class Hearing:
             self._wanted[want.app, want.request.id] += want.count
         self._latest_order_on: dict[str, int] = {}
 
-    def still_wanted(self, app: str, request: str) -> int:
-        return self._wanted[app, request] - self.round._room.promised[app, request]
+    def still_wanted(self, app: str, request: Request) -> int:
+        return self._wanted[app, request.id] - self.round.promised(app, request)
 
     def open_wants(self) -> list[Want]:
         """Return the wants without what is already promised to them."""
@@ -69,7 +69,7 @@ class Hearing:
                 return f"{shown(victim)} is not a container of the cluster"
             if refusal := trial.add(victim):
                 return f"{victim.id!r} may not go, as {refusal}"
-        return self._fault_in_places(victims, places) if places else None
+        return fault_in_places(self.round, places, victims, self.still_wanted) if places else None
 
     def book(self, order: Order, victims: Sequence[Container], places: Sequence[Place]) -> None:
         """Enter a new order, or an earlier one again, with these victims and places."""
@@ -90,34 +90,6 @@ class Hearing:
         docket.enter(
             self.cause, Order(order.plugin, order.reason, round.now, marks, holds, claimant), victims
         )
-
-    def lacking(self, victims: Sequence[Container], places: Sequence[Place]) -> str | None:
-        """Name a node on which the places would not fit once these victims are gone."""
-        needs: dict[str, Resource] = {}
-        for place in places:
-            needs[place.node] = needs.get(place.node, NOTHING) + place.request.size * place.count
-        for node, need in needs.items():
-            freed = Resource.sum(c.size for c in victims if c.node == node and not c.reserved)
-            if not need.fits(self.round._room.later(node) + freed):
-                return node
-        return None
-
-    def _fault_in_places(self, victims: Sequence[Container], places: Sequence[Place]) -> str | None:
-        counts = Counter[tuple[str, str]]()
-        for place in places:
-            app, request = place.app, place.request
-            counts[app, request.id] += place.count
-            if place.count < 1 or counts[app, request.id] > self.still_wanted(app, request.id):
-                return f"{app!r} is not owed {counts[app, request.id]} more of request {request.id!r}"
-            if request not in self.round.cluster.apps[app].requests:
-                return f"request {request.id!r} is not as {app!r} made it"
-            if place.node not in self.round.cluster.nodes:
-                return f"there is no node {place.node!r}"
-            if refusal := self.round.fits(app, request, place.node):
-                return f"{app!r} cannot run on {place.node!r}: {refusal}"
-        if node := self.lacking(victims, places):
-            return f"its places do not fit on {node!r}"
-        return None
 
     def _promise(self, places: Sequence[Place]) -> None:
         """Book places that cost no victim. One that uses another pick's surplus stands or falls with it."""
@@ -140,3 +112,24 @@ def _explained(reason: Reason, source: Source, claim: Claim) -> Reason:
     return Reason(
         reason.code, "{why}; {how}", {"why": why, "how": reason}, (wait, *why.settings, *reason.settings)
     )
+
+
+def fault_in_places(
+    round: Round, places: Sequence[Place], victims: Sequence[Container], wanted: Callable[[str, Request], int]
+) -> str | None:
+    """Say which rule the places of a pick break. `wanted` counts what a request may still be given."""
+    counts = Counter[tuple[str, str]]()
+    for place in places:
+        app, request = place.app, place.request
+        counts[app, request.id] += place.count
+        if place.count < 1 or counts[app, request.id] > wanted(app, request):
+            return f"{app!r} is not owed {counts[app, request.id]} more of request {request.id!r}"
+        if request not in round.cluster.apps[app].requests:
+            return f"request {request.id!r} is not as {app!r} made it"
+        if place.node not in round.cluster.nodes:
+            return f"there is no node {place.node!r}"
+        if refusal := round.fits(app, request, place.node):
+            return f"{app!r} cannot run on {place.node!r}: {refusal}"
+    if node := round._room.too_full(places, victims):
+        return f"its places do not fit on {node!r}"
+    return None

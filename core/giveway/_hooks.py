@@ -60,9 +60,12 @@ def giveway_select(round: Round, claim: Claim, memory: Memory) -> Iterable[Pick 
 
 
 @hookspec(firstresult=True)
-def giveway_place(round: Round, nodes: Sequence[Node], memory: Memory) -> Iterable[Start | Release] | None:
+def giveway_place(
+    round: Round, nodes: Sequence[Node], memory: Memory
+) -> Iterable[Start | Release | Pick] | None:
     """Start requests on the nodes offered, or leave that to the engine.
 
     Only the entitlement is asked: with other limits than its claims have, it would kill for apps that it then
     does not start. `round.cluster` shows each start as running before the generator resumes.
+    A `Pick` kills some of `round.killable`, and holds their room for its places.
     """

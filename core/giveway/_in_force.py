@@ -28,9 +28,9 @@ class InForce:
         unlisted = sorted(cluster._ledger.apps_by_queue.keys() - tree._leaf_set)
         key, latest = (tree._listed, unlisted, dict(cluster.partitions)), self._latest
         if latest is None or latest[0] != key:
-            leaves = [tree._leaf_from_pattern(q, min(app.id for app in cluster.apps_in(q))) for q in unlisted]
-            if leaves:
-                tree = QueueTree([*tree._listed, *leaves], tree._plugins)
+            if unlisted:
+                made = tree._from_patterns({q: min(app.id for app in cluster.apps_in(q)) for q in unlisted})
+                tree = QueueTree([*tree._listed, *made], tree._plugins)
             latest = self._latest = key, self._with_quotas(tree, cluster.partitions)
         return latest[1]
 

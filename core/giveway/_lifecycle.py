@@ -10,14 +10,17 @@ from giveway._claims import Terms
 from giveway._state import Mark, Phase
 from giveway._values import Container
 
-Event = Literal["picked", "due"]
+Event = Literal["picked", "due", "due lazily", "needed"]
 
 # A mark that nothing keeps (see `_carry` and `_docket`) is dropped: that is to be spared.
 NEXT_PHASE: Mapping[tuple[Phase | None, Event], Phase] = {
     (None, "picked"): "warned",
     (None, "due"): "kill",
+    (None, "due lazily"): "killable",
     ("warned", "picked"): "warned",
     ("warned", "due"): "kill",
+    ("warned", "due lazily"): "killable",
+    ("killable", "needed"): "kill",
 }
 
 
@@ -40,9 +43,16 @@ def marks_for(
     warnings = [_standing_warning(victim, saved) for victim in victims]
     kill_at = max(_due(warning, terms, now) for warning in warnings)
     return tuple(
-        _advance(victim, warning, now if victim.reserved else kill_at, now)
+        _advance(victim, warning, now if victim.reserved else kill_at, terms, now)
         for victim, warning in zip(victims, warnings, strict=True)
     )
+
+
+def needed(mark: Mark, now: float) -> Mark:
+    """Kill a killable container, whose room is needed now."""
+    if mark.phase != "killable":
+        return mark  # it was already leaving
+    return attrs.evolve(mark, phase=NEXT_PHASE[mark.phase, "needed"], killed=now)
 
 
 def overdue_at(mark: Mark | None, container: Container, timing: Timing) -> float:
@@ -67,8 +77,9 @@ def _due(warning: Mark | None, terms: Terms, now: float) -> float:
     return due
 
 
-def _advance(victim: Container, warning: Mark | None, kill_at: float, now: float) -> Mark:
-    phase = NEXT_PHASE[warning.phase if warning else None, "due" if kill_at <= now else "picked"]
+def _advance(victim: Container, warning: Mark | None, kill_at: float, terms: Terms, now: float) -> Mark:
+    due: Event = "due lazily" if terms.lazy and not victim.reserved else "due"
+    phase = NEXT_PHASE[warning.phase if warning else None, due if kill_at <= now else "picked"]
     warned = warning.warned if warning else now
     return Mark(
         victim.id, victim.started, victim.app, phase, warned, kill_at, now if phase == "kill" else None

@@ -14,6 +14,8 @@ from giveway._values import ROOT, lineage, not_negative
 
 Written = str | Mapping[str, int | str] | None
 
+PATTERNS = frozenset(["*", "**"])
+
 _PERCENT = re.compile(r"(\d{1,20}(\.\d{0,30})?|\.\d{1,30})(e-?\d\d?)? ?%", re.ASCII)
 
 
@@ -73,7 +75,8 @@ class Queue:
 
     `guarantee` and `limit` are amounts (`{"gpu": 8}`) or a percentage of the parent's (`"25%"`).
     `preemptable` is the parent's unless given. `options` has a table for each plugin that is to treat
-    this queue differently. A name that ends in `.*` is the pattern for leaves that are not listed.
+    this queue differently. A name that ends in `.*` is the pattern for leaves that are not listed, and
+    one that ends in `.**` also makes the parents that they need.
     """
 
     name: str = attrs.field()
@@ -91,8 +94,8 @@ class Queue:
         if lineage(name)[-1] != ROOT:
             raise InputError(f"a queue's name begins with {ROOT!r}, as in {shown(f'{ROOT}.{name}')}")
         parts = name.split(".")
-        if "" in parts or "*" in parts[:-1]:
-            raise InputError("no part of a queue's name may be empty, and only the last may be '*'")
+        if "" in parts or not PATTERNS.isdisjoint(parts[:-1]):
+            raise InputError("no part of a queue's name may be empty, and only the last may be '*' or '**'")
 
     @property
     def parent(self) -> str:

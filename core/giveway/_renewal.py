@@ -59,14 +59,14 @@ def _renew_for_places(order: Order, hearing: Hearing) -> bool:
     for hold in order.holds:
         if hold.app is not None and (request := request_of(hearing.round.cluster, hold)):
             key = hold.app, request.id
-            if (count := min(hold.count, hearing.still_wanted(*key) - claimed.get(key, 0))) > 0:
+            if (count := min(hold.count, hearing.still_wanted(hold.app, request) - claimed.get(key, 0))) > 0:
                 claimed[key] = claimed.get(key, 0) + count
                 places.append(Place(hold.app, request, hold.node, count))
 
     # Room may have appeared, or the want shrunk: keep only as many victims as it takes.
     trial = hearing.round.trial()
     for victim in hearing.docket.still_running(order):
-        if hearing.lacking(trial.victims, places) is None:
+        if hearing.round._room.too_full(places, trial.victims) is None:
             break
         trial.add(victim)
     if not trial.victims or hearing.fault(trial.victims, places):

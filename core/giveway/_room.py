@@ -92,6 +92,20 @@ class Room:
         holds = (booking.hold for booking in self.bookings.get(node, ()) if booking.is_for(app))
         return Resource.sum(hold.size * hold.count for hold in holds)
 
+    def too_full(self, places: Sequence[Place], victims: Sequence[Container]) -> str | None:
+        """Name a node on which the places would not fit once these victims are gone too."""
+        needs: dict[str, Resource] = {}
+        for place in places:
+            needs[place.node] = needs.get(place.node, NOTHING) + place.request.size * place.count
+        freed: dict[str, Resource] = {}
+        for victim in victims:
+            freed[victim.node] = freed.get(victim.node, NOTHING) + (
+                NOTHING if victim.reserved else victim.size
+            )
+        return next(
+            (n for n, need in needs.items() if not need.fits(self.later(n) + freed.get(n, NOTHING))), None
+        )
+
     def idle_places(self, app: str, request: Request, count: int) -> list[Place]:
         """Find room that is free and held for nobody, for up to `count` containers, by node id."""
         if self._surplus_before_confinement is not None:

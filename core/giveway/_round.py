@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
+from types import MappingProxyType
 
 import attrs
 
@@ -18,7 +19,7 @@ from giveway._state import Mark
 from giveway._taken import Taken
 from giveway._tree import QueueTree
 from giveway._trial import Trial
-from giveway._values import App, Node, Request
+from giveway._values import App, Container, Node, Request
 from giveway._wants import bundles, headroom, split_by_limit, wants_within
 
 
@@ -41,7 +42,13 @@ class Round:
     _room: Room
     _gate: Gate | None = None
     _taken_before_claim: int = 0
+    _killable: dict[str, Container] = attrs.Factory(dict)
     _alarms: list[float] = attrs.Factory(list)
+
+    @property
+    def killable(self) -> Mapping[str, Container]:
+        """While placing: the containers that a `Pick` can kill at once, by id."""
+        return MappingProxyType(self._killable)
 
     def trial(self) -> Trial:
         """Begin to try victims for the claim that is being served."""
@@ -113,6 +120,14 @@ class Round:
     def room(self, node: str, app: str | None = None) -> Resource:
         """Return what is free on a node now, less what is held for others than `app`."""
         return self._room.now(node, app)
+
+    def room_later(self, node: str) -> Resource:
+        """Return what will be free on a node once its victims are gone, less what is held."""
+        return self._room.later(node)
+
+    def promised(self, app: str, request: Request) -> int:
+        """Count the containers of a request for which room is held."""
+        return self._room.promised[app, request.id]
 
     def held(self, node: str, app: str) -> Resource:
         """Return what is held on a node for an app, whether or not it is free yet."""

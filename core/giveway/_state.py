@@ -1,6 +1,6 @@
 """What the engine remembers between rounds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 import attrs
@@ -99,6 +99,9 @@ class State:
         """Return the state, ready for `json.dump`."""
         cases = tuple(Case(case.cause, tuple(map(_spelled_out, case.orders))) for case in self._cases)
         return {"version": self._version, **write(attrs.evolve(self, cases=cases))}
+
+    def _marks(self) -> Iterator[Mark]:
+        return (mark for case in self._cases for order in case.orders for mark in order.marks)
 
 
 def _spelled_out(order: Order) -> Order:

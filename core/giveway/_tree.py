@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 import attrs
 
 from giveway._errors import InputError, at, nearest, shown
-from giveway._queues import Queue, Quota
+from giveway._queues import PATTERNS, Queue, Quota
 from giveway._settings import inherited_by_children, with_queue_options
 from giveway._values import ROOT, lineage
 
@@ -36,7 +36,7 @@ class QueueTree(Mapping[str, Queue]):
             self._grow(queue)
         for name, plugin in plugins.items():
             self._hand_down_options(name, plugin, written)
-        parents = {ROOT, *self._children, *self._patterns}
+        parents = {ROOT, *self._children, *(pattern.parent for pattern in self._patterns.values())}
         self._leaves = tuple(name for name in self._queues if name not in parents)
         self._leaf_set = frozenset(self._leaves)
 
@@ -71,8 +71,8 @@ class QueueTree(Mapping[str, Queue]):
         return len(self._queues)
 
     def _grow(self, queue: Queue) -> None:
-        if queue.name.endswith(".*"):
-            self._patterns[queue.parent] = queue
+        if queue.name.rpartition(".")[2] in PATTERNS:
+            self._patterns[queue.name] = queue
             return
         if queue.preemptable is None:
             inherited = self._queues[queue.parent].preemptable if queue.parent else True
@@ -92,16 +92,32 @@ class QueueTree(Mapping[str, Queue]):
                 handed_down[queue.name] = inherited_by_children(options, plugin)
             self._options[id(plugin), queue.name] = options
 
-    def _leaf_from_pattern(self, name: str, app: str) -> Queue:
-        parent, _, last = name.rpartition(".")
-        if name in self._queues:
-            cause = "which is a parent; apps belong in leaves"
-        elif parent in self._patterns and last not in ("", "*"):
-            return attrs.evolve(self._patterns[parent], name=name)
-        else:
-            hint = nearest(name, self._leaves) or '; list it, or "root.*" for every leaf below the root'
-            cause = f"which the policy does not have{hint}"
-        raise InputError(f"app {shown(app)} is in the queue {shown(name)}, {cause}", "apps")
+    def _from_patterns(self, apps: Mapping[str, str]) -> list[Queue]:
+        """Make the queues that apps name, given the name of one app in each."""
+        made: dict[str, Queue] = {}
+        for name, app in apps.items():
+            missing = [queue for queue in lineage(name) if queue not in self._queues]
+            patterns = [self._pattern_for(queue, is_leaf=queue == name) for queue in missing]
+            if not missing or any(queue in apps for queue in missing[1:]):
+                parent = next((queue for queue in missing[1:] if queue in apps), name)
+                name, app, cause = parent, apps[parent], "which is a parent; apps belong in leaves"
+            elif None in patterns or missing[-1].rpartition(".")[0] in self._leaf_set:
+                hint = nearest(name, self._leaves) or '; list it, or "root.*" for every leaf below the root'
+                cause = f"which the policy does not have{hint}"
+            else:
+                made.update((q, attrs.evolve(p, name=q)) for q, p in zip(missing, patterns, strict=True) if p)
+                continue
+            raise InputError(f"app {shown(app)} is in the queue {shown(name)}, {cause}", "apps")
+        return list(made.values())
+
+    def _pattern_for(self, queue: str, *, is_leaf: bool) -> Queue | None:
+        parent, _, last = queue.rpartition(".")
+        if not last or last in PATTERNS:
+            return None
+        deep = next(
+            (self._patterns[key] for up in lineage(parent) if (key := f"{up}.**") in self._patterns), None
+        )
+        return self._patterns.get(f"{parent}.*", deep) if is_leaf or deep else None
 
     def _with_quotas(self, quotas: Mapping[tuple[str, str], Quota]) -> "QueueTree":
         tree = copy.copy(self)

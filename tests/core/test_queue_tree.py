@@ -123,3 +123,26 @@ def test_a_percentage_limit_is_of_the_nearest_limit_above():
 def test_a_bare_number_as_a_guarantee_gets_both_spellings():
     with pytest.raises(InputError, match=r'"50%", or amounts such as \{ gpu = 50 \}'):
         engine(queues={"root.a": {"guarantee": 50}})
+
+
+def in_queues(*names):
+    return Cluster([Node("n1", {"gpu": 8})], [App(name, name) for name in names])
+
+
+def test_a_deep_pattern_makes_the_parents_too():
+    queues = {"root.**": {"weight": 3}, "root.*": {"weight": 2}}
+    tree = engine(queues=queues).queues(in_queues("root.x.y", "root.x.z"), 0)
+    assert {name: queue.weight for name, queue in tree.items()} == {
+        "root": 1,
+        "root.x": 2,
+        "root.x.y": 3,
+        "root.x.z": 3,
+    }
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"), [(["root.x", "root.x.y"], "is a parent"), (["root.a.y"], "does not have")]
+)
+def test_a_deep_pattern_turns_no_leaf_into_a_parent(names, cause):
+    with pytest.raises(InputError, match=cause):
+        engine(queues={"root.**": {}, "root.a": {}}).queues(in_queues(*names), 0)
