@@ -42,7 +42,7 @@ class World:
         now = since if since is not None else 0 if self.decision is None else self.now + every
         while now <= until:
             self.step(now, place=place)
-            if any(time <= now for time in self.exits.values()):
+            while any(time <= now for time in self.exits.values()) or self.decision.wake == now:
                 self.step(now, place=place)
             now += every
         return self

@@ -1,5 +1,6 @@
 import pytest
 
+from giveway import Setting
 from giveway_yarn import read_conf
 from yarn_support import DOMINANT, MONITOR, NESTED, TWO, P, prop, queues, read, write, xml
 
@@ -20,6 +21,8 @@ def test_hadoops_defaults_become_ordinary_settings(tmp_path):
                 "overpick": True,
                 "firm": False,
                 "step": {"memory": 1024, "vcores": 1},
+                "best_fit": False,
+                "reserve_from": {"memory": 1024, "vcores": 1},
                 "budget": 0.1,
                 "damping": 0.2,
                 "dead_zone": 0.1,
@@ -161,17 +164,37 @@ def test_children_that_are_not_listed(tmp_path, switch, child, table):
     assert queues(tmp_path, TWO | {f"root.a.{switch}": "true"})[child] == table
 
 
+PRIORITY = "yarn.scheduler.capacity.ordering-policy.priority-utilization.underutilized-preemption."
+INTRA = P + "intra-queue-preemption."
+
+
 @pytest.mark.parametrize(
-    "key",
+    ("key", "settings"),
     [
-        P + "select_based_on_reserved_containers",
-        P + "intra-queue-preemption.enabled",
-        "yarn.scheduler.capacity.ordering-policy.priority-utilization.underutilized-preemption.enabled",
-        "yarn.scheduler.capacity.lazy-preemption-enabled",
+        (P + "select_based_on_reserved_containers", {"reserved": True}),
+        (P + "additional_res_balance_based_on_reserved_containers", {"reservation_aware": True}),
+        (PRIORITY + "enabled", {"queue_priority": True, "queue_priority_delay": 60}),
+        ("yarn.scheduler.capacity.lazy-preemption-enabled", {"lazy": True}),
+        (
+            INTRA + "enabled",
+            {
+                "intra_queue": True,
+                "intra_queue_order": "user_limit",
+                "intra_queue_threshold": 0.5,
+                "intra_queue_limit": 0.2,
+                "intra_queue_conservative": True,
+            },
+        ),
     ],
 )
-def test_a_switch_that_the_answer_ignores_gets_a_warning(tmp_path, key):
-    [warning] = read(tmp_path, site={key: "true"}).warnings
-    assert warning.startswith(f"{tmp_path / 'yarn-site.xml'}, line 3, {key}: ")
-    assert "the answer ignores it" in warning
-    assert "Hadoop would refuse" not in warning
+def test_an_optional_pass_comes_with_hadoops_defaults(tmp_path, key, settings):
+    without = read(tmp_path).policy["plugins"]["capacity"]
+    conf = read(tmp_path, site={key: "true"})
+    assert conf.policy["plugins"]["capacity"] == without | settings
+    assert conf.keys(Setting(next(iter(settings)), "capacity"))[-1] == key
+
+
+def test_moving_reservations_gets_a_warning(tmp_path):
+    site = {PRIORITY + "enabled": "true", PRIORITY + "allow-move-reservation": "true"}
+    [warning] = read(tmp_path, site=site).warnings
+    assert "allow-move-reservation: moving reservations is not supported" in warning

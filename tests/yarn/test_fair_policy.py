@@ -20,7 +20,7 @@ def test_hadoops_defaults_are_filled_in(tmp_path):
     assert conf.policy == {
         "grace": 15,
         "dimensions": ["memory", "vcores", "gpu"],
-        "queues": {"root": {}, "root.*": {}, "root.a": {}},
+        "queues": {"root": {}, "root.*": {}, "root.**": {}, "root.a": {}},
         "plugins": {
             "fair": {
                 "hadoop_rounding": True,
@@ -109,7 +109,14 @@ def test_the_default_maximum_is_for_every_queue_and_a_child_maximum_for_undeclar
         tmp_path, queue("a", inside) + "<queueMaxResourcesDefault>60%</queueMaxResourcesDefault>"
     )
     limits = {name: table["limit"] for name, table in conf.policy["queues"].items()}
-    assert limits == {"root": "60%", "root.*": "60%", "root.a": "60%", "root.a.x": "60%", "root.a.*": "10%"}
+    assert limits == {
+        "root": "60%",
+        "root.*": "60%",
+        "root.**": "60%",
+        "root.a": "60%",
+        "root.a.x": "60%",
+        "root.a.*": "10%",
+    }
     assert conf.keys(Setting("limit", queue="root.a.new")) == ["maxChildResources"]
     assert conf.keys(Setting("limit", queue="root.a.x")) == ["queueMaxResourcesDefault", "maxResources"]
 

@@ -93,7 +93,7 @@ def test_a_blank_access_list_and_sound_rules_pass(tmp_path):
 def test_without_the_file_there_is_only_root(tmp_path):
     (write_fair(tmp_path) / "fair-scheduler.xml").unlink()
     conf = read_conf(tmp_path)
-    assert list(conf.policy["queues"]) == ["root", "root.*"]
+    assert list(conf.policy["queues"]) == ["root", "root.*", "root.**"]
     assert "no such file" in conf.warnings[0]
 
 

@@ -14,20 +14,11 @@ from giveway_yarn._properties import Properties, quoted, seconds
 from giveway_yarn._resource_types import RESOURCE_TYPES, minimum_allocation, read_types
 
 LEGACY_MODE = PREFIX + "legacy-queue-mode.enabled"
-INTRA_QUEUE_ORDER = keys.PREEMPTION + "intra-queue-preemption.preemption-order-policy"
 CALCULATORS = "org.apache.hadoop.yarn.util.resource."
 MEMORY_ONLY, DOMINANT = "DefaultResourceCalculator", "DominantResourceCalculator"
 MAX_FACTOR = 1000  # the plugin's bound, checked here so that the fault has Hadoop's key
 
-NOT_MODELLED = {
-    keys.PREEMPTION + "select_based_on_reserved_containers": "preemption for reserved containers",
-    keys.PREEMPTION
-    + "additional_res_balance_based_on_reserved_containers": "balancing by reserved containers",
-    keys.PREEMPTION + "intra-queue-preemption.enabled": "preemption within a queue",
-    PREFIX
-    + "ordering-policy.priority-utilization.underutilized-preemption.enabled": "preemption by priority",
-    PREFIX + "lazy-preemption-enabled": "lazy preemption",
-}
+INTRA_QUEUE_ORDERS = {"userlimit_first": "user_limit", "priority_first": "priority"}
 
 
 def read_capacity(folder: Path, properties: Properties) -> Conf:
@@ -49,11 +40,11 @@ def read_capacity(folder: Path, properties: Properties) -> Conf:
     queues = read_tree(properties, types)
     LegacyRules(properties, dimensions).check(queues.values())
     warn_of_refusals(properties, queues)
-    if monitor_runs:
-        _warn_of_other_passes(properties)
 
     leaf_limits = read_leaf_limits(properties)
-    capacity = _capacity_settings(properties) | leaf_limits
+    capacity = (
+        _capacity_settings(properties) | leaf_limits | (_optional_passes(properties) if monitor_runs else {})
+    )
     if monitor_enabled and not monitor_started:
         capacity["observe_only"] = True
     policy = {
@@ -73,6 +64,8 @@ def _capacity_settings(properties: Properties) -> dict[str, Any]:
         "overpick": True,
         "firm": False,
         "step": minimum_allocation(properties, least=1),
+        "best_fit": False,
+        "reserve_from": minimum_allocation(properties, least=1),
         "budget": properties.number(keys.BUDGET, 0.1, most=MAX_FACTOR),
         "damping": properties.number(keys.DAMPING, 0.2, most=MAX_FACTOR),
         "dead_zone": properties.number(keys.DEAD_ZONE, 0.1, most=MAX_FACTOR),
@@ -101,12 +94,23 @@ def _compared_dimensions(properties: Properties, dimensions: Sequence[str]) -> l
     return ["memory"]
 
 
-def _warn_of_other_passes(properties: Properties) -> None:
-    for key, feature in NOT_MODELLED.items():
-        if properties.flag(key):
-            properties.warn(key, f"{feature} is not supported, and the answer ignores it")
-    order = properties.text(INTRA_QUEUE_ORDER, "userlimit_first")
-    if order.lower() not in ("userlimit_first", "priority_first"):
+def _optional_passes(properties: Properties) -> dict[str, Any]:
+    """Only those that are on, each with its own settings."""
+    settings: dict[str, Any] = {name: True for name, key in keys.SWITCHES.items() if properties.flag(key)}
+    if "queue_priority" in settings:
+        settings["queue_priority_delay"] = seconds(max(0, properties.integer(keys.PRIORITY_DELAY, 60_000)))
+        if properties.flag(keys.MOVE_RESERVATION):
+            properties.warn(
+                keys.MOVE_RESERVATION, "moving reservations is not supported, and the answer ignores it"
+            )
+    order = properties.text(keys.INTRA_QUEUE_ORDER, "userlimit_first")
+    if order.lower() not in INTRA_QUEUE_ORDERS:
         properties.tolerate(
-            INTRA_QUEUE_ORDER, f"{quoted(order)} is neither userlimit_first nor priority_first"
+            keys.INTRA_QUEUE_ORDER, f"{quoted(order)} is neither userlimit_first nor priority_first"
         )
+    if "intra_queue" in settings:
+        settings["intra_queue_order"] = INTRA_QUEUE_ORDERS.get(order.lower(), "user_limit")
+        settings["intra_queue_threshold"] = properties.number(keys.INTRA_QUEUE_THRESHOLD, 0.5)
+        settings["intra_queue_limit"] = properties.number(keys.INTRA_QUEUE_LIMIT, 0.2)
+        settings["intra_queue_conservative"] = properties.flag(keys.INTRA_QUEUE_CONSERVATIVE, True)
+    return settings

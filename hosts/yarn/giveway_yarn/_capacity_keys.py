@@ -21,8 +21,23 @@ OBSERVE_ONLY = PREEMPTION + "observe_only"
 BALANCE = PREEMPTION + "preemption-to-balance-queue-after-satisfied.enabled"
 BALANCE_WAIT = PREEMPTION + "preemption-to-balance-queue-after-satisfied.max-wait-before-kill"
 CONSERVATIVE = PREEMPTION + "conservative-drf"
+INTRA_QUEUE_ORDER = PREEMPTION + "intra-queue-preemption.preemption-order-policy"
+INTRA_QUEUE_THRESHOLD = PREEMPTION + "intra-queue-preemption.minimum-threshold"
+INTRA_QUEUE_LIMIT = PREEMPTION + "intra-queue-preemption.max-allowable-limit"
+INTRA_QUEUE_CONSERVATIVE = PREEMPTION + "intra-queue-preemption.conservative-drf"
+_PRIORITY = PREFIX + "ordering-policy.priority-utilization.underutilized-preemption."
+PRIORITY_DELAY = _PRIORITY + "reserved-container-delay-ms"
+MOVE_RESERVATION = _PRIORITY + "allow-move-reservation"
+SWITCHES = {
+    "reserved": PREEMPTION + "select_based_on_reserved_containers",
+    "reservation_aware": PREEMPTION + "additional_res_balance_based_on_reserved_containers",
+    "queue_priority": _PRIORITY + "enabled",
+    "intra_queue": PREEMPTION + "intra-queue-preemption.enabled",
+    "lazy": PREFIX + "lazy-preemption-enabled",
+}
 
 # These follow a queue's path.
+DISABLE_INTRA_QUEUE = "intra-queue-preemption.disable_preemption"
 DISABLE_PREEMPTION = "disable_preemption"
 ORDERING = "ordering-policy"
 USER_SETTINGS = "user-settings."
@@ -43,6 +58,12 @@ _OF_CLUSTER: dict[tuple[str | None, str], Sequence[str]] = {
     ("capacity", "observe_only"): [OBSERVE_ONLY],
     ("capacity", "balance"): [BALANCE],
     ("capacity", "balance_wait"): [BALANCE_WAIT],
+    ("capacity", "queue_priority_delay"): [PRIORITY_DELAY],
+    ("capacity", "intra_queue_order"): [INTRA_QUEUE_ORDER],
+    ("capacity", "intra_queue_threshold"): [INTRA_QUEUE_THRESHOLD],
+    ("capacity", "intra_queue_limit"): [INTRA_QUEUE_LIMIT],
+    ("capacity", "intra_queue_conservative"): [INTRA_QUEUE_CONSERVATIVE],
+    **{("capacity", name): [key] for name, key in SWITCHES.items()},
     ("fifo", "conservative"): [CONSERVATIVE],
 }
 
@@ -59,7 +80,14 @@ class CapacityKeys:
             case (None, "preemptable") | ("capacity", "observe_only") if not self.monitor_runs:
                 return [MONITOR]
             case None, "preemptable":
-                return [self._deciding_switch(lineage) or queue_key(path, DISABLE_PREEMPTION)]
+                return [
+                    self._deciding_switch(lineage, DISABLE_PREEMPTION) or queue_key(path, DISABLE_PREEMPTION)
+                ]
+            case "capacity", "intra_queue" if self.properties.flag(SWITCHES["intra_queue"]):
+                own = self._deciding_switch(lineage, DISABLE_INTRA_QUEUE) or queue_key(
+                    path, DISABLE_INTRA_QUEUE
+                )
+                return [own, SWITCHES["intra_queue"]]
             case None, "guarantee" | "weight":
                 return [queue_key(path, "capacity", setting.partition)]
             case None, "limit":
@@ -85,8 +113,8 @@ class CapacityKeys:
         nearest = self.queues[written or "root"]
         return nearest.path if nearest.reservable else path, nearest.lineage()
 
-    def _deciding_switch(self, lineage: Sequence[WrittenQueue]) -> str | None:
-        switches = (queue.key(DISABLE_PREEMPTION) for queue in lineage)
+    def _deciding_switch(self, lineage: Sequence[WrittenQueue], suffix: str) -> str | None:
+        switches = (queue.key(suffix) for queue in lineage)
         return next((key for key in switches if self.properties.switch(key) is not None), None)
 
 

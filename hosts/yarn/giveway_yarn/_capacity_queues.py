@@ -7,7 +7,14 @@ import attrs
 
 from giveway import Resource
 from giveway_yarn._capacity_amounts import Weight
-from giveway_yarn._capacity_keys import DISABLE_PREEMPTION, LEAF_LIMITS, ORDERING, user_weight_keys
+from giveway_yarn._capacity_keys import (
+    DISABLE_INTRA_QUEUE,
+    DISABLE_PREEMPTION,
+    LEAF_LIMITS,
+    ORDERING,
+    SWITCHES,
+    user_weight_keys,
+)
 from giveway_yarn._capacity_tree import AUTO_CREATE_V2, PREFIX, Share, WrittenQueue
 from giveway_yarn._properties import LARGEST, Properties, quoted
 from giveway_yarn._units import Percent
@@ -98,10 +105,10 @@ class QueueTables:
         disabled = self._disabled(queue)
         return {} if disabled == self._disabled(queue.parent) else {"preemptable": not disabled}
 
-    def _disabled(self, queue: WrittenQueue | None) -> bool:
+    def _disabled(self, queue: WrittenQueue | None, suffix: str = DISABLE_PREEMPTION) -> bool:
         if not queue:
             return False
-        return self.properties.flag(queue.key(DISABLE_PREEMPTION), self._disabled(queue.parent))
+        return self.properties.flag(queue.key(suffix), self._disabled(queue.parent, suffix))
 
     def _options(self, queue: WrittenQueue) -> Table:
         options: Table = {}
@@ -117,6 +124,10 @@ class QueueTables:
             options["user_weights"] = {
                 user: self.properties.number(key, 1) for user, key in self._users(queue)
             }
+        if self.properties.flag(SWITCHES["intra_queue"]):
+            disabled = self._disabled(queue, DISABLE_INTRA_QUEUE)
+            if disabled != self._disabled(queue.parent, DISABLE_INTRA_QUEUE):
+                options["intra_queue"] = not disabled
         priority = self.properties.integer(queue.key("priority"), 0)
         if priority and queue.parent and self._queue_order(queue.parent) == "priority-utilization":
             options["priority"] = priority

@@ -86,6 +86,10 @@ def _queue_tables(allocations: Allocations, default_limit: Mapping[str, Any]) ->
             tables[path]["fair"] = values
         if queue.is_parent:
             tables[f"{path}.*"] = {"limit": child_limit} if child_limit else dict(default_limit)
+            if path == "root":
+                tables["root.**"] = dict(
+                    default_limit
+                )  # Hadoop also makes the parents that an app's queue needs
     return tables
 
 

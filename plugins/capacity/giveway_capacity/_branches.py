@@ -57,7 +57,7 @@ def read_partition(context: Context, partition: str, demands: Mapping[str, Deman
     overall = context.cluster.queue_usage("root", partition)
     if not overall.asked and not context.settings.hadoop_rounding:
         overflow = (context.shared(overall.used) - context.totals[partition]).positive()
-    has_dying = len(context.round.taken) > 0
+    has_dying = bool(context.dying)
     leaves: dict[str, Branch] = {}
 
     def held_by(leaf: str) -> Resource:
@@ -110,6 +110,4 @@ def _limit(context: Context, queue: str, partition: str, overflow: Resource) -> 
     limit = context.limit(queue, partition)
     if overflow:
         limit += overflow - overflow.only(context.queues.quota(queue, partition).limit)
-    if not limit and context.settings.explicit_partitions and partition in context.cluster.shared_partitions:
-        return context.totals[partition]  # it has no part in this partition, but may borrow
-    return limit
+    return context.totals[partition] if context.may_only_borrow(queue, partition) else limit

@@ -2,23 +2,36 @@
 
 from giveway import Container, Reason, Resource
 from giveway.plugin import Taken
+from giveway_capacity._arithmetic import NOTHING
 from giveway_capacity._context import Context
 from giveway_capacity._settings import named
 
 
 class Budget:
-    def __init__(self, context: Context, fraction: float) -> None:
+    def __init__(self, context: Context) -> None:
         self._context = context
-        self._whole = context.arithmetic.pace(context.total, context.arithmetic.narrow(fraction))
-        self._ceiling = self._whole + self._sum(context.round.taken)  # what is already dying costs nothing
+        fraction, arithmetic = context.settings.budget, context.arithmetic
+        self._whole = (
+            None if fraction is None else arithmetic.pace(context.total, arithmetic.narrow(fraction))
+        )
+        self._free_of_charge = (
+            NOTHING if fraction is None else self._sum(context.round.taken)
+        )  # already dying
 
-    def left(self, taken: Taken) -> Resource:
-        return self._ceiling - self._sum(taken)
+    def left(self, taken: Taken) -> Resource | None:
+        """Return what is left, or None if there is no budget."""
+        return None if self._whole is None else self._whole + self._free_of_charge - self._sum(taken)
+
+    def charge(self, amount: Resource) -> None:
+        """Spend some of it on top of what is taken."""
+        self._free_of_charge -= amount
+
+    def affords(self, size: Resource, left: Resource | None) -> bool:
+        return left is None or self._context.arithmetic.affords(size, left)
 
     def refusal(self, container: Container, taken: Taken) -> Reason | None:
-        context = self._context
-        size, left = context.shared(container.size), self.left(taken)
-        if context.arithmetic.affords(size, left):
+        left = self.left(taken)
+        if left is None or self.affords(size := self._context.shared(container.size), left):
             return None
         facts = {"whole": self._whole, "left": left.positive(), "size": size}
         template = "a round may take {whole}, of which {left} is left, and a victim holds {size}"

@@ -1,9 +1,10 @@
 """What every part of a round needs at hand."""
 
 import functools
+import itertools
 from collections.abc import Mapping
 
-from giveway import App, Resource
+from giveway import App, Container, Resource
 from giveway.plugin import Round
 from giveway_capacity._arithmetic import Arithmetic, Order
 from giveway_capacity._hadoop import HadoopArithmetic
@@ -22,6 +23,7 @@ class Context:
         self.totals = {name: self.shared(total) for name, total in sorted(self.cluster.partitions.items())}
         self.total = Resource.sum(self.totals.values())
         self.in_cluster = self.arithmetic.order(self.total)
+        self.dying = frozenset(container.id for container in round.taken)
         self._fractions: dict[str, Mapping[str, float]] = {}
 
     def options(self, queue: str) -> Settings:
@@ -33,6 +35,20 @@ class Context:
     def shared(self, amount: Resource) -> Resource:
         """Return an amount without the dimensions that must only fit."""
         return amount.only(self.round.dimensions)
+
+    def part(self, a: Resource, b: Resource) -> float:
+        """Return the largest quotient of any dimension."""
+        return max((self.arithmetic.divide(a[name], b[name]) for name in self.round.dimensions), default=0)
+
+    def picked(self) -> list[Container]:
+        """Return what the passes of this round have taken so far."""
+        return list(itertools.islice(self.round.taken, len(self.dying), None))
+
+    def may_only_borrow(self, queue: str, partition: str) -> bool:
+        """Say whether a queue has no part in a shared partition, and so no limit there."""
+        if not self.settings.explicit_partitions or partition not in self.cluster.shared_partitions:
+            return False
+        return not self.limit(queue, partition)
 
     def guarantee(self, queue: str, partition: str) -> Resource:
         return Resource(self.queues.quota(queue, partition).guarantee)

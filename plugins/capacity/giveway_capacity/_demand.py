@@ -37,6 +37,16 @@ class Demand:
         used = self.users[partition].used[user]
         return {name: max(limit - used[name], 0) for name, limit in self.user_limits[partition][user].items()}
 
+    def user_may_add(self, user: str, partition: str, size: Resource) -> bool:
+        """The last container may pass a share among users, which grows step by step; in Hadoop, any limit."""
+        room = self.user_room(user, partition)
+        if not all(room.get(name, 1) for name in size):
+            return False
+        if not room or self._context.settings.hadoop_rounding:
+            return True
+        users = self.users[partition]
+        return all(users.used[user][name] + size[name] <= most for name, most in users.cap_of(user).items())
+
     def pending(self, partition: str) -> tuple[Resource, Resource]:
         """Return what is asked for: all of it, and without what is already reserved for it."""
         plain, net = defaultdict(list), defaultdict(list)

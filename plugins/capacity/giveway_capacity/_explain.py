@@ -32,13 +32,29 @@ def explain(
             yield Waiting(
                 app, Reason("master-limit", template, facts, (named("master_limit", name, worth_trying=1.0),))
             )
-        known: dict[tuple[str, str, Resource], Reason] = {}
+        known: dict[tuple[str, bool, str, Resource], Reason] = {}
+        running = (app for app in context.cluster.apps_in(name) if context.cluster.containers_of(app.id))
+        humblest = min((app.priority for app in running), default=math.inf)
         for waiter in demand.apps:
             if request := _first_request(waiter, outlooks):
-                key = waiter.user, request.partition, request.size
+                key = waiter.user, waiter.priority > humblest, request.partition, request.size
                 if key not in known:
-                    known[key] = _not_owed(context, demand, waiter, request, outlooks[request.partition])
+                    reason = _not_owed(context, demand, waiter, request, outlooks[request.partition])
+                    known[key] = _despite_priority(context, name, reason) if key[1] else reason
                 yield Waiting(waiter.id, known[key])
+
+
+def _despite_priority(context: Context, leaf: str, reason: Reason) -> Reason:
+    """Add why an app does not take from the less important ones in its own leaf."""
+    if not context.options(leaf).intra_queue:
+        why, setting = "preemption within the queue is off", named("intra_queue", leaf, worth_trying=True)
+    elif context.settings.intra_queue_order == "user_limit":
+        why, setting = "user limits come first", named("intra_queue_order", worth_trying="priority")
+    else:
+        return reason
+    template = "{reason}; apps of a lower priority run there, but {why}"
+    settings = (*reason.settings[:1], setting, *reason.settings[1:])
+    return Reason(reason.code, template, {"reason": reason, "why": why}, settings)
 
 
 def _first_request(app: App, outlooks: Mapping[str, Outlook]) -> Request | None:

@@ -1,7 +1,7 @@
 """Ideal shares: each parent offers what is left to its least served children, until nothing moves."""
 
 import heapq
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 
@@ -26,12 +26,13 @@ class Division:
     balancing: bool
     # It may start with an earlier run's, which a queue keeps if this one does not reach it.
     ideal: dict[str, Resource] = attrs.Factory(dict)
+    needy: set[str] = attrs.Factory(set)
 
-    def run(self, root: Branch, whole: Resource) -> Mapping[str, Resource]:
+    def run(self, root: Branch, whole: Resource) -> "Division":
         self.ideal[root.name] = whole
         for parent in root.families():
             self._divide(self.ideal[parent.name], parent.children)
-        return self.ideal
+        return self
 
     def _divide(self, whole: Resource, children: Sequence[Branch]) -> None:
         order = self.context.arithmetic.order(whole)
@@ -63,6 +64,7 @@ class Division:
         needy = [
             child for child in children if order.greater(child.used + child.pending, self.ideal[child.name])
         ]
+        self.needy.update(child.name for child in needy)
         scales = _Scales(self.context, order, needy)
         line = [(self._rank(order, child), child.name, child) for child in needy]
         heapq.heapify(line)

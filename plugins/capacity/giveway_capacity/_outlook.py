@@ -1,6 +1,6 @@
 """Who is owed and who should lose, in one pass between queues."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 
 import attrs
 
@@ -23,6 +23,7 @@ class Outlook:
     due: Callable[[Branch], Resource]
     wants: Mapping[str, Sequence[Want]]
     targets: Mapping[str, Resource]
+    under_served: Set[str]  # in this pass or an earlier one
 
 
 @attrs.frozen
@@ -33,29 +34,39 @@ class Forecaster:
 
     def to_guarantees(self, budget: Resource | None, earlier: Outlook | None) -> Outlook:
         """Look at what it takes to bring every leaf up to its guarantee."""
-        wants = self._wants(_guarantee)
-        sought = self._wanted(wants) if self.context.arithmetic.guarantee_first else _net_pending
-        ideal = self._ideal(sought, earlier, balancing=False)
-        return Outlook(self.partition, ideal, _guarantee, wants, self._targets(ideal, budget))
+        return self._up_to_guarantees(_net_pending, self.context.settings.damping, budget, earlier)
+
+    def to_reservations(self, budget: Resource | None, earlier: Outlook | None) -> Outlook:
+        """The same at full pace, and with what is reserved counted as still waiting."""
+        return self._up_to_guarantees(_pending, 1, budget, earlier)
 
     def to_balance(self, budget: Resource | None, earlier: Outlook | None) -> Outlook:
         """Look at what it takes to bring every leaf up to its ideal share of all that there is."""
-        ideal = aim = self._ideal(_net_pending, earlier, balancing=True)
+        division = aim = self._divide(_net_pending, earlier, balancing=True)
 
         def due(leaf: Branch) -> Resource:
-            return ideal[leaf.name] | leaf.guarantee
+            return division.ideal[leaf.name] | leaf.guarantee
 
         wants = self._wants(due)
         if self.context.arithmetic.guarantee_first:
-            aim = self._ideal(self._wanted(wants), None, balancing=True)
-        return Outlook(self.partition, ideal, due, wants, self._targets(aim, budget))
+            aim = self._divide(self._wanted(wants), None, balancing=True)
+        losses = targets(self.context, self.partition.root, aim.ideal, budget, self.context.settings.damping)
+        return Outlook(self.partition, division.ideal, due, wants, losses, division.needy)
 
-    def _ideal(self, sought: Sought, earlier: Outlook | None, *, balancing: bool) -> Mapping[str, Resource]:
-        start = dict(earlier.ideal) if earlier else {}
-        return Division(self.context, sought, balancing, start).run(self.partition.root, self.partition.whole)
+    def _up_to_guarantees(
+        self, pending: Sought, damping: float, budget: Resource | None, earlier: Outlook | None
+    ) -> Outlook:
+        wants = self._wants(_guarantee)
+        sought = self._wanted(wants) if self.context.arithmetic.guarantee_first else pending
+        division = self._divide(sought, earlier, balancing=False)
+        losses = targets(self.context, self.partition.root, division.ideal, budget, damping)
+        return Outlook(self.partition, division.ideal, _guarantee, wants, losses, division.needy)
 
-    def _targets(self, ideal: Mapping[str, Resource], budget: Resource | None) -> Mapping[str, Resource]:
-        return targets(self.context, self.partition.root, ideal, budget, self.context.settings.damping)
+    def _divide(self, sought: Sought, earlier: Outlook | None, *, balancing: bool) -> Division:
+        ideal, needy = (dict(earlier.ideal), set(earlier.under_served)) if earlier else ({}, set())
+        return Division(self.context, sought, balancing, ideal, needy).run(
+            self.partition.root, self.partition.whole
+        )
 
     def _wants(self, due: Callable[[Branch], Resource]) -> dict[str, Sequence[Want]]:
         wants = {}
@@ -82,3 +93,7 @@ def _guarantee(leaf: Branch) -> Resource:
 
 def _net_pending(branch: Branch) -> Resource:
     return branch.net_pending
+
+
+def _pending(branch: Branch) -> Resource:
+    return branch.pending

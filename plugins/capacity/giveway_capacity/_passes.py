@@ -1,17 +1,21 @@
 """One round: the passes in their order, each seeing what the earlier ones took."""
 
-import itertools
 from collections.abc import Callable, Iterator
 
-from giveway import Container, Resource, Setting
+import attrs
+
+from giveway import Resource
 from giveway.plugin import Claim, Share, Terms, Waiting
 from giveway_capacity._branches import read_partition
 from giveway_capacity._budget import Budget
 from giveway_capacity._context import Context
 from giveway_capacity._demand import demands
 from giveway_capacity._explain import explain
+from giveway_capacity._intra_queue import intra_queue_claims
 from giveway_capacity._outlook import Forecaster, Outlook
+from giveway_capacity._queue_priority import QueuePriority
 from giveway_capacity._reclaim import lowered_targets, reclaim
+from giveway_capacity._reserved import reserved_claim
 from giveway_capacity._settings import named
 
 Look = Callable[[Forecaster, Resource | None, Outlook | None], Outlook]
@@ -25,44 +29,42 @@ class Passes:
             Forecaster(context, read_partition(context, partition, self._demands), self._demands)
             for partition in context.totals
         ]
-        fraction = context.settings.budget
-        self._budget = None if fraction is None else Budget(context, fraction)
-        self._dying = len(context.round.taken)
+        self._budget = Budget(context)
         self._outlooks: dict[str, Outlook] = {}
 
     def __iter__(self) -> Iterator[Claim | Share | Waiting]:
-        settings = self._context.settings
         for claim in self._claims():
-            if claim.sources and not settings.observe_only:
+            if claim.sources and not self._context.settings.observe_only:
                 yield claim
         for name, outlook in self._outlooks.items():
             yield from (Share(leaf, name, outlook.ideal[leaf]) for leaf in outlook.partition.leaves)
         yield from explain(self._context, self._demands, self._outlooks)
 
     def _claims(self) -> Iterator[Claim]:
-        settings = self._context.settings
-        yield self._reclaim("capacity.guarantee", Forecaster.to_guarantees, self._terms())
+        context, settings, budget = self._context, self._context.settings, self._budget
+        terms = Terms(firm=settings.firm, lazy=settings.lazy)
+
+        if settings.queue_priority:
+            yield QueuePriority(context, budget).claim(terms)
+        if settings.reserved:
+            yield reserved_claim(context, terms, self._look(Forecaster.to_reservations), budget)
+
+        look = Forecaster.to_reservations if settings.reservation_aware else Forecaster.to_guarantees
+        targets = lowered_targets(context, self._look(look))
+        yield reclaim(context, "capacity.guarantee", terms, self._outlooks, targets, budget)
+
         if settings.balance:
-            terms = self._terms(settings.balance_wait, named("balance_wait"))
-            yield self._reclaim("capacity.balance", Forecaster.to_balance, terms)
+            patient = attrs.evolve(terms, wait=settings.balance_wait, setting=named("balance_wait"))
+            targets = lowered_targets(context, self._look(Forecaster.to_balance))
+            its_terms = terms if settings.balance_wait is None else patient
+            yield reclaim(context, "capacity.balance", its_terms, self._outlooks, targets, budget)
 
-    def _reclaim(self, kind: str, look: Look, terms: Terms) -> Claim:
-        self._look(look)
-        targets = lowered_targets(self._context, self._outlooks, self._picked())
-        return reclaim(self._context, kind, terms, self._outlooks, targets, self._budget)
+        yield from intra_queue_claims(context, terms, self._demands, self._outlooks, targets, budget)
 
-    def _look(self, look: Look) -> None:
-        budget = self._budget.left(self._context.round.taken) if self._budget else None
+    def _look(self, look: Look) -> dict[str, Outlook]:
+        left = self._budget.left(self._context.round.taken)
         self._outlooks = {
-            each.partition.name: look(each, budget, self._outlooks.get(each.partition.name))
+            each.partition.name: look(each, left, self._outlooks.get(each.partition.name))
             for each in self._forecasters
         }
-
-    def _picked(self) -> list[Container]:
-        return list(itertools.islice(self._context.round.taken, self._dying, None))
-
-    def _terms(self, wait: float | None = None, setting: Setting | None = None) -> Terms:
-        terms = Terms(firm=self._context.settings.firm)
-        return (
-            terms if wait is None or setting is None else Terms(firm=terms.firm, wait=wait, setting=setting)
-        )
+        return self._outlooks

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
-from giveway import Resource
+from giveway import Node, Resource
 from giveway.plugin import Claim, QueueTree, Quota, Round, Share, Waiting, hookimpl
 from giveway_capacity._context import Context
 from giveway_capacity._hadoop import HadoopArithmetic
 from giveway_capacity._hadoop_quotas import Apportioner
 from giveway_capacity._passes import Passes
+from giveway_capacity._placement import Answer, place
 from giveway_capacity._settings import Settings
 
 
@@ -34,3 +35,7 @@ class Capacity(Settings):
     @hookimpl
     def giveway_claims(self, round: Round) -> Iterable[Claim | Share | Waiting]:
         return Passes(Context(round, self))
+
+    @hookimpl
+    def giveway_place(self, round: Round, nodes: Sequence[Node]) -> Iterable[Answer]:
+        return place(Context(round, self), nodes)

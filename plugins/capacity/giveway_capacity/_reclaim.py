@@ -1,7 +1,7 @@
 """The claim of the guarantee pass and of the balance pass: leaves above their due give way to those below."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from giveway import Container, Reason, Resource, Setting
 from giveway.plugin import Claim, Source, Taken, Terms, Want
@@ -15,16 +15,14 @@ from giveway_capacity._settings import named
 Targets = dict[str, dict[str, Resource]]  # by leaf and partition
 
 
-def lowered_targets(
-    context: Context, outlooks: Mapping[str, Outlook], picked: Sequence[Container]
-) -> Targets:
+def lowered_targets(context: Context, outlooks: Mapping[str, Outlook]) -> Targets:
     """Return the targets, less what earlier passes of this round have picked."""
     targets: Targets = defaultdict(dict)
     for partition, outlook in outlooks.items():
         for leaf, target in outlook.targets.items():
             targets[leaf][partition] = target
     orders = {partition: context.in_partition(partition) for partition in outlooks}
-    for container in picked:
+    for container in context.picked():
         leaf, partition = context.cluster.app_of(container).queue, context.cluster.partition_of(container)
         if (target := targets.get(leaf, {}).get(partition, NOTHING)) is not NOTHING:
             size, order = context.shared(container.size), orders[partition]
@@ -40,7 +38,7 @@ def reclaim(
     terms: Terms,
     outlooks: Mapping[str, Outlook],
     targets: Targets,
-    budget: Budget | None,
+    budget: Budget,
 ) -> Claim:
     amounts = {
         leaf: {
@@ -82,7 +80,7 @@ class _Limits:
     """The rule that binds every selector: the budget, the floor, and the masters that are spared."""
 
     def __init__(
-        self, context: Context, outlooks: Mapping[str, Outlook], amounts: Targets, budget: Budget | None
+        self, context: Context, outlooks: Mapping[str, Outlook], amounts: Targets, budget: Budget
     ) -> None:
         self._context = context
         self._outlooks = outlooks
@@ -106,7 +104,7 @@ class _Limits:
                 if container.master and not (is_borrower or container.reserved)
                 else None
             )
-            or (self._budget.refusal(container, taken) if self._budget else None)
+            or self._budget.refusal(container, taken)
         )
 
     def _floor(self, container: Container, name: str, partition: str, taken: Taken) -> Reason | None:

@@ -24,6 +24,24 @@ class Settings:
     balance_wait: float | None = setting(
         None, "Seconds from warning to kill when balancing; the engine's grace unless given.", least=0
     )
+    reserved: bool = setting(False, "First make room for reservations on their own nodes.")
+    reservation_aware: bool = setting(False, "Count a reserved request as still waiting, and do not damp.")
+    queue_priority: bool = setting(False, "Let a reservation take from queues of a lower priority.")
+    queue_priority_delay: float = setting(60, "Seconds for which it must have waited.", least=0)
+    intra_queue: bool = setting(False, "Also preempt between the apps of a leaf.", scope="subtree")
+    intra_queue_order: Literal["priority", "user_limit"] = setting(
+        "priority", "With user_limit, no user is brought down to the user limit, whatever the priorities."
+    )
+    intra_queue_threshold: float = setting(
+        0, "The fraction of its guarantee that a leaf must use for that.", least=0
+    )
+    intra_queue_limit: float | None = setting(
+        None, "The fraction of a leaf's guarantee that it may take in one round.", least=0
+    )
+    intra_queue_conservative: bool = setting(False, "It stops as soon as any one dimension is met.")
+    lazy: bool = setting(
+        False, "A victim that is due becomes killable, and dies when a start needs its room."
+    )
     firm: bool = setting(True, "If false, a victim dies only if it is picked again after its wait.")
     observe_only: bool = setting(False, "Work out the shares, but take nothing.")
 
@@ -50,6 +68,11 @@ class Settings:
     )
     step: Resource = setting(
         Resource(), "The smallest allocation, to which user and master limits are rounded."
+    )
+
+    best_fit: bool = setting(True, "Start on the fullest offered node that fits, and not on each in turn.")
+    reserve_from: Resource | None = setting(
+        None, "A request of at least this size, within its guarantee, reserves a node if it fits nowhere."
     )
 
     hadoop_rounding: bool = setting(

@@ -41,9 +41,19 @@ class UserLimits:
         held = Resource.sum(self.used[user] for user in active) + self._arithmetic.step
         return self._weighted(self._limit(held, active), active)
 
+    def among_all(self) -> dict[str, Resource]:
+        """Return each user's limit, when all who have an app here divide the leaf."""
+        limits = self._weighted(self._limit(None, self.used), self.used)
+        total = self._context.totals[self._partition]
+        return {user: Resource({**total, **limit}) for user, limit in limits.items()}
+
+    def cap_of(self, user: str) -> Mapping[str, int]:
+        """Return the limit that the factor sets, however few users there are."""
+        return self._weighted(self._cap, [user])[user]
+
     def is_capped(self, limit: Mapping[str, int], user: str) -> bool:
         """Say whether it is the factor that sets a limit, and not the sharing among users."""
-        return limit == self._weighted(self._cap, [user])[user]
+        return limit == self.cap_of(user)
 
     def _limit(self, to_share: Resource | None, users: Collection[str]) -> Resource:
         arithmetic, percent = self._arithmetic, self._options.min_user_percent
@@ -62,10 +72,7 @@ class UserLimits:
     def _current_capacity(self) -> Resource:
         """The guarantee, or beyond it one step more than is consumed, by the users' dominant shares."""
         arithmetic, total = self._arithmetic, self._context.totals[self._partition]
-        parts = (
-            max((arithmetic.divide(used[name], whole) for name, whole in total.items()), default=0)
-            for used in self.used.values()
-        )
+        parts = (self._context.part(used.only(total), total) for used in self.used.values())
         consumed = arithmetic.step_up(arithmetic.up(total, self._sum(parts)))
         return self._base if self._order.greater(self._base, consumed) else consumed + arithmetic.step
 
