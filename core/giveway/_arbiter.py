@@ -123,7 +123,7 @@ class Arbiter:
                 self._owed.append(answer)
             else:
                 self._explanations.give(answer.app, answer.reason)
-        self._docket.spare_the_rest()
+        self._docket.spare_the_rest(self._vetoes)
         self._waiting = self._explanations.waiting(self._docket.orders)
 
     def decision(self) -> Decision:
@@ -173,13 +173,13 @@ class Arbiter:
         except Exception as error:
             raise blame(entitlement, "a claim", error) from error
 
-        selector, answers = self._select(rest)
+        selector, answers = self._select(rest) if claim.sources else (entitlement, ())
         try:
             for answer in drain(selector, "giveway_select", answers, Pick, Release, Waiting):
                 if isinstance(answer, Pick):
                     hearing.accept(selector, answer)
                 elif isinstance(answer, Release):
-                    if self._vetoes.refusal(answer.reservation, self._round.taken) is None:
+                    if self._vetoes.refusal([answer.reservation], self._round.taken) is None:
                         self._release(selector, answer)
                 else:
                     self._explanations.give(answer.app, answer.reason)

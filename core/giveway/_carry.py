@@ -5,7 +5,7 @@ import attrs
 from giveway._docket import Docket
 from giveway._gate import Vetoes
 from giveway._holds import HoldKeeper
-from giveway._lifecycle import is_of, overdue_at
+from giveway._lifecycle import overdue_at
 from giveway._state import Cause, Hold, Order, State
 from giveway._values import Container
 
@@ -53,7 +53,7 @@ def carry_over(state: State, docket: Docket, vetoes: Vetoes) -> None:
 
 def _without_the_gone(order: Order, docket: Docket) -> Order:
     cluster = docket.round.cluster
-    marks = tuple(mark for mark in order.marks if is_of(mark, cluster.containers.get(mark.container)))
+    marks = tuple(mark for mark in order.marks if mark.is_of(cluster.containers.get(mark.container)))
     holds = tuple(hold for hold in order.holds if hold.node in cluster.nodes)
     if len(marks) == len(order.marks) and len(holds) == len(order.holds):
         return order
@@ -64,7 +64,11 @@ def _await_victims(cause: Cause, order: Order, wanted: bool, docket: Docket, vet
     """A kill that the host has not confirmed stands only while it is wanted and allowed."""
     round = docket.round
     unconfirmed = docket.still_running(order)
-    if unconfirmed and (not wanted or any(vetoes.refusal(victim, round.taken) for victim in unconfirmed)):
+    # Part of a gang may be dead already, so its kill is seen through for whomever it was.
+    wanted = wanted or any(
+        mark.killed is not None and round.cluster.apps[mark.app].gang > 1 for mark in order.marks
+    )
+    if unconfirmed and (not wanted or vetoes.refusal(unconfirmed, round.taken)):
         return
     victims = [round.cluster.containers[mark.container] for mark in order.marks]
     if overdue := {victim.id for victim in victims if not _is_awaited(victim, docket)}:
@@ -77,7 +81,7 @@ def _await_victims(cause: Cause, order: Order, wanted: bool, docket: Docket, vet
 def _is_awaited(container: Container, docket: Docket) -> bool:
     round = docket.round
     mark = round.marks.get(container.id)
-    deadline = overdue_at(mark if mark and is_of(mark, container) else None, container, docket.timing)
+    deadline = overdue_at(mark if mark and mark.is_of(container) else None, container, docket.timing)
     round.wake_at(deadline)
     return round.now < deadline
 

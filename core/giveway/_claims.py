@@ -19,6 +19,7 @@ Rule = Callable[[Container, Taken], Reason | None]
 Selector = Callable[["Round", "Claim"], Iterable["Pick | Release | Waiting"]]
 
 
+_TIME = [attrs.validators.ge(-LARGEST), attrs.validators.le(LARGEST)]
 _SECONDS = [attrs.validators.ge(0), attrs.validators.le(LARGEST)]
 
 
@@ -93,13 +94,16 @@ class Pick:
 
     With `places`, the engine checks that those then fit, and holds the room for them; idle room needs
     no victims. Without, the victims' room is held for any app that the claim names, and `claimant` may
-    say whom they die for.
+    say whom they die for. `not_before` puts the kill off beyond the claim's wait.
     """
 
     victims: Sequence[Container]
     reason: Reason
     places: Sequence[Place] = ()
     claimant: str | None = attrs.field(default=None, kw_only=True)
+    not_before: float | None = attrs.field(
+        default=None, kw_only=True, validator=attrs.validators.optional(_TIME)
+    )
 
 
 @attrs.frozen

@@ -54,7 +54,7 @@ class ClusterView(Totals):
 
     @property
     def partitions(self) -> Mapping[str, Resource]:
-        """The capacity of each partition that has nodes."""
+        """The capacity of each partition that has nodes, but for idle room on those not schedulable."""
         return MappingProxyType(self._ledger.capacity)
 
     @property

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import attrs
 
+from giveway._gate import Vetoes
 from giveway._lifecycle import Timing
 from giveway._round import Round
 from giveway._state import Case, Cause, Hold, Order
@@ -18,9 +19,13 @@ class Docket:
     orders: list[tuple[Cause, Order]] = attrs.Factory(list)
     # Warnings of earlier rounds. They are not taken, and stand only if this round needs them again.
     warnings: list[tuple[Cause, Order]] = attrs.Factory(list)
+    gangs_due: dict[str, float] = attrs.Factory(dict)  # the latest time for which a member is marked
 
     def enter(self, cause: Cause, order: Order, leaving: Sequence[Container]) -> None:
         self.orders.append((cause, order))
+        for mark in order.marks:
+            if mark.phase == "warned" and self.round.cluster.apps[mark.app].gang > 1:
+                self.gangs_due[mark.app] = max(mark.kill_at, self.gangs_due.get(mark.app, mark.kill_at))
         self.take(leaving, order.holds, cause.claimants)
 
     def take(
@@ -47,15 +52,16 @@ class Docket:
         yield
         room.cancel(victims, bookings)
 
-    def spare_the_rest(self) -> None:
+    def spare_the_rest(self, vetoes: Vetoes) -> None:
         """Drop the warnings that were not made again, but for those that lapse only later."""
         round = self.round
         for cause, order in self.warnings:
             lapses = min(order.picked, round.now) + cause.terms.lapse
             if cause.terms.firm or round.now >= lapses:
                 continue
-            containers = round.cluster.containers
-            if marks := tuple(mark for mark in order.marks if containers[mark.container] not in round.taken):
+            victims = {victim.id: victim for victim in self.still_running(order) if victim not in round.taken}
+            if victims and not vetoes.refusal(list(victims.values()), round.taken):
+                marks = tuple(mark for mark in order.marks if mark.container in victims)
                 self.orders.append((cause, attrs.evolve(order, marks=marks, holds=())))
                 round.wake_at(lapses)
         self.warnings = []

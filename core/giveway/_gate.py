@@ -1,5 +1,7 @@
 """Whether a container may be taken."""
 
+from collections.abc import Sequence
+
 from giveway._blame import blame
 from giveway._claims import Claim, Rule, Source
 from giveway._cluster import ClusterView
@@ -10,7 +12,7 @@ from giveway._tree import QueueTree
 from giveway._values import Container
 
 _ALREADY_TAKEN = Reason("already-taken", "it is already on its way out")
-_OUT_OF_REACH = Reason("out-of-reach", "it has yet to start, or has not exited since its kill")
+_OUT_OF_REACH = Reason("out-of-reach", "a container has yet to start, or has not exited since its kill")
 _NOT_A_SOURCE = Reason("not-a-source", "its app has nothing to give up")
 
 
@@ -33,7 +35,18 @@ class Vetoes:
         self.rules: list[tuple[str, Rule]] = []
         self.out_of_reach: set[str] = set()
 
-    def refusal(self, container: Container, taken: Taken) -> Reason | None:
+    def refusal(self, victims: Sequence[Container], taken: Taken) -> Reason | None:
+        """Each victim must pass, with those before it taken."""
+        if len(victims) == 1:
+            return self._refusal(victims[0], taken)
+        taken = Taken(self._cluster, taken)
+        for victim in victims:
+            if refusal := self._refusal(victim, taken):
+                return refusal
+            taken._add(victim)
+        return None
+
+    def _refusal(self, container: Container, taken: Taken) -> Reason | None:
         if container.id in self.out_of_reach:
             return _OUT_OF_REACH
         queue = self._cluster.app_of(container).queue
@@ -56,13 +69,17 @@ class Gate:
         self._vetoes = vetoes
         self._refusals: dict[str, tuple[int, Reason]] = {}
 
-    def refusal(self, container: Container, taken: Taken) -> Reason | None:
-        if container in taken or container.stopping is not None:
+    def refusal(self, victims: Sequence[Container], taken: Taken) -> Reason | None:
+        """Test a container, or a whole gang. The claim's rule sees only what was taken before the gang."""
+        if victims[0] in taken or victims[0].stopping is not None:
             return _ALREADY_TAKEN
-        if container.app not in self.source_of:
+        if victims[0].app not in self.source_of:
             return _NOT_A_SOURCE
-        refusal = ask(self._entitlement, self._rule, container, taken) if self._rule else None
-        if refusal := refusal or self._vetoes.refusal(container, taken):
+        refusal = None
+        for victim in victims:
+            if self._rule and (refusal := ask(self._entitlement, self._rule, victim, taken)):
+                break
+        if refusal := refusal or self._vetoes.refusal(victims, taken):
             count, first = self._refusals.get(refusal.code, (0, refusal))
             self._refusals[refusal.code] = count + 1, first
         return refusal

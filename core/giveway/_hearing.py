@@ -1,5 +1,7 @@
 """Serving one claim: each pick is verified, and then booked."""
 
+import functools
+import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -11,6 +13,7 @@ from giveway._errors import PluginError, shown
 from giveway._gate import Gate
 from giveway._lifecycle import marks_for
 from giveway._reasons import Reason
+from giveway._resource import NOTHING, Resource
 from giveway._room import hold_for
 from giveway._round import Round
 from giveway._starts import Place
@@ -58,17 +61,26 @@ class Hearing:
             self._promise(pick.places)
             return
         reason = _explained(pick.reason, self.gate.source_of[pick.victims[0].app], self.claim)
-        self.book(Order(plugin, reason, self.round.now, claimant=pick.claimant), pick.victims, pick.places)
+        self.book(
+            Order(plugin, reason, self.round.now, claimant=pick.claimant, not_before=pick.not_before),
+            pick.victims,
+            pick.places,
+        )
 
     def fault(self, victims: Sequence[Container], places: Sequence[Place]) -> str | None:
         """Replay a pick, and say which rule it breaks."""
-        trial = self.round.trial()
+        trial, listed = self.round.trial(), set()
         for victim in victims:
             known = self.round.cluster.containers.get(victim.id) if isinstance(victim, Container) else None
             if known is not victim and known != victim:
                 return f"{shown(victim)} is not a container of the cluster"
-            if refusal := trial.add(victim):
+            came_with_its_gang = victim.id not in listed and victim.id in trial.taken._containers
+            if not came_with_its_gang and (refusal := trial.add(victim)):
                 return f"{victim.id!r} may not go, as {refusal}"
+            listed.add(victim.id)
+        if len(trial.taken._containers) > len(listed):
+            left = next(member for member in trial.victims if member.id not in listed)
+            return f"it would leave {left.id!r} of a gang that can make no progress"
         return fault_in_places(self.round, places, victims, self.still_wanted) if places else None
 
     def book(self, order: Order, victims: Sequence[Container], places: Sequence[Place]) -> None:
@@ -79,17 +91,39 @@ class Hearing:
             self._latest_order_on.update((victim.node, len(docket.orders)) for victim in victims)
         else:
             holding = docket.timing.hold and self.cause.claimants
-            holds = tuple(Hold(c.node, c.size) for c in victims if not c.reserved) if holding else ()
+            holds = self._holds_for_any(victims) if holding else ()
             if order.claimant is None:
                 self.relieved_partitions.update(map(round.cluster.partition_of, victims))
         exiting = [
             mark for mark in order.marks if round.cluster.containers[mark.container].stopping is not None
         ]
-        marks = (*marks_for(victims, round.marks, self.claim.terms, round.now), *exiting)
+        marks = (*marks_for(victims, round, self.claim.terms, self._not_before(order, victims)), *exiting)
         claimant = places[0].app if places else order.claimant
         docket.enter(
-            self.cause, Order(order.plugin, order.reason, round.now, marks, holds, claimant), victims
+            self.cause,
+            Order(order.plugin, order.reason, round.now, marks, holds, claimant, order.not_before),
+            victims,
         )
+
+    def _holds_for_any(self, victims: Sequence[Container]) -> tuple[Hold, ...]:
+        """The claim counts on the idle room beside a victim too, or its replacement would start there."""
+        holds: dict[str, Resource] = {}
+        for victim in (victim for victim in victims if not victim.reserved):
+            if victim.node not in holds:
+                idle = NOTHING if self.claim.confined else self.round.room(victim.node).positive()
+                holds[victim.node] = idle & self._largest_want
+            holds[victim.node] += victim.size
+        return tuple(Hold(node, size) for node, size in holds.items())
+
+    @functools.cached_property
+    def _largest_want(self) -> Resource:
+        return functools.reduce(operator.or_, (want.request.size for want in self.claim.wants), NOTHING)
+
+    def _not_before(self, order: Order, victims: Sequence[Container]) -> float | None:
+        """A gang does not die before the members that it was shrunk by, which might yet be spared."""
+        gangs = {victim.app for victim in victims if self.round.cluster.app_of(victim).gang > 1}
+        times = [self.docket.gangs_due[app] for app in gangs if app in self.docket.gangs_due]
+        return max([*times, *([] if order.not_before is None else [order.not_before])], default=None)
 
     def _promise(self, places: Sequence[Place]) -> None:
         """Book places that cost no victim. One that uses another pick's surplus stands or falls with it."""
@@ -130,6 +164,10 @@ def fault_in_places(
             return f"there is no node {place.node!r}"
         if refusal := round.fits(app, request, place.node):
             return f"{app!r} cannot run on {place.node!r}: {refusal}"
+    for app in dict.fromkeys(place.app for place in places):
+        lacking = round._lacks_places(round.cluster.apps[app])
+        if sum(place.count for place in places if place.app == app) < lacking:
+            return f"the gang {app!r} needs places for {lacking} members at once"
     if node := round._room.too_full(places, victims):
         return f"its places do not fit on {node!r}"
     return None

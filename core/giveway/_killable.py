@@ -9,7 +9,7 @@ from giveway._cluster import ClusterView
 from giveway._docket import Docket
 from giveway._errors import PluginError
 from giveway._hearing import fault_in_places
-from giveway._lifecycle import is_of, needed
+from giveway._lifecycle import needed
 from giveway._resource import Resource
 from giveway._room import hold_for
 from giveway._state import Cause, Order, State
@@ -32,7 +32,7 @@ def killable_in(
     found = []
     for mark in state._marks():
         container = cluster.containers.get(mark.container)
-        if mark.phase == "killable" and container and is_of(mark, container) and container.stopping is None:
+        if mark.phase == "killable" and container and mark.is_of(container) and container.stopping is None:
             leaf = cluster.app_of(container).queue
             is_there = queue in queues.lineage(leaf) and partition in (None, cluster.partition_of(container))
             if is_there and queues[leaf].preemptable:

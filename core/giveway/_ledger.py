@@ -51,8 +51,8 @@ class Ledger:
         used = self._forget_node(old) if old else Resource()
         self.nodes[node.id] = node
         self._join(self.nodes_by_partition, node.partition)[node.id] = node
-        self.capacity[node.partition] = node.capacity + self.capacity.get(node.partition, Resource())
         self.free[node.id] = node.capacity - used
+        self.capacity[node.partition] = self._usable(node) + self.capacity.get(node.partition, Resource())
         self._count_containers(relabelled, +1)
 
     def remove_node(self, node: Node) -> None:
@@ -104,7 +104,7 @@ class Ledger:
         """Take a node out of the indexes, and return what is used on it."""
         del self.nodes[node.id]
         self._leave(self.nodes_by_partition, node.partition, node.id)
-        self.capacity[node.partition] -= node.capacity
+        self.capacity[node.partition] -= self._usable(node)
         if node.partition not in self.nodes_by_partition:
             del self.capacity[node.partition]
         return node.capacity - self.free.pop(node.id)
@@ -142,8 +142,16 @@ class Ledger:
         for container in containers:
             if not container.reserved:
                 sizes[container.node].append(container.size)
-        for node, batch in sizes.items():
-            self.free[node] -= Resource.sum(batch) * sign
+        for name, batch in sizes.items():
+            node = self.nodes[name]
+            before = self._usable(node)
+            self.free[name] -= Resource.sum(batch) * sign
+            if not node.schedulable:
+                self.capacity[node.partition] += self._usable(node) - before
+
+    def _usable(self, node: Node) -> Resource:
+        """Idle room on which nothing may start is not there to be shared out."""
+        return node.capacity if node.schedulable else node.capacity - self.free[node.id].positive()
 
     def _count_requests(self, app: App, sign: int) -> None:
         for request in app.requests:

@@ -7,6 +7,7 @@ from typing import Literal
 import attrs
 
 from giveway._claims import Terms
+from giveway._round import Round
 from giveway._state import Mark, Phase
 from giveway._values import Container
 
@@ -31,19 +32,16 @@ class Timing:
     patience: float
 
 
-def is_of(mark: Mark, container: Container | None) -> bool:
-    """A job that was restarted under the same id inherits no mark."""
-    return container is not None and container.started == mark.started
-
-
 def marks_for(
-    victims: Sequence[Container], saved: Mapping[str, Mark], terms: Terms, now: float
+    victims: Sequence[Container], round: Round, terms: Terms, not_before: float | None
 ) -> tuple[Mark, ...]:
     """Mark the victims of one pick. They die together, when the last is due; a reservation goes at once."""
-    warnings = [_standing_warning(victim, saved) for victim in victims]
+    now = round.now
+    warnings = [round.marks[victim.id] if round.is_warned(victim) else None for victim in victims]
     kill_at = max(_due(warning, terms, now) for warning in warnings)
+    kill_at = kill_at if not_before is None else max(kill_at, not_before)
     return tuple(
-        _advance(victim, warning, now if victim.reserved else kill_at, terms, now)
+        _advance(victim, warning, now if victim.reserved else kill_at, terms, round)
         for victim, warning in zip(victims, warnings, strict=True)
     )
 
@@ -61,11 +59,6 @@ def overdue_at(mark: Mark | None, container: Container, timing: Timing) -> float
     return max(promised, default=math.inf) + timing.patience
 
 
-def _standing_warning(victim: Container, saved: Mapping[str, Mark]) -> Mark | None:
-    mark = saved.get(victim.id)
-    return mark if mark and mark.phase == "warned" and is_of(mark, victim) else None
-
-
 def _due(warning: Mark | None, terms: Terms, now: float) -> float:
     wait = terms.wait or 0
     if warning is None:
@@ -77,10 +70,19 @@ def _due(warning: Mark | None, terms: Terms, now: float) -> float:
     return due
 
 
-def _advance(victim: Container, warning: Mark | None, kill_at: float, terms: Terms, now: float) -> Mark:
+def _advance(victim: Container, warning: Mark | None, kill_at: float, terms: Terms, round: Round) -> Mark:
+    now = round.now
     due: Event = "due lazily" if terms.lazy and not victim.reserved else "due"
     phase = NEXT_PHASE[warning.phase if warning else None, due if kill_at <= now else "picked"]
-    warned = warning.warned if warning else now
     return Mark(
-        victim.id, victim.started, victim.app, phase, warned, kill_at, now if phase == "kill" else None
+        container=victim.id,
+        started=victim.started,
+        app=victim.app,
+        queue=round.cluster.app_of(victim).queue,
+        size=victim.size,
+        reserved=victim.reserved,
+        phase=phase,
+        warned=warning.warned if warning else now,
+        kill_at=kill_at,
+        killed=now if phase == "kill" else None,
     )

@@ -21,7 +21,9 @@ def spare_what_idle_room_covers(docket: Docket) -> None:
     with docket.warnings_booked():
         for cause, order in reversed(docket.warnings):
             movable = _has_places(order) and not cause.confined
-            if not (movable and all(_move_to_idle_room(hold, docket, borrowed) for hold in order.holds)):
+            victims_nodes = {victim.node for victim in docket.still_running(order)}
+            costly = (hold for hold in order.holds if hold.node in victims_nodes)
+            if not (movable and all(_move_to_idle_room(hold, docket, borrowed) for hold in costly)):
                 needed.append((cause, order))
     docket.round._room.cancel((), borrowed)
     docket.warnings = needed[::-1]

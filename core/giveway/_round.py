@@ -10,6 +10,7 @@ from giveway._claims import Claim, Want
 from giveway._cluster import ClusterView
 from giveway._fit import Fit
 from giveway._frozen import EMPTY
+from giveway._gangs import lacks
 from giveway._gate import Gate
 from giveway._reasons import Reason
 from giveway._resource import NOTHING, Resource
@@ -89,9 +90,11 @@ class Round:
         """Return as much of an app's requests in a partition as is `due`, the most important first.
 
         A request counts if it asks for a dimension that `due` names, some node could take it, and once
-        granted it is within `due` and `cap`, in the dimensions that they name.
+        granted it is within `due` and `cap`, in the dimensions that they name. A gang is owed all that it
+        lacks, or nothing.
         """
-        return wants_within(app, partition, due, cap, self._fit)
+        wants = wants_within(app, partition, due, cap, self._fit)
+        return wants if not app.gang or sum(want.count for want in wants) >= self.lacks(app) else ()
 
     def split_by_limit(self, wants: Iterable[Want]) -> Mapping[str | None, Sequence[Want]]:
         """Group wants by the queue whose limit they would pass, or None. Those need a `confined` claim."""
@@ -112,10 +115,12 @@ class Round:
 
     def lacks(self, app: App) -> int:
         """Count the members that a gang needs before it can make progress."""
-        if not app.gang:
-            return 0
-        containers = self.cluster.containers_of(app.id)
-        return max(0, app.gang - sum(not c.reserved and c.stopping is None for c in containers))
+        return lacks(self.cluster, app)
+
+    def is_warned(self, container: Container) -> bool:
+        """Say whether a container has a warning from an earlier round, which a new pick would keep."""
+        mark = self.marks.get(container.id)
+        return mark is not None and mark.phase == "warned" and mark.is_of(container)
 
     def room(self, node: str, app: str | None = None) -> Resource:
         """Return what is free on a node now, less what is held for others than `app`."""

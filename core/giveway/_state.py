@@ -11,11 +11,12 @@ from giveway._frozen import EMPTY
 from giveway._plain import read_versioned, write
 from giveway._reasons import Reason
 from giveway._resource import Resource
+from giveway._values import Container
 
 Phase = Literal["warned", "killable", "kill"]
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Mark:
     """What stands against one container, known by its id and its `started`.
 
@@ -25,10 +26,17 @@ class Mark:
     container: str
     started: float
     app: str
+    queue: str
+    size: Resource
+    reserved: bool = False
     phase: Phase
     warned: float
     kill_at: float
     killed: float | None = None
+
+    def is_of(self, container: Container | None) -> bool:
+        """A job that was restarted under the same id inherits no mark."""
+        return container is not None and (container.started, container.app) == (self.started, self.app)
 
 
 @attrs.frozen
@@ -57,6 +65,7 @@ class Order:
     marks: tuple[Mark, ...] = ()
     holds: tuple[Hold, ...] = ()
     claimant: str | None = None
+    not_before: float | None = None
 
 
 @attrs.frozen(eq=False)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from giveway._claims import Want
+from giveway._gangs import rest_of_gang
 from giveway._gate import Gate
 from giveway._reasons import Reason
 from giveway._resource import NOTHING, Resource
@@ -45,12 +46,17 @@ class Trial:
         return branch
 
     def add(self, container: Container) -> Reason | None:
-        """Add a victim, or say why it may not go and change nothing."""
-        if refusal := self._gate.refusal(container, self.taken):
+        """Add a victim, or say why it may not go and change nothing.
+
+        A gang shrinks to its minimum, and then goes whole: the rest of it is added too.
+        """
+        victims = [container, *rest_of_gang(container, self.taken)]
+        if refusal := self._gate.refusal(victims, self.taken):
             return refusal
-        self.taken._add(container)
-        if not container.reserved:
-            self._gained[container.node] = self._gained.get(container.node, NOTHING) + container.size
+        for victim in victims:
+            self.taken._add(victim)
+            if not victim.reserved:
+                self._gained[victim.node] = self._gained.get(victim.node, NOTHING) + victim.size
         return None
 
     def room(self, node: str) -> Resource:

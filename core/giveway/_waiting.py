@@ -1,8 +1,9 @@
 """A reason for every app that asks, and for which nothing is preempted."""
 
+import functools
 from collections.abc import Iterable
 
-from giveway._claims import Waiting
+from giveway._claims import Waiting, Want
 from giveway._hearing import Hearing
 from giveway._reasons import Reason
 from giveway._round import Round
@@ -10,6 +11,10 @@ from giveway._state import Cause, Order
 from giveway._wants import in_order
 
 _ROOM_IS_FREE = Reason("room-is-free", "there is free room for it, so nothing has to give way")
+_ROOM_IS_SCATTERED = Reason(
+    "room-is-scattered",
+    "there is enough room in all, but none that it could use: it is held, or in small pieces",
+)
 _ROOM_IS_HELD = Reason("room-is-held", "room that was freed for it is held until it starts")
 _NO_VICTIM = Reason("no-victim", "it is owed room, but nothing was found that could give way")
 _NOT_OWED = Reason("not-owed", "the policy owes it nothing more")
@@ -35,14 +40,29 @@ class Explanations:
         refusal = hearing.gate.usual_refusal()
         if refusal:
             refusal = Reason(refusal.code, "nothing may give way: {why}", {"why": refusal}, refusal.settings)
-        for want in hearing.claim.wants:
+        round, claim = self._round, hearing.claim
+        has_enough = functools.cache(
+            lambda partition: not claim.confined and not round.shortfall(claim, partition)
+        )
+        for want in claim.wants:
             self._owed.add(want.app)
             if want.request.partition in hearing.relieved_partitions:
                 self._served.add(want.app)
             elif want.app in hearing.given_idle_room:
                 self.give(want.app, _ROOM_IS_FREE)
+            elif want.app in self._reasons or round.promised(want.app, want.request):
+                continue
+            elif self._fits_idle_room(want):
+                self.give(want.app, _ROOM_IS_FREE)
             elif refusal:
                 self.give(want.app, refusal)
+            elif has_enough(want.request.partition):
+                self.give(want.app, _ROOM_IS_SCATTERED)
+
+    def _fits_idle_room(self, want: Want) -> bool:
+        least = max(1, min(want.count, self._round.lacks(self._round.cluster.apps[want.app])))
+        places = self._round.idle_places(Want(want.app, want.request, least))
+        return sum(place.count for place in places) == least
 
     def waiting(self, orders: Iterable[tuple[Cause, Order]]) -> tuple[Waiting, ...]:
         held_for_any: set[Cause] = set()
@@ -56,7 +76,8 @@ class Explanations:
                     self._reasons[app] = _ROOM_IS_HELD
         for cause in held_for_any:
             for app in cause.claimants:
-                self.give(app, _ROOM_IS_HELD)
+                if self._reasons.get(app, _ROOM_IS_SCATTERED) is _ROOM_IS_SCATTERED:
+                    self._reasons[app] = _ROOM_IS_HELD
         unserved = sorted(self._round.cluster.asking.keys() - self._served)
         return tuple(Waiting(app, self._obstacle(app) or self._reason(app)) for app in unserved)
 

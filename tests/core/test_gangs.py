@@ -132,17 +132,11 @@ def test_a_guard_on_one_member_lets_the_gang_shrink_but_no_more(select):
     assert set(victims(decision)) == {"c2", "c3"}
 
 
-def test_a_guard_that_comes_after_the_warning_spares_all(select):
-    rounds = Rounds(engine(select), hog_is_a_gang(4))
+@pytest.mark.parametrize("firm", [True, False])
+def test_a_guard_that_comes_after_the_warning_spares_all(select, firm):
+    rounds = Rounds(engine(select, Terms(firm=firm)), hog_is_a_gang(4))
     assert set(victims(rounds.at(0))) == set(ALL)
     assert victims(rounds.at(15, rule=sparing("c0"))) == {}
-
-
-def test_a_guard_that_comes_after_a_loose_warning_lets_it_lapse_for_all(select):
-    rounds = Rounds(engine(select, Terms(firm=False, lapse=30)), hog_is_a_gang(4))
-    rounds.at(0)
-    assert victims(rounds.at(15, rule=sparing("c0"))) == each(ALL, "warned", 15)
-    assert victims(rounds.at(30, rule=sparing("c0"))) == {}
 
 
 def test_a_guard_sees_the_earlier_members_as_taken(select):

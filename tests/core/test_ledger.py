@@ -12,8 +12,10 @@ NODES, APPS, USERS, PARTITIONS = ["n1", "n2"], ["a1", "a2"], ["u1", "u2"], ["", 
 LEAVES = ["root.a.x", "root.b"]
 one_of = st.sampled_from
 sizes = one_of([{}, {"gpu": 1}, {"gpu": 3, "memory": 2}])
-nodes = st.builds(Node, one_of(NODES), sizes, partition=one_of(PARTITIONS))
-requests = st.builds(Request, sizes, st.integers(0, 2), partition=one_of(PARTITIONS))
+nodes = st.builds(Node, one_of(NODES), sizes, partition=one_of(PARTITIONS), schedulable=st.booleans())
+requests = st.builds(
+    Request, sizes, st.integers(0, 2), partition=one_of(PARTITIONS), schedulable=st.booleans()
+)
 apps = st.builds(App, one_of(APPS), one_of(LEAVES), st.lists(requests, max_size=2), user=one_of(USERS))
 containers = st.builds(
     Container,
@@ -80,7 +82,10 @@ class LedgerAgainstRecount(RuleBasedStateMachine):
         for partition in PARTITIONS:
             members = {node for node in self.nodes.values() if node.partition == partition}
             assert set(cluster.nodes_in(partition)) == members
-            capacity = Resource.sum(node.capacity for node in members) if members else None
+            idle = (cluster.free(node.id).positive() for node in members if not node.schedulable)
+            capacity = (
+                Resource.sum(node.capacity for node in members) - Resource.sum(idle) if members else None
+            )
             assert cluster.partitions.get(partition) == capacity
 
     @invariant()

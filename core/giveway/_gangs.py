@@ -1,0 +1,22 @@
+"""An app that makes progress only with some number of containers."""
+
+from giveway._cluster import ClusterView
+from giveway._taken import Taken
+from giveway._values import App, Container
+
+
+def members(cluster: ClusterView, app: str) -> list[Container]:
+    return [c for c in cluster.containers_of(app) if not c.reserved and c.stopping is None]
+
+
+def lacks(cluster: ClusterView, app: App) -> int:
+    return max(0, app.gang - len(members(cluster, app.id))) if app.gang else 0
+
+
+def rest_of_gang(victim: Container, taken: Taken) -> list[Container]:
+    """Return the members that could make no progress without a victim."""
+    gang = taken._cluster.app_of(victim).gang
+    if gang < 2 or victim.reserved:
+        return []
+    others = [c for c in members(taken._cluster, victim.app) if c.id != victim.id and c not in taken]
+    return sorted(others, key=lambda container: container.id) if len(others) < gang else []
