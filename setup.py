@@ -12,6 +12,8 @@ SIBLINGS = {
     "giveway-capacity": "plugins/capacity",
     "giveway-fifo": "plugins/fifo",
     "giveway-fair": "plugins/fair",
+    "giveway-leastloss": "plugins/leastloss",
+    "giveway-guards": "plugins/guards",
     "giveway-yarn": "hosts/yarn",
 }
 

@@ -14,8 +14,11 @@ class Greedy:
     @hookimpl
     def giveway_select(self, round, claim):
         self.claims.append(claim)
+        return None if claim.selector else self.select(round, claim)
+
+    def select(self, round, claim):
         for source in claim.sources:
-            left = dict(source.amounts)
+            left = {"": round.shortfall(claim, "")} if source.amounts is None else dict(source.amounts)
             for app in source.apps:
                 for container in sorted(round.cluster.containers_of(app), key=lambda c: -c.started):
                     partition = round.cluster.partition_of(container)

@@ -25,7 +25,7 @@ def test_the_steady_share_takes_every_queue_as_active():
         ({"guarantee": {"slots": 100}}, 100),
         ({"guarantee": "75%"}, 90),
         ({"limit": {"slots": 20}}, 20),
-        ({"guarantee": {"slots": 30}, "limit": {"slots": 20}}, 30),
+        ({"guarantee": {"slots": 30}, "limit": {"slots": 20}}, 20),
         ({"guarantee": {"slots": 10}, "weight": 0}, 10),
     ],
 )

@@ -68,10 +68,14 @@ def random_cluster(seed, *, gangs=False):
                 node, runs = rng.choice(roomy), runs + 1
                 free[node] -= request.size
                 containers.append(
-                    Container(f"{name}-{runs}", name, node, request.size, started=-rng.randint(0, 9))
+                    Container(f"{name}-{runs}", name, node, request.size, started=-rng.randint(0, 99))
                 )
         gang = rng.randint(1, runs or request.count) if gangs and rng.random() < 0.5 else 0
         requests = [request] if not runs or rng.random() < 0.5 else []
-        fields = {"user": rng.choice("uv"), "submitted": -rng.randint(10, 13), "priority": rng.randint(0, 1)}
+        fields = {
+            "user": rng.choice("uv"),
+            "submitted": -rng.randint(100, 103),
+            "priority": rng.randint(0, 1),
+        }
         apps.append(App(name, queue, requests, gang=gang, **fields))
     return queues, nodes, apps, containers

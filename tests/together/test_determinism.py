@@ -18,6 +18,8 @@ POLICIES = {
     "fair": {"fair": {"fair_timeout": 5}},
     "fair per app": {"fair": {"per_app": True, "cool_down": 29, "reuse_surplus": False}},
     "fair with fifo": {"fair": {}, "fifo": {}},
+    "leastloss": {"capacity": {}, "leastloss": {}, "budget": {"kills": 3, "hits": 2}},
+    "newest": {"fair": {}, "newest": {}, "min-runtime": {"seconds": 20}},
     "hadoop": {"capacity": {**HADOOP, "balance": True}, "fifo": {}},
 }
 SEEDS = range(24)
@@ -25,7 +27,7 @@ SEEDS = range(24)
 
 def history(policy, seed, *, shuffle=None, restart=False):
     """Run some rounds, killing what is due, and return everything that the engine said."""
-    queues, *values = random_cluster(seed)
+    queues, *values = random_cluster(seed, gangs=True)
     if shuffle:
         queues = dict(shuffle.sample(sorted(queues.items()), len(queues)))
         values = [shuffle.sample(each, len(each)) for each in values]

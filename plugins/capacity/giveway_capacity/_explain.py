@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from giveway import App, Reason, Request, Resource, Setting
-from giveway.plugin import Claim, Waiting
+from giveway.plugin import Waiting
 from giveway_capacity._branches import Branch
 from giveway_capacity._context import Context
 from giveway_capacity._demand import Demand
@@ -74,7 +74,7 @@ def _not_owed(context: Context, demand: Demand, app: App, request: Request, outl
         setting = Setting("limit", queue=leaf.name, partition=leaf.partition, worth_trying="100%")
         return Reason("at-limit", template, {**facts, "limit": Resource(limit)}, (setting, guarantee))
     if not size.only(leaf.named):
-        template = "it asks for {size}, of which the guarantee of {queue} says nothing"
+        template = "its request ({size}) is in no dimension that {queue} is guaranteed"
         return Reason("not-guaranteed", template, facts, (guarantee,))
     if at_user_limit and not leaf.is_above(leaf.guarantee, leaf.used + size):
         return at_user_limit
@@ -117,14 +117,12 @@ def _nobody_loses(context: Context, outlook: Outlook) -> Reason:
     if context.settings.observe_only:
         setting = named("observe_only", worth_trying=False)
         return Reason("observe-only", "it is owed room, but preemption only observes", settings=(setting,))
-    wants = [want for owed in outlook.wants.values() for want in owed]
-    if not context.round.shortfall(Claim("", wants, ()), outlook.partition.name):
-        return Reason("room-is-free", "the nodes have enough room for it between them, free or being freed")
     above = [
         leaf for leaf in outlook.partition.leaves.values() if leaf.is_above(outlook.due(leaf), leaf.used)
     ]
     if not above:
-        return Reason("nobody-above", "it is owed room, but no queue holds more than it is due")
+        template = "it is owed room, but no queue is above its due in a dimension that it is guaranteed"
+        return Reason("nobody-above", template)
 
     def excess(leaf: Branch) -> tuple[bool, float]:
         over = (leaf.used - outlook.due(leaf)).dominant_share(context.totals[leaf.partition])

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from giveway import Container, Reason, Resource
-from giveway.plugin import Claim, Pick, Round, Source, Taken, Terms
+from giveway.plugin import Claim, Pick, Round, Source, Taken, Terms, Trial, Want
 from giveway_capacity._arithmetic import NOTHING
 from giveway_capacity._branches import Branch
 from giveway_capacity._budget import Budget
@@ -80,20 +80,18 @@ class _Exchange:
         reason = Reason(
             "ahead-in-queue", template, facts, (named("intra_queue", self._leaf, worth_trying=False),)
         )
-        pinned = context.settings.hadoop_rounding
-        source = Source(
-            list(self._matched), {self._partition: Resource.sum(self._matched.values())}, reason=reason
-        )
-        sources = [source] if wants or pinned else []
-        kind = "capacity.intra-queue"
+        # Within a leaf the same apps would lose again and again if the taker did not then fit. So only
+        # Hadoop's pass goes by an amount; otherwise the source has none, and a selector must find places.
+        is_hadoops = context.settings.hadoop_rounding
+        amounts = {self._partition: Resource.sum(self._matched.values())} if is_hadoops else {}
         return Claim(
-            kind,
+            "capacity.intra-queue",
             wants,
-            sources,
+            [Source(list(self._matched), amounts, reason=reason)],
             rule=self._rule,
             terms=terms,
-            selector=self._select,
-            pinned=pinned,
+            selector=self._by_amount if is_hadoops else self._by_node,
+            pinned=is_hadoops,
             confined=True,
         )
 
@@ -125,7 +123,24 @@ class _Exchange:
         setting = named("intra_queue_order", worth_trying="priority")
         return Reason("user-floor", template, {"user": user, "limit": plan.user_limits[user]}, (setting,))
 
-    def _select(self, round: Round, claim: Claim) -> Iterator[Pick]:
+    def _by_node(self, round: Round, claim: Claim) -> Iterator[Pick]:
+        in_line = [container for app in self._matched for container in self._in_kill_order(app)]
+
+        def find(trial: Trial, want: Want) -> Trial | None:
+            by_node: dict[str, Trial] = {}
+            for container in in_line:
+                node, size = container.node, want.request.size
+                if container not in trial.taken and not round.fits(want.app, want.request, node):
+                    branch = by_node[node] = by_node.get(node) or trial.branch()
+                    if container.size.helps((size - branch.room(node)).only(size)):
+                        branch.add(container)
+                    if branch.place(want, node):
+                        return branch
+            return None
+
+        return (Pick(trial.victims, _NEWEST, trial.places) for _, trial in round.make_room(claim, find))
+
+    def _by_amount(self, round: Round, claim: Claim) -> Iterator[Pick]:
         (source,) = claim.sources
         target = (source.amounts or {})[self._partition]
         for app in source.apps:

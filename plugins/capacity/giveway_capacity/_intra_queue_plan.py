@@ -165,7 +165,9 @@ class LeafPlan:
         if user is taker.user:
             return available if giver.app.priority < taker.app.priority else NOTHING
         if not user.is_over:
-            return NOTHING if self.user_limits_first else available
+            # Hadoop lets the older of two equals take from the newer, whom placement then serves first.
+            may_take = self._context.settings.hadoop_rounding or giver.app.priority < taker.app.priority
+            return available if may_take and not self.user_limits_first else NOTHING
         if giver.app.priority == taker.app.priority:
             # Between equals, a user gives up only what is above the limit.
             over = NOTHING if user.is_done else user.holds - user.picked - user.limit

@@ -14,7 +14,7 @@ from giveway_capacity._explain import explain
 from giveway_capacity._intra_queue import intra_queue_claims
 from giveway_capacity._outlook import Forecaster, Outlook
 from giveway_capacity._queue_priority import QueuePriority
-from giveway_capacity._reclaim import lowered_targets, reclaim
+from giveway_capacity._reclaim import reclaim
 from giveway_capacity._reserved import reserved_claim
 from giveway_capacity._settings import named
 
@@ -34,7 +34,7 @@ class Passes:
 
     def __iter__(self) -> Iterator[Claim | Share | Waiting]:
         for claim in self._claims():
-            if claim.sources and not self._context.settings.observe_only:
+            if (claim.sources or claim.wants) and not self._context.settings.observe_only:
                 yield claim
         for name, outlook in self._outlooks.items():
             yield from (Share(leaf, name, outlook.ideal[leaf]) for leaf in outlook.partition.leaves)
@@ -50,14 +50,13 @@ class Passes:
             yield reserved_claim(context, terms, self._look(Forecaster.to_reservations), budget)
 
         look = Forecaster.to_reservations if settings.reservation_aware else Forecaster.to_guarantees
-        targets = lowered_targets(context, self._look(look))
-        yield reclaim(context, "capacity.guarantee", terms, self._outlooks, targets, budget)
+        targets = yield from reclaim(context, "capacity.guarantee", terms, self._look(look), budget)
 
         if settings.balance:
             patient = attrs.evolve(terms, wait=settings.balance_wait, setting=named("balance_wait"))
-            targets = lowered_targets(context, self._look(Forecaster.to_balance))
             its_terms = terms if settings.balance_wait is None else patient
-            yield reclaim(context, "capacity.balance", its_terms, self._outlooks, targets, budget)
+            outlooks = self._look(Forecaster.to_balance)
+            targets = yield from reclaim(context, "capacity.balance", its_terms, outlooks, budget)
 
         yield from intra_queue_claims(context, terms, self._demands, self._outlooks, targets, budget)
 

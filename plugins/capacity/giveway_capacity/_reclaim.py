@@ -1,7 +1,7 @@
 """The claim of the guarantee pass and of the balance pass: leaves above their due give way to those below."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping, Sequence
 
 from giveway import Container, Reason, Resource, Setting
 from giveway.plugin import Claim, Source, Taken, Terms, Want
@@ -33,30 +33,37 @@ def lowered_targets(context: Context, outlooks: Mapping[str, Outlook]) -> Target
 
 
 def reclaim(
-    context: Context,
-    kind: str,
-    terms: Terms,
-    outlooks: Mapping[str, Outlook],
-    targets: Targets,
-    budget: Budget,
-) -> Claim:
+    context: Context, kind: str, terms: Terms, outlooks: Mapping[str, Outlook], budget: Budget
+) -> Generator[Claim, None, Targets]:
+    """Yield the claims of one pass, and return the targets that its last one began with."""
+    wants: Sequence[Want] = _least_served_first(context, outlooks)
+    if not context.settings.hadoop_rounding:  # Hadoop's targets alone see to limits
+        groups = dict(context.round.split_by_limit(wants))
+        wants = groups.pop(None)
+        for full, group in groups.items():
+            targets = lowered_targets(context, outlooks)
+            below = [leaf for leaf in targets if full in context.queues.lineage(leaf)]
+            sources = [_source(context, leaf, None, outlooks[min(targets[leaf])]) for leaf in below]
+            yield Claim(
+                kind, group, sources, rule=_Limits(context, outlooks, {}, budget), terms=terms, confined=True
+            )
+
+    targets, is_open = lowered_targets(context, outlooks), context.in_cluster.any
     amounts = {
-        leaf: {
-            partition: target for partition, target in by_partition.items() if context.in_cluster.any(target)
-        }
-        for leaf, by_partition in targets.items()
+        leaf: {name: each for name, each in targets[leaf].items() if is_open(each)} for leaf in targets
     }
-    wants = _least_served_first(context, outlooks)
     sources = [
-        Source(
-            [app.id for app in reversed(context.in_line(leaf, list(context.cluster.apps_in(leaf))))],
-            amounts[leaf],
-            reason=_why(leaf, outlooks[next(iter(amounts[leaf] or targets[leaf]))]),
-        )
+        _source(context, leaf, amounts[leaf], outlooks[min(amounts[leaf] or targets[leaf])])
         for leaf in targets
         if wants or amounts[leaf]
     ]
-    return Claim(kind, wants, sources, rule=_Limits(context, outlooks, amounts, budget), terms=terms)
+    yield Claim(kind, wants, sources, rule=_Limits(context, outlooks, amounts, budget), terms=terms)
+    return targets
+
+
+def _source(context: Context, leaf: str, amounts: Mapping[str, Resource] | None, outlook: Outlook) -> Source:
+    in_line = context.in_line(leaf, list(context.cluster.apps_in(leaf)))
+    return Source([app.id for app in reversed(in_line)], amounts, reason=_why(leaf, outlook))
 
 
 def _least_served_first(context: Context, outlooks: Mapping[str, Outlook]) -> list[Want]:

@@ -125,7 +125,7 @@ class PartitionRound:
                 claim = Claim(kind, group, sources, rule=floor, confined=full is not None)
                 if sources and renew_only:
                     yield attrs.evolve(claim, selector=lambda round, claim: (), pinned=True)
-                elif sources:
+                elif not renew_only:
                     yield attrs.evolve(claim, selector=node_by_node(self._settings))
                 if not renew_only:
                     reason = self._unserved(
@@ -155,10 +155,6 @@ class PartitionRound:
             return Reason(
                 "at-limit", template, {"queue": full}, (Setting("limit", queue=full, worth_trying="100%"),)
             )
-        if not shares.round.shortfall(claim, shares.partition):
-            return Reason(
-                "room-is-free", "the nodes have enough room for it between them, free or being freed"
-            )
         if untouchable:
             queue = shares.cluster.apps[untouchable[0].apps[0]].queue
             template = "it is starved, but {queue}, which holds more than its share, is not preemptable"
@@ -169,7 +165,7 @@ class PartitionRound:
                 (Setting("preemptable", queue=queue, worth_trying=True),),
             )
         weight = Setting("weight", queue=shares.cluster.apps[claim.wants[0].app].queue)
-        template = "it is starved, but on no node can those above their share free enough for it"
+        template = "it is starved, but on no node can those above their share and their guarantee free enough"
         return Reason("no-victim", template, settings=(weight,))
 
     def _closed_gate(self) -> Reason | None:

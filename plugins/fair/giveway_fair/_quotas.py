@@ -35,9 +35,9 @@ def quotas_in(
             guarantee = {
                 dimension: amount for dimension, amount in minimum.items() if dimension in dimensions
             }
-            quotas[name] = Quota(
-                guarantee, {each: max(most, minimum.get(each, 0)) for each, most in limit.items()}
-            )
+            if settings.hadoop_rounding:
+                limit = {dimension: max(most, minimum.get(dimension, 0)) for dimension, most in limit.items()}
+            quotas[name] = Quota(guarantee, limit)
             above[name] = Quota({**whole.guarantee, **Resource(guarantee)}, {**whole.limit, **limit})
 
     narrow, steady = rounding(hadoop=settings.hadoop_rounding).narrow, {"root": total}

@@ -84,7 +84,7 @@ class _Search:
         return best[1] if best else None
 
     def _clear(self, trial: Trial, want: Want, node: Node, candidates: Sequence[Container]) -> Trial | None:
-        """Add eligible containers, helpful or not, until the size fits. The set is not trimmed afterwards."""
+        """Add eligible containers until the size fits; by Hadoop's reckoning, even those that do not help."""
         size = want.request.size
         exact = self._settings.reuse_surplus or self._claim.confined or self._cluster.apps[want.app].gang > 1
         room = self._room(trial, node.id, exact=exact)
@@ -94,7 +94,8 @@ class _Search:
         for container in candidates:
             if size.fits(room):
                 break
-            if container.app != want.app and branch.add(container) is None:
+            is_of_use = not exact or container.size.helps((size - room).only(size))
+            if is_of_use and container.app != want.app and branch.add(container) is None:
                 room = branch.room(node.id) - handicap
         if not size.fits(room):
             return None

@@ -24,7 +24,11 @@ class Fifo:
     )
 
     @hookimpl
-    def giveway_select(self, round: Round, claim: Claim) -> Iterator[Pick | Release]:
+    def giveway_select(self, round: Round, claim: Claim) -> Iterator[Pick | Release] | None:
+        has_no_pace = all(source.amounts == {} for source in claim.sources)
+        return None if has_no_pace and claim.selector else self._select(round, claim)
+
+    def _select(self, round: Round, claim: Claim) -> Iterator[Pick | Release]:
         shortfall = None
         for source in claim.sources:
             if source.amounts is not None:

@@ -1,0 +1,73 @@
+"""What a kill loses: a container's dominant share of the cluster, times the seconds of work to do again."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from giveway import App, Container, Resource
+from giveway.plugin import Round
+
+# A warned container counts for next to nothing, so that shifting costs do not restart the wait.
+_ALREADY_WARNED = 1e-9
+
+
+class Costs:
+    def __init__(self, round: Round, wait: float, checkpoint_wait: float, label: str | None) -> None:
+        self._round = round
+        self._due = round.now + wait
+        self._latest = self._due + checkpoint_wait
+        self._label = label
+        self._total = Resource.sum(round.cluster.partitions.values()).only(round.dimensions)
+        self._shares: dict[Resource, float] = {}
+        self._apps: dict[str, tuple[float, float]] = {}
+
+    def share(self, size: Resource) -> float:
+        if size not in self._shares:
+            self._shares[size] = size.dominant_share(self._total)
+        return self._shares[size]
+
+    def seconds(self, container: Container) -> float:
+        """Return the weighted seconds that a container would lose by itself, at the best time to kill it."""
+        awaited = container.next_checkpoint
+        at = awaited if awaited is not None and self._due < awaited <= self._latest else self._due
+        seconds = self._seconds_at(container, at)
+        return seconds * _ALREADY_WARNED if self._round.is_warned(container) else seconds
+
+    def of(self, container: Container) -> float:
+        return self.share(container.size) * self.seconds(container)
+
+    def dying_with(self, victims: Sequence[Container]) -> list[Container]:
+        """A master takes its whole app with it."""
+        cluster, dying = self._round.cluster, {victim.id: victim for victim in victims}
+        for app in sorted({victim.app for victim in victims if victim.master}):
+            others = sorted(cluster.containers_of(app), key=lambda container: container.id)
+            dying.update((c.id, c) for c in others if not c.reserved and c not in self._round.taken)
+        return list(dying.values())
+
+    def best_time(self, victims: Sequence[Container]) -> tuple[float, float]:
+        """Return when a pick, which dies whole, loses the least, and how much that is."""
+        dying = self.dying_with(victims)
+        checkpoints = {c.next_checkpoint for c in dying if c.next_checkpoint is not None}
+        times = [self._due, *sorted(time for time in checkpoints if self._due < time <= self._latest)]
+        loss, time = min((self._loss_at(dying, time), time) for time in times)
+        return time, loss
+
+    def _loss_at(self, dying: Iterable[Container], time: float) -> float:
+        return sum(self.share(container.size) * self._seconds_at(container, time) for container in dying)
+
+    def _seconds_at(self, container: Container, time: float) -> float:
+        saved = container.started if container.checkpointed is None else container.checkpointed
+        if container.next_checkpoint is not None and self._round.now <= container.next_checkpoint <= time:
+            saved = container.next_checkpoint
+        if container.app not in self._apps:
+            app = self._round.cluster.app_of(container)
+            self._apps[container.app] = app.restart, self._scale(app)
+        restart, scale = self._apps[container.app]
+        return (max(time - saved, 0) + restart) * scale
+
+    def _scale(self, app: App) -> float:
+        """A label is a tenant's text, so one that is no sensible number counts as 1."""
+        try:
+            scale = float(app.labels[self._label]) if self._label and self._label in app.labels else 1
+        except ValueError:
+            return 1
+        return scale if math.isfinite(scale) and 0 <= scale <= 1e12 else 1

@@ -1,0 +1,81 @@
+"""The things that can be taken on a node, and an order in which the rules allow a set of them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import attrs
+
+from giveway import Container, Resource
+from giveway.plugin import Round, Trial
+from giveway_leastloss._costs import Costs
+
+
+@attrs.frozen(eq=False)
+class Item:
+    """One container, or a whole gang.
+
+    `frees` is its room on this node. Of one app, either one item that is `whole` can be chosen, or at most
+    `spare` others. One with a `master` costs the whole app, and the app's other items then cost nothing more.
+    """
+
+    app: str
+    containers: Sequence[Container]
+    frees: Resource
+    cost: float
+    master: bool
+    spare: float
+    whole: bool = False
+
+
+def items_on(round: Round, trial: Trial, costs: Costs, candidates: Sequence[Container]) -> list[Item]:
+    by_app = defaultdict(list)
+    for container in candidates:
+        by_app[container.app].append(container)
+
+    def cost(victims: Sequence[Container]) -> float:
+        if len(victims) == 1 and not victims[0].master:
+            return costs.of(victims[0])
+        return sum(costs.of(c) for c in costs.dying_with(victims) if c not in trial.taken)
+
+    items = []
+    for app, here in by_app.items():
+        spare = len(here)
+        if (gang := round.cluster.apps[app].gang) > 1:
+            everywhere = round.cluster.containers_of(app)
+            members = [
+                c for c in everywhere if not c.reserved and c.stopping is None and c not in trial.taken
+            ]
+            members.sort(key=lambda container: (costs.share(container.size), container.id))
+            if (spare := len(members) - gang) < len(here):
+                frees = Resource.sum(container.size for container in here)
+                items.append(
+                    Item(app, members, frees, cost(members), any(c.master for c in members), 0, whole=True)
+                )
+        if spare > 0:
+            items += [Item(app, [c], c.size, cost([c]), c.master, spare) for c in here]
+    return items
+
+
+def allowed(trial: Trial, items: Sequence[Item]) -> Trial | None:
+    """Return a branch with these items added in this order, if the rules allow that."""
+    branch = trial.branch()
+    for item in items:
+        for container in item.containers:
+            if container not in branch.taken and branch.add(container):
+                return None
+    return branch
+
+
+def in_allowed_order(trial: Trial, items: Sequence[Item]) -> Trial | int:
+    """Return a branch with all the items added; or else how many of the first ones cannot go together.
+
+    A floor lets its last victim overshoot, so where the next item is refused, each earlier one is tried last.
+    """
+    if branch := allowed(trial, items):
+        return branch
+    order: list[Item] = []
+    for count, item in enumerate(items, 1):
+        swaps = ([*order[:at], *order[at + 1 :], item, last] for at, last in enumerate(order))
+        if not (order := next((each for each in [[*order, item], *swaps] if allowed(trial, each)), [])):
+            return count
+    return allowed(trial, order) or len(items)
