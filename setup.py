@@ -14,6 +14,7 @@ SIBLINGS = {
     "giveway-fair": "plugins/fair",
     "giveway-leastloss": "plugins/leastloss",
     "giveway-guards": "plugins/guards",
+    "giveway-simulator": "hosts/simulator",
     "giveway-yarn": "hosts/yarn",
 }
 
