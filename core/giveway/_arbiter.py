@@ -107,7 +107,8 @@ class Arbiter:
         reaper.finish()
         self._starts = tuple(placer.starts)
 
-    def hear_claims(self) -> None:
+    def hear_claims(self, *, explain: bool) -> None:
+        self._round.explains = explain
         entitlement = self._plugins.entitlement
         self._explanations.note_carried(self._docket.orders)
         spare_what_idle_room_covers(self._docket)
@@ -124,7 +125,8 @@ class Arbiter:
             else:
                 self._explanations.give(answer.app, answer.reason)
         self._docket.spare_the_rest(self._vetoes)
-        self._waiting = self._explanations.waiting(self._docket.orders)
+        if explain:
+            self._waiting = self._explanations.waiting(self._docket.orders)
 
     def decision(self) -> Decision:
         round, docket = self._round, self._docket
@@ -186,7 +188,8 @@ class Arbiter:
         except Exception as error:
             raise blame(selector, "a pick", error) from error
         self._round._gate = None
-        self._explanations.note_heard(hearing)
+        if self._round.explains:
+            self._explanations.note_heard(hearing)
 
     def _select(self, claim: Claim) -> tuple[str, Iterable[object]]:
         """A claim gets one selector: its own if pinned, else the first listed that answers, else its own."""

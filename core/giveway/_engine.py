@@ -100,14 +100,16 @@ class Engine:
         *,
         fits: HostFit | None = None,
         rule: Rule | None = None,
+        explain: bool = True,
     ) -> Decision:
         """Decide who gives way. `state` is that of the last decision, or None in a first round.
 
         `fits(app, request, node)` is the host's own test of a node, and `rule(container, taken)` its own
-        veto of a victim. Each returns a `Reason` to refuse, or None.
+        veto of a victim. Each returns a `Reason` to refuse, or None. Without `explain`, the decision may
+        lack its shares and its waiting apps, and comes sooner.
         """
         arbiter = self._open(cluster, now, state, fits, rule)
-        arbiter.hear_claims()
+        arbiter.hear_claims(explain=explain)
         return arbiter.decision()
 
     def place(
@@ -133,11 +135,12 @@ class Engine:
         *,
         fits: HostFit | None = None,
         rule: Rule | None = None,
+        explain: bool = True,
     ) -> Decision:
         """Place on all nodes, and then decide who gives way as if those starts ran."""
         arbiter = self._open(cluster, now, state, fits, rule)
         arbiter.place(_offered(cluster, None))
-        arbiter.hear_claims()
+        arbiter.hear_claims(explain=explain)
         return arbiter.decision()
 
     def _open(

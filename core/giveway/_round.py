@@ -30,7 +30,8 @@ class Round:
 
     `now` may be earlier than in the last round. `dimensions` are those that are shared out; others must
     only fit. `marks` are as saved, by container, and include those whose container has just gone.
-    `taken` is what is dying or has been picked in this round.
+    `taken` is what is dying or has been picked in this round. Unless it `explains`, nobody will read a
+    `Share`, an `Owed` or a `Waiting`.
     """
 
     now: float = attrs.field(on_setattr=attrs.setters.frozen)
@@ -39,6 +40,7 @@ class Round:
     dimensions: Sequence[str] = attrs.field(on_setattr=attrs.setters.frozen)
     marks: Mapping[str, Mark] = attrs.field(on_setattr=attrs.setters.frozen)
     taken: Taken = attrs.field(on_setattr=attrs.setters.frozen)
+    explains: bool = True
     _fit: Fit
     _room: Room
     _gate: Gate | None = None
