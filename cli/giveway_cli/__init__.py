@@ -10,12 +10,14 @@ from ._place import place
 from ._plan import plan
 from ._plugins import plugins
 from ._queues import queues
+from ._simulate import simulate
 
 __all__ = ["main"]
 
 
 @click.group(
-    commands=[plan, place, queues, plugins], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[plan, place, queues, simulate, plugins],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="giveway", message="giveway %(version)s")
 def main() -> None:

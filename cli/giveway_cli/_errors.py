@@ -23,7 +23,7 @@ class BadInput(Failure):
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path | str) -> Iterator[None]:
     """Whatever goes wrong in here is the fault of this file, even a plugin that it names in vain."""
     try:
         yield

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -10,6 +10,9 @@ from giveway import Engine, InputError, Setting
 
 from ._errors import BadInput, reading, warn
 from ._files import read_toml
+
+if TYPE_CHECKING:
+    from giveway_yarn import Conf
 
 
 class Policy(NamedTuple):
@@ -28,7 +31,7 @@ def load_policy(policy_file: Path | None, yarn_conf: Path | None) -> Policy:
     raise click.UsageError("Give either --policy FILE or --yarn-conf DIR.")
 
 
-def _from_hadoop(folder: Path) -> Policy:
+def read_hadoop(folder: Path) -> "Conf":
     from giveway_yarn import read_conf
 
     try:
@@ -37,5 +40,10 @@ def _from_hadoop(folder: Path) -> Policy:
         raise BadInput(str(error)) from error
     for warning in conf.warnings:
         warn(warning)
+    return conf
+
+
+def _from_hadoop(folder: Path) -> Policy:
+    conf = read_hadoop(folder)
     with reading(folder):
         return Policy(Engine.from_plain(conf.policy), conf.keys, native=False)

@@ -1,0 +1,165 @@
+"""`giveway simulate`: replay a trace under several policies."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ._options import PATH, echo_json, json_option
+
+CHECKPOINT, RESTART, GRACE = 1800, 120, 30
+POLICIES = ("capacity+newest", "capacity+leastloss", "fair+leastloss")
+MAX_NODES, MAX_SEEDS, MAX_SECONDS, MAX_AMOUNT = 100_000, 1000, 10**9, 10**15
+
+
+class Seconds(click.ParamType[float]):
+    name = "seconds"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        seconds = click.FloatRange(0, MAX_SECONDS).convert(value, param, ctx)
+        if math.isnan(seconds):
+            self.fail("nan is not a time.", param, ctx)
+        return float(seconds)
+
+
+def _sizes(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> list[int]:
+    sizes = (click.IntRange(1, MAX_NODES)(size, param, ctx) for text in lists for size in text.split(","))
+    return list(dict.fromkeys(sizes))
+
+
+def _amounts(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> dict[str, int]:
+    node = {}
+    for pair in (pair for text in lists for pair in text.split(",")):
+        name, equals, amount = map(str.strip, pair.partition("="))
+        if not name or not equals or name in node:
+            raise click.BadParameter(f"{pair!r}: name each dimension once, as in gpu=8,memory=65536.")
+        node[name] = click.IntRange(1, MAX_AMOUNT)(amount, param, ctx)
+    return node
+
+
+@click.command()
+@click.argument("trace", type=PATH, required=False)
+@click.option("--columns", metavar="MAPPING", help="Which columns of the trace hold what.")
+@click.option("--queue-by", metavar="COLUMN", help="The column that names a job's queue.")
+@click.option(
+    "--nodes",
+    "sizes",
+    metavar="N,...",
+    multiple=True,
+    callback=_sizes,
+    help="How many nodes; several sizes are each replayed.",
+)
+@click.option(
+    "--node",
+    metavar="NAME=N,...",
+    multiple=True,
+    callback=_amounts,
+    help="What one node has, such as gpu=8. Figures are in the first dimension.",
+)
+@click.option(
+    "--policy",
+    "policies",
+    metavar="FILE|A+B",
+    multiple=True,
+    help="A policy file, or plugin names joined by +. Give it once for each policy.",
+)
+@click.option(
+    "--yarn-conf", type=PATH, metavar="DIR", help="Hadoop's configuration: a policy, with its queues."
+)
+@click.option(
+    "--guarantees",
+    type=click.Choice(["work", "equal"]),
+    help="For a policy without queues: by share of the work (the default), or equal.",
+)
+@click.option(
+    "--checkpoint", type=Seconds(), help=f"Between checkpoints; 0 is never.  [default: {CHECKPOINT}]"
+)
+@click.option("--restart", type=Seconds(), help=f"To get going again after a kill.  [default: {RESTART}]")
+@click.option("--grace", type=Seconds(), help=f"From warning to kill.  [default: the policy's, or {GRACE}]")
+@click.option(
+    "--seeds",
+    type=click.IntRange(1, MAX_SEEDS),
+    metavar="N",
+    help="Replays of each policy; all but the first shift each submission by 0 to 60 s.",
+)
+@click.option("--out", type=PATH, metavar="DIR", help="Write report.html and runs.csv into this folder.")
+@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes.  [default: all cores]")
+@click.option("--dask", metavar="ADDRESS", help="Replay on the Dask cluster with this scheduler.")
+@json_option
+def simulate(
+    *,
+    trace: Path | None,
+    columns: str | None,
+    queue_by: str | None,
+    sizes: list[int],
+    node: dict[str, int],
+    policies: tuple[str, ...],
+    yarn_conf: Path | None,
+    guarantees: str | None,
+    checkpoint: float | None,
+    restart: float | None,
+    grace: float | None,
+    seeds: int | None,
+    out: Path | None,
+    workers: int | None,
+    dask: str | None,
+    as_json: bool,
+) -> None:
+    """Replay a job trace under several policies, and compare what they lose.
+
+    TRACE is CSV, SWF, sacct's output or Hadoop's SLS JSON, perhaps gzipped; without it, a synthetic one is
+    made. Whatever is not given is assumed, and printed with the flag that changes it.
+    """
+    from giveway_simulator import sweep
+
+    from . import _simulate_inputs as inputs
+    from . import _simulate_outputs as outputs
+    from ._simulate_view import notes_on, show_results
+    from ._sweeping import executor_for, progress_bar
+
+    if dask is not None and workers:
+        raise click.UsageError("Give either --workers N or --dask ADDRESS.")
+    if out:
+        outputs.check_folder(out, spare=trace)
+    assumed: list[tuple[str, str]] = []
+    if not policies and not yarn_conf:
+        policies = POLICIES
+        assumed.append((f"The policies are {', '.join(POLICIES)}.", "--policy"))
+    plain = inputs.read_policies(policies, yarn_conf)
+    workload = inputs.read_workload(trace, columns=columns, queue_by=queue_by, node=node, sizes=sizes)
+    candidates = inputs.fit_all(plain, workload, sizes or [workload.nodes], guarantees, grace, GRACE)
+    assumed += inputs.left_open(plain, guarantees, grace, GRACE)
+    if checkpoint is None:
+        checkpoint = CHECKPOINT
+        assumed.append((f"Every job saves its work every {CHECKPOINT:,} s.", "--checkpoint"))
+    if restart is None:
+        restart = RESTART
+        assumed.append((f"A killed job needs {RESTART} s to get going again.", "--restart"))
+    if seeds is None:
+        seeds = 1
+        assumed.append(("Each policy is replayed once, so no figure has a range.", "--seeds"))
+    assumed = [*workload.assumptions, *assumed]
+
+    replays = len(candidates) * seeds
+    with executor_for(replays, workers, dask) as executor, progress_bar(replays) as advance:
+        results = sweep(
+            workload,
+            candidates,
+            checkpoint=checkpoint,
+            restart=restart,
+            seeds=seeds,
+            keep_details=out is not None,
+            executor=executor,
+            on_replay=advance,
+        )
+
+    unit = next(iter(workload.node))
+    notes = notes_on(workload, candidates, results, checkpoint=checkpoint, restart=restart)
+    if out:
+        title = trace.name if trace else "a synthetic trace"
+        outputs.write_folder(out, results, title=title, unit=unit, notes=notes, assumed=assumed)
+    if as_json:
+        echo_json(outputs.as_plain(workload, results, unit=unit, notes=notes, assumed=assumed))
+    else:
+        show_results(results, unit=unit, notes=notes, assumed=assumed, out=out)

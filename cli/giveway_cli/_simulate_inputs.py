@@ -1,0 +1,95 @@
+"""The trace and the policies of `giveway simulate`, each fault with the name of its source."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from giveway import Engine, InputError
+from giveway_simulator import Candidate, Workload, fit_policy, load_workload, with_queues_of
+
+from ._errors import BadInput, reading, warn
+from ._files import read_toml
+from ._policy import read_hadoop
+
+Policies = dict[str, dict[str, Any]]
+"""Plain policies, by the names that the user gave."""
+
+
+def read_workload(
+    trace: Path | None,
+    *,
+    columns: str | None,
+    queue_by: str | None,
+    node: Mapping[str, int],
+    sizes: Sequence[int],
+) -> Workload:
+    try:
+        return load_workload(
+            trace, columns=columns, queue_by=queue_by, node=node or None, nodes=max(sizes, default=None)
+        )
+    except InputError as error:  # it names the file
+        raise BadInput(str(error)) from error
+
+
+def read_policies(names: Sequence[str], yarn_conf: Path | None) -> Policies:
+    """Hadoop's policy comes first, and lends its queues and grace to those that have none."""
+    policies = {name: _read_policy(name) for name in names}
+    if not yarn_conf:
+        return policies
+    hadoop = read_hadoop(yarn_conf).policy
+    lent = {
+        name: {"grace": hadoop["grace"], **(own if own.get("queues") else with_queues_of(hadoop, own))}
+        for name, own in policies.items()
+    }
+    return {f"--yarn-conf {yarn_conf}" if str(yarn_conf) in lent else str(yarn_conf): hadoop, **lent}
+
+
+def fit_all(
+    policies: Policies,
+    workload: Workload,
+    sizes: Sequence[int],
+    guarantees: str | None,
+    grace: float | None,
+    default_grace: float,
+) -> list[Candidate]:
+    candidates = []
+    queues = workload.queues("equal" if guarantees == "equal" else "work")
+    for nodes in sizes:
+        for name, own in policies.items():
+            policy = {**own, "queues": own.get("queues") or queues}
+            policy["grace"] = own.get("grace", default_grace) if grace is None else grace
+            with reading(name):
+                candidates.append(fit_policy(name, policy, workload, nodes=nodes))
+    for warning in dict.fromkeys(f"{one.name}: {text}" for one in candidates for text in one.warnings):
+        warn(warning)
+    if guarantees and all(policy.get("queues") for policy in policies.values()):
+        warn("--guarantees changes nothing, since every policy has its own queues")
+    return candidates
+
+
+def left_open(
+    policies: Policies, guarantees: str | None, grace: float | None, default_grace: float
+) -> Iterator[tuple[str, str]]:
+    """What `fit_all` assumes, since neither a flag nor the policy says."""
+    if not guarantees and not all(policy.get("queues") for policy in policies.values()):
+        yield "Each queue is guaranteed its share of the trace's work.", "--guarantees"
+    if grace is None and not all("grace" in policy for policy in policies.values()):
+        yield f"A victim is killed {default_grace} s after its warning.", "--grace"
+
+
+def _read_policy(name: str) -> dict[str, Any]:
+    path = Path(name)
+    with reading(name):
+        is_file = path.is_file() or path.suffix.lower() == ".toml" or len(path.parts) > 1
+    if is_file:
+        return read_toml(path, _checked)
+    plugins = [plugin.strip() for plugin in name.split("+")]
+    if not all(plugins) or len(set(plugins)) < len(plugins):
+        raise BadInput(f"--policy {name!r}: give a file, or each plugin once, as in capacity+leastloss")
+    with reading(f"--policy {name}"):
+        return _checked({"plugins": {plugin: {} for plugin in plugins}})
+
+
+def _checked(policy: dict[str, Any]) -> dict[str, Any]:
+    Engine.from_plain(policy)
+    return policy

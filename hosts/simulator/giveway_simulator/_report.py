@@ -1,0 +1,78 @@
+"""The files of a sweep: one page that opens offline, and every stay as CSV."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from giveway_simulator._details import MAX_CHARTED_QUEUES
+from giveway_simulator._runs_csv import write_rows
+from giveway_simulator._summary import Result
+from giveway_simulator._wording import HOUR, duration, number, printable
+
+
+def write_runs(path: Path, results: Sequence[Result]) -> None:
+    """Write runs.csv for a sweep that kept its details."""
+    replays = [(result.nodes, details.rows) for result in results for details in result.details]
+    write_rows(path, replays, sizes_differ=len({result.nodes for result in results}) > 1)
+
+
+def write_report(
+    path: Path,
+    results: Sequence[Result],
+    *,
+    title: str,
+    unit: str,
+    notes: Sequence[str] = (),
+    assumptions: Sequence[tuple[str, str]] = (),
+) -> None:
+    """Write the page for a sweep that kept its details.
+
+    `unit` is the nodes' first dimension. `assumptions` are sentences, each with the flag that changes it.
+    """
+    import jinja2  # here, like matplotlib, so that a sweep's workers need not load it
+
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters.update(number=number, duration=duration, hours=lambda seconds: number(seconds / HOUR))
+    sizes = dict.fromkeys(result.nodes for result in results)
+    clusters = [_cluster([result for result in results if result.nodes == nodes], unit) for nodes in sizes]
+    page = pages.get_template("report.html.jinja").render(
+        title=title,
+        unit=unit,
+        notes=notes,
+        assumptions=assumptions,
+        clusters=clusters,
+        seeds=len(results[0].seeds),
+        most_queues=MAX_CHARTED_QUEUES,
+    )
+    path.write_text(page, encoding="utf-8")
+
+
+def _cluster(results: Sequence[Result], unit: str) -> dict[str, Any]:
+    from giveway_simulator import _charts as charts
+
+    queues = sorted({queue for result in results for queue in result.details[0].lost})
+    losses = {
+        queue: [fmean(details.lost.get(queue, 0) for details in result.details) for result in results]
+        for queue in queues
+    }
+    losers = sorted((queue for queue in queues if any(losses[queue])), key=lambda queue: -sum(losses[queue]))
+    charted = {queue: losses[queue] for queue in losers[:MAX_CHARTED_QUEUES]}
+    return {
+        "nodes": results[0].nodes,
+        "results": list(zip(results, cycle(charts.COLOURS))),
+        "queues": len(queues),
+        "losers": len(losers),
+        "trade_off": charts.as_svg(charts.loss_against_wait, results, unit),
+        "waits": charts.as_svg(charts.wait_distribution, results),
+        "usage": charts.as_svg(charts.usage, results, unit) if queues else "",
+        "losses": charts.as_svg(charts.loss_per_queue, charted, unit) if losers else "",
+    }

@@ -1,0 +1,110 @@
+"""Replay a workload under each policy, size and seed, here or on any executor."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, as_completed
+from itertools import islice
+from typing import NamedTuple
+
+import attrs
+
+from giveway import InputError
+from giveway_simulator._details import Details, details_of
+from giveway_simulator._model import Job, Scenario
+from giveway_simulator._policies import Candidate
+from giveway_simulator._replay import replay
+from giveway_simulator._summary import Figures, Result, figures_of
+from giveway_simulator._workload import Workload
+
+
+class _Outcome(NamedTuple):
+    jobs: int
+    never_fit: int
+    figures: Figures
+    details: Details | None
+
+
+@attrs.frozen(eq=False, repr=False)
+class _Task:
+    """One replay. It is a single opaque value, since Dask would search a list of jobs item by item."""
+
+    jobs: Sequence[Job]
+    scenario: Scenario
+    keep_details: bool
+
+
+def sweep(
+    workload: Workload,
+    candidates: Sequence[Candidate],
+    *,
+    checkpoint: float,
+    restart: float,
+    seeds: int = 1,
+    keep_details: bool = False,
+    executor: Executor | None = None,
+    on_replay: Callable[[], object] = lambda: None,
+) -> list[Result]:
+    """Return a result for each candidate, over the seeds 0 to `seeds` - 1. No executor changes it.
+
+    `keep_details` keeps what `write_report` and `write_runs` need. `on_replay` is called as each one ends.
+
+    Raises:
+        InputError: If a policy cannot finish the workload.
+        PluginError: If a plugin is at fault.
+    """
+    tasks = []
+    for candidate in candidates:
+        jobs = _in_leaves(workload.jobs, candidate)
+        scenario = Scenario(
+            name=candidate.name,
+            policy=candidate.policy,
+            nodes=candidate.nodes,
+            node=dict(workload.node),
+            checkpoint=checkpoint,
+            restart=restart,
+        )
+        tasks += [_Task(jobs, attrs.evolve(scenario, seed=seed), keep_details) for seed in range(seeds)]
+
+    ended = {}
+    for task, outcome in _as_they_end(tasks, executor):
+        ended[task] = outcome
+        on_replay()
+    outcomes = (ended[task] for task in tasks)
+    return [_result(candidate, list(islice(outcomes, seeds))) for candidate in candidates]
+
+
+def _in_leaves(jobs: Sequence[Job], candidate: Candidate) -> Sequence[Job]:
+    if all(queue == leaf for queue, leaf in candidate.leaves.items()):
+        return jobs
+    return [job._replace(queue=candidate.leaves[job.queue]) for job in jobs]
+
+
+def _as_they_end(tasks: Sequence[_Task], executor: Executor | None) -> Iterator[tuple[_Task, _Outcome]]:
+    if executor is None:
+        yield from ((task, _replay(task)) for task in tasks)
+        return
+    futures = {executor.submit(_replay, task): task for task in tasks}
+    try:
+        yield from ((futures[future], future.result()) for future in as_completed(futures))
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _replay(task: _Task) -> _Outcome:
+    try:
+        run = replay(task.jobs, task.scenario)
+    except InputError as error:
+        scenario = task.scenario
+        raise InputError(str(error), f"with --nodes {scenario.nodes} and seed {scenario.seed}") from None
+    return _Outcome(run.jobs, run.never_fit, figures_of(run), details_of(run) if task.keep_details else None)
+
+
+def _result(candidate: Candidate, outcomes: Sequence[_Outcome]) -> Result:
+    return Result(
+        policy=candidate.name,
+        nodes=candidate.nodes,
+        jobs=outcomes[0].jobs,
+        never_fit=outcomes[0].never_fit,
+        seeds=[outcome.figures for outcome in outcomes],
+        details=[outcome.details for outcome in outcomes if outcome.details],
+    )
