@@ -1,7 +1,7 @@
 """One round, from the saved state to the decision."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from types import MappingProxyType
 
@@ -82,30 +82,38 @@ class Arbiter:
         carry_over(state, self._docket, self._vetoes)
         self._explanations = Explanations(round)
 
-    def place(self, nodes: Sequence[Node]) -> None:
-        round, entitlement = self._round, self._plugins.entitlement
-        placer, reaper, answers = Placer(round, self._vetoes), Reaper(self._docket), None
+    def place(self, nodes: Sequence[Node], *, ends_the_round: bool) -> None:
+        entitlement = self._plugins.entitlement.name
+        placer, reaper = (
+            Placer(self._round, self._vetoes, ends_the_round=ends_the_round),
+            Reaper(self._docket),
+        )
         with self._docket.warnings_booked():
-            for start in held_starts(round, nodes):
-                placer.accept(entitlement.name, start)
-            if "giveway_place" in entitlement.hooks:
-                memory = self._memories.of(entitlement.name)
-                answers = entitlement.call("giveway_place", round=round, nodes=nodes, memory=memory)
-            if answers is None:
-                answers = fallback_starts(round, nodes)
             try:
-                for answer in drain(entitlement.name, "giveway_place", answers, Start, Release, Pick):
+                for answer in self._proposals(nodes):
                     if isinstance(answer, Start):
-                        placer.accept(entitlement.name, answer)
+                        placer.accept(entitlement, answer)
                     elif isinstance(answer, Pick):
-                        reaper.kill(entitlement.name, answer)
+                        reaper.kill(entitlement, answer)
                     else:
-                        self._release(entitlement.name, answer)
+                        self._release(entitlement, answer)
                         placer.release(answer.reservation)
+                    if placer.is_done:
+                        break
             except Exception as error:
-                raise blame(entitlement.name, "a start", error) from error
+                raise blame(entitlement, "a start", error) from error
         reaper.finish()
         self._starts = tuple(placer.starts)
+
+    def _proposals(self, nodes: Sequence[Node]) -> Iterator[Start | Release | Pick]:
+        round, entitlement, answers = self._round, self._plugins.entitlement, None
+        yield from held_starts(round, nodes)
+        if "giveway_place" in entitlement.hooks:
+            memory = self._memories.of(entitlement.name)
+            answers = entitlement.call("giveway_place", round=round, nodes=nodes, memory=memory)
+        if answers is None:
+            answers = fallback_starts(round, nodes)
+        yield from drain(entitlement.name, "giveway_place", answers, Start, Release, Pick)
 
     def hear_claims(self, *, explain: bool) -> None:
         self._round.explains = explain

@@ -13,6 +13,8 @@ from giveway._values import Container
 def carry_over(state: State, docket: Docket, vetoes: Vetoes) -> None:
     cluster = docket.round.cluster
     stopping = cluster._ledger.stopping
+    if not stopping and not state._cases:
+        return
     docket.take([stopping[name] for name in sorted(stopping) if _is_awaited(stopping[name], docket)])
 
     under_way = []

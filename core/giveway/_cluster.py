@@ -1,7 +1,6 @@
 """What is true now: nodes, apps and containers."""
 
 import itertools
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Literal, TypeVar
@@ -48,6 +47,11 @@ class ClusterView(Totals):
         return MappingProxyType(self._ledger.asking)
 
     @property
+    def lines(self) -> Mapping[str, Sequence[App]]:
+        """The same by leaf: the highest priority first, then the earliest submitted, then by id."""
+        return MappingProxyType(self._ledger.lines)
+
+    @property
     def reservations(self) -> Mapping[str, Container]:
         """The containers that keep a place but do not run yet."""
         return MappingProxyType(self._ledger.reservations)
@@ -65,6 +69,13 @@ class ClusterView(Totals):
     def nodes_in(self, partition: str) -> Collection[Node]:
         """Return the nodes of a partition."""
         return self._ledger.nodes_by_partition.get(partition, EMPTY).values()
+
+    def nodes_with_room(self, size: Resource, partition: str) -> list[tuple[Resource, Collection[Node]]]:
+        """Return the nodes on which a size is free, held or not, in groups that have the same free room."""
+        groups = self._ledger.nodes_by_room.items()
+        return [
+            (free, nodes.values()) for (name, free), nodes in groups if name == partition and size.fits(free)
+        ]
 
     def apps_in(self, queue: str) -> Collection[App]:
         """Return the apps of a leaf."""
@@ -172,7 +183,7 @@ def run(ledger: Ledger, start: Start, now: float) -> list[Container]:
     app = ledger.apps[start.app]
     taken_ids = len(ledger.containers_by_app.get(app.id, ()))
     ids = (f"{app.id}/{number}" for number in itertools.count(taken_ids + 1))
-    containers, counts = [], Counter[str]()
+    containers, counts = [], dict.fromkeys([request.id for request in app.requests], 0)
     for place in start.places:
         request = place.request
         counts[request.id] += place.count

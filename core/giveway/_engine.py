@@ -7,14 +7,14 @@ from giveway._arbiter import Arbiter
 from giveway._claims import Rule
 from giveway._cluster import Cluster, ClusterView
 from giveway._decision import Decision
-from giveway._errors import InputError, at, nearest, shown
+from giveway._errors import InputError, nearest, shown
 from giveway._fit import HostFit
 from giveway._in_force import InForce
 from giveway._killable import Killable, killable_in
 from giveway._lifecycle import Timing
 from giveway._loader import load
 from giveway._memory import Memories
-from giveway._plain import read, read_versioned, write
+from giveway._plain import LARGEST, read, read_versioned, write
 from giveway._policy import GRACE, HOLD, PATIENCE, PolicyFile, queue_table, read_queues
 from giveway._queues import Queue
 from giveway._settings import settings_table
@@ -124,7 +124,7 @@ class Engine:
     ) -> Decision:
         """Decide who starts on free room. `nodes`, or else all, are offered in turn, as by heartbeats."""
         arbiter = self._open(cluster, now, state, fits, rule)
-        arbiter.place(_offered(cluster, nodes))
+        arbiter.place(_offered(cluster, nodes), ends_the_round=True)
         return arbiter.decision()
 
     def step(
@@ -139,23 +139,25 @@ class Engine:
     ) -> Decision:
         """Place on all nodes, and then decide who gives way as if those starts ran."""
         arbiter = self._open(cluster, now, state, fits, rule)
-        arbiter.place(_offered(cluster, None))
+        arbiter.place(_offered(cluster, None), ends_the_round=False)
         arbiter.hear_claims(explain=explain)
         return arbiter.decision()
 
     def _open(
         self, cluster: Cluster, now: float, state: State | None, fits: HostFit | None, rule: Rule | None
     ) -> Arbiter:
-        with at("now"):
-            now = read(float, now)
+        if not -LARGEST <= now <= LARGEST:
+            raise InputError(f"expected a number of seconds, found {shown(now)}", "now")
         return Arbiter(
             self._plugins, self._in_force, self._timing, cluster, now, state or State(), fits, rule
         )
 
 
 def _offered(cluster: Cluster, names: Iterable[str] | None) -> Sequence[Node]:
+    if names is None:
+        return cluster._ledger.schedulable_nodes()
     nodes, offered = cluster._ledger.nodes, []
-    for name in sorted(nodes) if names is None else names:
+    for name in names:
         if name not in nodes:
             raise InputError(
                 f"the node {shown(name)} is offered, but not listed{nearest(name, nodes)}", "nodes"

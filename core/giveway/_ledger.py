@@ -1,5 +1,7 @@
 """The indexes and running totals behind a cluster. Its callers have checked every update."""
 
+import bisect
+import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import TypeVar
@@ -10,8 +12,16 @@ from giveway._resource import Resource
 from giveway._usage import UNUSED, Account, Usage, accounts, usage_of
 from giveway._values import App, Container, Node
 
+K = TypeVar("K")
 T = TypeVar("T")
 Groups = dict[str, dict[str, T]]
+
+
+_counted_as = operator.attrgetter("app", "node", "size", "master", "reserved")
+
+
+def turn(app: App) -> tuple[int, float, str]:
+    return -app.priority, app.submitted, app.id
 
 
 @attrs.define
@@ -22,9 +32,13 @@ class Ledger:
     containers: dict[str, Container] = attrs.Factory(dict)
 
     asking: dict[str, App] = attrs.Factory(dict)
+    lines: dict[str, list[App]] = attrs.Factory(dict)  # those that ask, by leaf and in turn
     reservations: dict[str, Container] = attrs.Factory(dict)
     stopping: dict[str, Container] = attrs.Factory(dict)
     nodes_by_partition: Groups[Node] = attrs.Factory(dict)
+    nodes_by_room: dict[tuple[str, Resource], dict[str, Node]] = attrs.Factory(
+        dict
+    )  # by partition, free room
     apps_by_queue: Groups[App] = attrs.Factory(dict)
     containers_by_app: Groups[Container] = attrs.Factory(dict)
     containers_by_node: Groups[Container] = attrs.Factory(dict)
@@ -35,13 +49,18 @@ class Ledger:
 
     # In a fork, the groups that are no longer shared with the original. None if this is no fork.
     copied: set[int] | None = None
+    _in_order: tuple[Node, ...] | None = None
 
     def fork(self) -> "Ledger":
         """Return a ledger that can be changed apart from this one, without copying every group."""
-        indexes = attrs.asdict(self, recurse=False, filter=lambda _, value: isinstance(value, dict))
-        return Ledger(
-            self.shared_partitions, copied=set(), **{name: each.copy() for name, each in indexes.items()}
-        )
+        fork = Ledger(self.shared_partitions, *[index.copy() for index in _indexes(self)])
+        fork.copied = set()
+        return fork
+
+    def schedulable_nodes(self) -> tuple[Node, ...]:
+        if self._in_order is None:
+            self._in_order = tuple(node for _, node in sorted(self.nodes.items()) if node.schedulable)
+        return self._in_order
 
     def put_node(self, node: Node) -> None:
         old = self.nodes.get(node.id)
@@ -51,7 +70,8 @@ class Ledger:
         used = self._forget_node(old) if old else Resource()
         self.nodes[node.id] = node
         self._join(self.nodes_by_partition, node.partition)[node.id] = node
-        self.free[node.id] = node.capacity - used
+        self._set_free(node, node.capacity - used)
+        self._in_order = None
         self.capacity[node.partition] = self._usable(node) + self.capacity.get(node.partition, Resource())
         self._count_containers(relabelled, +1)
 
@@ -63,22 +83,33 @@ class Ledger:
         old = self.apps.get(app.id)
         owned = self.containers_by_app.get(app.id, {}).values()
         moved = owned if old and (old.queue, old.user) != (app.queue, app.user) else ()
-        self._count_containers(moved, -1)
+        if moved:
+            self._count_containers(moved, -1)
         if old:
             self._forget_app(old)
         self.apps[app.id] = app
         self._join(self.apps_by_queue, app.queue)[app.id] = app
         if any(request.count for request in app.requests):
             self.asking[app.id] = app
+            line = self.lines[app.queue] = self._own_line(app.queue)
+            bisect.insort(line, app, key=turn)
             self._count_requests(app, +1)
-        self._count_containers(moved, +1)
+        if moved:
+            self._count_containers(moved, +1)
 
     def remove_app(self, app: App) -> None:
         self.remove_containers(list(self.containers_by_app.get(app.id, {}).values()))
         self._forget_app(app)
 
     def put_containers(self, containers: Collection[Container]) -> None:
-        self.remove_containers([self.containers[new.id] for new in containers if new.id in self.containers])
+        uncounted, replaced = [], []
+        for new in containers:
+            old = self.containers.get(new.id)
+            if old is None or _counted_as(old) != _counted_as(new):
+                uncounted.append(new)
+                replaced += [old] if old else []
+        if replaced:
+            self.remove_containers(replaced)
         for container in containers:
             self.containers[container.id] = container
             self._join(self.containers_by_app, container.app)[container.id] = container
@@ -87,8 +118,10 @@ class Ledger:
                 self.reservations[container.id] = container
             elif container.stopping is not None:
                 self.stopping[container.id] = container
-        self._count_containers(containers, +1)
-        self._count_on_nodes(containers, +1)
+            elif self.stopping:
+                self.stopping.pop(container.id, None)
+        self._count_containers(uncounted, +1)
+        self._count_on_nodes(uncounted, +1)
 
     def remove_containers(self, containers: Collection[Container]) -> None:
         for container in containers:
@@ -107,15 +140,25 @@ class Ledger:
         self.capacity[node.partition] -= self._usable(node)
         if node.partition not in self.nodes_by_partition:
             del self.capacity[node.partition]
+        self._leave(self.nodes_by_room, (node.partition, self.free[node.id]), node.id)
+        self._in_order = None
         return node.capacity - self.free.pop(node.id)
 
     def _forget_app(self, app: App) -> None:
         del self.apps[app.id]
         self._leave(self.apps_by_queue, app.queue, app.id)
         if self.asking.pop(app.id, None):
+            line = self.lines[app.queue] = self._own_line(app.queue)
+            del line[bisect.bisect_left(line, turn(app), key=turn)]
+            if not line:
+                del self.lines[app.queue]
             self._count_requests(app, -1)
 
-    def _join(self, groups: Groups[T], key: str) -> dict[str, T]:
+    def _own_line(self, queue: str) -> list[App]:
+        line = self.lines.get(queue, [])
+        return line if self.copied is None else line.copy()
+
+    def _join(self, groups: dict[K, dict[str, T]], key: K) -> dict[str, T]:
         """Return a group that may be changed."""
         if key not in groups:
             groups[key] = {}
@@ -124,7 +167,7 @@ class Ledger:
             self.copied.add(id(groups[key]))
         return groups[key]
 
-    def _leave(self, groups: Groups[T], key: str, member: str) -> None:
+    def _leave(self, groups: dict[K, dict[str, T]], key: K, member: str) -> None:
         group = self._join(groups, key)
         del group[member]
         if not group:
@@ -135,7 +178,7 @@ class Ledger:
         for container in containers:
             batches[container.app, self.nodes[container.node].partition].append(container)
         for (app, partition), batch in batches.items():
-            self._count(self.apps[app], partition, usage_of(batch) if sign > 0 else -usage_of(batch))
+            self._count(self.apps[app], partition, usage_of(batch), sign)
 
     def _count_on_nodes(self, containers: Iterable[Container], sign: int) -> None:
         sizes = defaultdict(list)
@@ -145,9 +188,15 @@ class Ledger:
         for name, batch in sizes.items():
             node = self.nodes[name]
             before = self._usable(node)
-            self.free[name] -= Resource.sum(batch) * sign
+            self._leave(self.nodes_by_room, (node.partition, self.free[name]), name)
+            change = Resource.sum(batch) if len(batch) > 1 else batch[0]
+            self._set_free(node, self.free[name] - change if sign > 0 else self.free[name] + change)
             if not node.schedulable:
                 self.capacity[node.partition] += self._usable(node) - before
+
+    def _set_free(self, node: Node, free: Resource) -> None:
+        self.free[node.id] = free
+        self._join(self.nodes_by_room, (node.partition, free))[node.id] = node
 
     def _usable(self, node: Node) -> Resource:
         """Idle room on which nothing may start is not there to be shared out."""
@@ -155,12 +204,19 @@ class Ledger:
 
     def _count_requests(self, app: App, sign: int) -> None:
         for request in app.requests:
-            self._count(app, request.partition, Usage(asked=request.size * (sign * request.count)))
+            if request.count:
+                self._count(app, request.partition, Usage(asked=request.size * request.count), sign)
 
-    def _count(self, app: App, partition: str, change: Usage) -> None:
+    def _count(self, app: App, partition: str, change: Usage, sign: int) -> None:
+        usage = self.usage
         for account in accounts(app, partition):
-            total = self.usage.get(account, UNUSED) + change
-            if total.used or total.asked or total.reserved:
-                self.usage[account] = total
+            total = usage.get(account, UNUSED) + change if sign > 0 else usage.get(account, UNUSED) - change
+            if total is UNUSED:
+                usage.pop(account, None)
             else:
-                self.usage.pop(account, None)
+                usage[account] = total
+
+
+_indexes = operator.attrgetter(
+    *[each.name for each in attrs.fields(Ledger) if each.default == attrs.Factory(dict)]
+)

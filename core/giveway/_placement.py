@@ -1,6 +1,6 @@
 """Starting requests on free room: each start is verified, and then booked as if it ran."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from giveway._cluster import run
@@ -15,20 +15,32 @@ from giveway._wants import how_many
 
 
 class Placer:
-    def __init__(self, round: Round, vetoes: Vetoes) -> None:
+    def __init__(self, round: Round, vetoes: Vetoes, *, ends_the_round: bool) -> None:
         self._round = round
         self._vetoes = vetoes
+        self._ends_the_round = ends_the_round
         self.starts: list[Start] = []
+        self.is_done = False
 
     def accept(self, plugin: str, start: Start) -> None:
         if fault := self._fault(start):
             raise PluginError(plugin, f"made a start that it may not: {fault}")
+        self.starts.append(start)
+        if self._ends_the_round and self._leaves_nothing_to_do(start):
+            self.is_done = True  # nobody will look at the cluster again, so it need not be forked
+            return
         round = self._round
         new = run(round.cluster._fork(), start, round.now)
         self._vetoes.out_of_reach.update(container.id for container in new)
         for place in () if start.reserve else start.places:
             round._room.use(place)
-        self.starts.append(start)
+
+    def _leaves_nothing_to_do(self, start: Start) -> bool:
+        ledger = self._round.cluster._ledger
+        if len(ledger.asking) > 1 or start.reserve or ledger.reservations or self._round._killable:
+            return False
+        asked = sum([request.count for request in ledger.apps[start.app].requests])
+        return asked == sum([place.count for place in start.places])
 
     def release(self, reservation: Container) -> None:
         self._round.cluster._fork().remove_containers([reservation])
@@ -38,11 +50,12 @@ class Placer:
         app = round.cluster.apps.get(start.app) if start.places else None
         if app is None or any(place.app != app.id for place in start.places):
             return "its places must be of one app of the cluster"
-        counts, needs = Counter[str](), defaultdict[str, Resource](Resource)
+        counts: dict[str, int] = {}
+        needs: dict[str, Resource] = {}
         for place in start.places:
             request, node = place.request, round.cluster.nodes.get(place.node)
-            counts[request.id] += place.count
-            needs[place.node] += request.size * place.count
+            counts[request.id] = counts.get(request.id, 0) + place.count
+            needs[place.node] = needs.get(place.node, NOTHING) + request.size * place.count
             asked = next((each for each in app.requests if each.id == request.id), None)
             if (
                 asked is None
@@ -56,7 +69,7 @@ class Placer:
                 return f"{app.id!r} cannot run on {node.id!r}: {refusal}"
         if start.reserve:
             return None
-        if counts.total() < round.lacks(app):
+        if app.gang and sum(counts.values()) < round.lacks(app):
             return f"the gang {app.id!r} lacks {round.lacks(app)} members, and starts whole"
         if full := [node for node, need in needs.items() if not need.fits(round.room(node, app.id))]:
             return f"{full[0]!r} has no room for it"
@@ -66,6 +79,8 @@ class Placer:
 def held_starts(round: Round, nodes: Sequence[Node]) -> Iterator[Start]:
     """Start the requests whose held room has come free. No order of an entitlement's goes before that."""
     bookings = round._room.bookings
+    if not bookings:
+        return
     by_app = defaultdict(list)
     for node in dict.fromkeys(node.id for node in nodes if node.id in bookings):
         for booking in bookings[node]:

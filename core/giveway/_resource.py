@@ -61,7 +61,12 @@ class Resource(Mapping[str, int]):
 
     def only(self, dimensions: Collection[str]) -> "Resource":
         """Return this without any other dimension."""
-        return _trusted({name: amount for name, amount in self._amounts.items() if name in dimensions})
+        for name in self._amounts:
+            if name not in dimensions:
+                return _trusted(
+                    {name: amount for name, amount in self._amounts.items() if name in dimensions}
+                )
+        return self
 
     def dominant_share(self, total: Mapping[str, int]) -> float:
         """Return the largest fraction of `total` that this is, in the dimensions that `total` has."""
@@ -154,6 +159,8 @@ class Resource(Mapping[str, int]):
 
 
 def _trusted(amounts: dict[str, int]) -> Resource:
+    if not amounts:
+        return NOTHING
     resource = object.__new__(Resource)
     resource._amounts = amounts
     return resource

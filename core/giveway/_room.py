@@ -126,8 +126,9 @@ class Room:
 
     def _nodes_with_room(self, size: Resource, partition: str) -> dict[str, Node]:
         if (size, partition) not in self._roomy:
-            free = self._cluster.free
-            found = {node.id: node for node in self._cluster.nodes_in(partition) if size.fits(free(node.id))}
+            found = {
+                node.id: node for _, nodes in self._cluster.nodes_with_room(size, partition) for node in nodes
+            }
             self._roomy[size, partition] = dict(sorted(found.items()))
         return self._roomy[size, partition]
 

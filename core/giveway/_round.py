@@ -150,9 +150,10 @@ class Round:
         """Yield what an app could start next: all that its gang lacks, or else single containers."""
         return bundles(app, self.lacks(app))
 
-    def seat(self, bundle: Sequence[Want], nodes: Sequence[Node]) -> Start | None:
+    def seat(self, bundle: Sequence[Want], nodes: Iterable[Node]) -> Start | None:
         """Make a start of a whole bundle, filling nodes in the order given, if they have room for it now."""
         places, filled = [], dict[str, Resource]()
+        nodes = list(nodes) if len(bundle) > 1 else nodes
         for want in bundle:
             app, size, count = want.app, want.request.size, want.count
             for node in nodes:

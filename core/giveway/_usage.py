@@ -28,15 +28,24 @@ class Usage:
             return self
         if self is UNUSED:
             return other
+        # Most changes are to one total, and a call costs more than a test.
         return Usage(
-            self.used + other.used,
-            self.masters + other.masters,
-            self.reserved + other.reserved,
-            self.asked + other.asked,
+            self.used if other.used is NOTHING else self.used + other.used,
+            self.masters if other.masters is NOTHING else self.masters + other.masters,
+            self.reserved if other.reserved is NOTHING else self.reserved + other.reserved,
+            self.asked if other.asked is NOTHING else self.asked + other.asked,
         )
 
-    def __neg__(self) -> "Usage":
-        return Usage(self.used * -1, self.masters * -1, self.reserved * -1, self.asked * -1)
+    def __sub__(self, other: "Usage") -> "Usage":
+        used = self.used if other.used is NOTHING else self.used - other.used
+        masters = self.masters if other.masters is NOTHING else self.masters - other.masters
+        reserved = self.reserved if other.reserved is NOTHING else self.reserved - other.reserved
+        asked = self.asked if other.asked is NOTHING else self.asked - other.asked
+        return (
+            UNUSED
+            if used is masters is reserved is asked is NOTHING
+            else Usage(used, masters, reserved, asked)
+        )
 
 
 UNUSED = Usage()

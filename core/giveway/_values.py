@@ -82,6 +82,8 @@ class Request:
 
 
 def _numbered(requests: Iterable[Request]) -> tuple[Request, ...]:
+    if type(requests) is tuple and len(requests) == 1 and requests[0].id:
+        return requests
     by_id: dict[str, Request] = {}
     for position, given in enumerate(requests):
         request = given if given.id else attrs.evolve(given, id=str(position))

@@ -13,9 +13,7 @@ LEAVES = ["root.a.x", "root.b"]
 one_of = st.sampled_from
 sizes = one_of([{}, {"gpu": 1}, {"gpu": 3, "memory": 2}])
 nodes = st.builds(Node, one_of(NODES), sizes, partition=one_of(PARTITIONS), schedulable=st.booleans())
-requests = st.builds(
-    Request, sizes, st.integers(0, 2), partition=one_of(PARTITIONS), schedulable=st.booleans()
-)
+requests = st.builds(Request, sizes, st.integers(0, 2), partition=one_of(PARTITIONS))
 apps = st.builds(App, one_of(APPS), one_of(LEAVES), st.lists(requests, max_size=2), user=one_of(USERS))
 containers = st.builds(
     Container,

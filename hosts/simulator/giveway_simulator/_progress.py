@@ -10,7 +10,7 @@ from giveway_simulator._model import Job, Scenario
 
 
 def as_gang(size: Resource, node: Resource, nodes: int) -> Request | None:
-    """Split a job into as few equal containers as fit a node, or return None if the cluster cannot hold it."""
+    """Split a job into the fewest equal containers that fit a node; None if the cluster is too small."""
     if not size or any(not node[name] for name in size):
         return None
     count = max(-(-amount // node[name]) for name, amount in size.items())

@@ -159,11 +159,13 @@ class _Host:
         self._kills_since += 1
         if progress.saved > saved:
             self._note_progress()
-        elif self._kills_since % _FRUITLESS_KILLS == 0 and not self._arrivals:
-            if all(
-                container.started > self._last_progress for container in self._cluster.containers.values()
-            ):
-                raise self._endless()
+        elif self._kills_since % _FRUITLESS_KILLS == 0 and self._has_nothing_to_wait_for():
+            raise self._endless()
+
+    def _has_nothing_to_wait_for(self) -> bool:
+        """A job that is yet to arrive, or that runs undisturbed, may still end a spell of kills."""
+        running = self._cluster.containers.values()
+        return not self._arrivals and all(container.started > self._last_progress for container in running)
 
     def _save_work(self) -> None:
         """Tell the engine of the checkpoints since it was last asked for victims."""
@@ -191,7 +193,8 @@ class _Host:
         latest = self.record.kills[-1]
         return InputError(
             f"the policy {self._scenario.name!r} kills for ever: at {self._now:.0f} s it has killed"
-            f" {self._kills_since} times with no job getting any further; the last was {latest.job!r}: {latest.reason}"
+            f" {self._kills_since} times with no job getting any further;"
+            f" the last was {latest.job!r}: {latest.reason}"
         )
 
     def _read_guarantees(self, arrivals: Sequence[Progress]) -> dict[str, Mapping[str, int]]:

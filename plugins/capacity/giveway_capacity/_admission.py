@@ -1,11 +1,11 @@
 """Who may start next, and in which order. These are the limits that the claims count with."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from giveway import App, Resource
 from giveway.plugin import Want
 from giveway_capacity._context import Context
-from giveway_capacity._demand import Demand, total_of
+from giveway_capacity._demand import Demand, is_within, total_of
 
 
 class Line:
@@ -15,6 +15,7 @@ class Line:
         self,
         context: Context,
         partition: str,
+        no_room_for: Container[Resource],
         *,
         within_guarantee: bool,
         borrowing: bool = False,
@@ -26,47 +27,43 @@ class Line:
         self._asked_for = "" if borrowing else partition
         self._within_guarantee = within_guarantee
         self._ignore_limits = ignore_limits
-        self._order = context.in_partition(partition)
+        self._no_room_for = no_room_for
         self._passed: set[str] = set()
-        self._asking: dict[str, list[str]] = {}
-        for app in context.cluster.asking.values():
-            if any(request.count and request.partition == self._asked_for for request in app.requests):
-                self._asking.setdefault(app.queue, []).append(app.id)
-        self._demands: dict[str, Demand] = {}
+        self._leaves = set(context.cluster.lines)
         self._ranks: dict[str, tuple[object, ...]] = {}
 
     def leaves(self) -> Iterator[str]:
         """Yield the least served leaf, again and again, until each has been left."""
-        while self._asking:
+        while self._leaves:
             yield (
-                min(self._asking, key=self._rank_from_the_top)
-                if len(self._asking) > 1
-                else next(iter(self._asking))
+                min(self._leaves, key=self._rank_from_the_top) if len(self._leaves) > 1 else min(self._leaves)
             )
 
     def candidates(self, leaf: str) -> Iterator[Sequence[Want]]:
         """Yield what a leaf could start, in order. If the caller takes none of it, the leaf is left."""
-        asking = self._cluster.asking
-        if leaf not in self._demands:
-            self._demands[leaf] = Demand(
-                self._context, leaf, [asking[app] for app in self._asking[leaf] if app in asking]
-            )
-        demand, rooms = self._demands[leaf], self._rooms(leaf)
-        for app in demand.apps:
-            if app.id not in self._passed:
+        rooms = self._rooms(leaf) if leaf in self._cluster.lines else None
+        if rooms and (
+            rooms[1] is None or (min(rooms[1].values(), default=0) >= 0 and any(rooms[1].values()))
+        ):
+            demand, passed, no_room_for = Demand(self._context, leaf), self._passed, self._no_room_for
+            for app in demand.apps:
+                if app.id in passed or (len(app.requests) == 1 and app.requests[0].size in no_room_for):
+                    continue
                 for bundle in self._context.round.bundles(app):
-                    if bundle[0].request.partition == self._asked_for and self._allows(
+                    request = bundle[0].request
+                    if request.partition == self._asked_for and self._allows(
                         demand, app, total_of(bundle), rooms
                     ):
                         yield bundle
-                    if bundle[0].request.master:
+                    if request.master:
                         break
                 if not demand.users:  # a user's limit can rise as others start
-                    self._passed.add(app.id)
-        del self._asking[leaf]
+                    passed.add(app.id)
+        self._leaves.remove(leaf)
 
     def note_change(self, leaf: str) -> None:
-        del self._demands[leaf]
+        if leaf not in self._cluster.lines:
+            self._leaves.remove(leaf)
         for queue in self._context.queues.lineage(leaf):
             self._ranks.pop(queue, None)
 
@@ -103,11 +100,8 @@ class Line:
             context, usage = self._context, self._cluster.queue_usage(queue, self._partition)
             guarantee = context.guarantee(queue, self._partition)
             used = (usage.used + usage.reserved).only(guarantee or context.round.dimensions)
-            served = self._order.ratio(used, guarantee or context.totals[self._partition])
+            served = context.in_partition(self._partition).ratio(
+                used, guarantee or context.totals[self._partition]
+            )
             self._ranks[queue] = not guarantee, served >= 1, -context.options(queue).priority, served, queue
         return self._ranks[queue]
-
-
-def is_within(size: Resource, due: Mapping[str, int]) -> bool:
-    """A request is within a guarantee if it asks for a dimension that is named, and fits in all that are."""
-    return any(name in due for name in size) and all(size[name] <= room for name, room in due.items())

@@ -63,7 +63,7 @@ def read_partition(context: Context, partition: str, demands: Mapping[str, Deman
     def held_by(leaf: str) -> Resource:
         usage = context.cluster.queue_usage(leaf, partition)
         if has_dying:
-            usage += -context.round.taken.queue_usage(leaf, partition)
+            usage -= context.round.taken.queue_usage(leaf, partition)
         return context.shared(usage.used + usage.reserved)
 
     def read(name: str) -> Branch:

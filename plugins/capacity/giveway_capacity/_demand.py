@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from giveway import App, Resource
+from giveway import Resource
 from giveway.plugin import Want
 from giveway_capacity._context import Context
 from giveway_capacity._masters import held_back
@@ -13,13 +13,14 @@ from giveway_capacity._users import UserLimits
 class Demand:
     """The demand of one leaf that has apps that ask."""
 
-    def __init__(self, context: Context, leaf: str, asking: list[App]) -> None:
+    def __init__(self, context: Context, leaf: str) -> None:
         self._context = context
         self.leaf = leaf
+        asking = self.apps = context.cluster.lines[leaf]
         self.held_back = held_back(context, leaf, asking)
-        self.apps = context.in_line(leaf, [app for app in asking if app.id not in self.held_back])
-        self.partitions = {request.partition for app in self.apps for request in app.requests}
-        self.partitions &= context.totals.keys()
+        if self.held_back or context.options(leaf).order != "fifo":
+            self.apps = context.in_line(leaf, [app for app in asking if app.id not in self.held_back])
+        self.partitions = [name for name in context.totals if context.cluster.queue_usage(leaf, name).asked]
 
         self.users: dict[str, UserLimits] = {}
         self.user_limits: dict[str, Mapping[str, Mapping[str, int]]] = {}
@@ -49,6 +50,9 @@ class Demand:
 
     def pending(self, partition: str) -> tuple[Resource, Resource]:
         """Return what is asked for: all of it, and without what is already reserved for it."""
+        overall = self._context.cluster.queue_usage(self.leaf, partition)
+        if not (self.users or self.held_back or overall.reserved):
+            return self._context.shared(overall.asked), self._context.shared(overall.asked)
         plain, net = defaultdict(list), defaultdict(list)
         for app in self.apps if partition in self.partitions else ():
             usage = self._context.cluster.app_usage(app.id, partition)
@@ -65,7 +69,13 @@ class Demand:
         headroom = _less(self._context.queues.quota(self.leaf, partition).limit, held)
         wants: list[Want] = []
         user_rooms: dict[str, Mapping[str, int]] = {}
+        too_large: set[Resource] = set()
         for app in self.apps:
+            if not any(room.values()):
+                break
+            if len(app.requests) == 1 and app.requests[0].size in too_large:
+                continue
+            too_large.update(request.size for request in app.requests if not is_within(request.size, room))
             user_room = user_rooms.get(app.user) or self.user_room(app.user, partition)
             cap = {
                 **headroom,
@@ -89,14 +99,18 @@ class Demand:
 
 def demands(context: Context) -> dict[str, Demand]:
     """Return the demand of each leaf that has any, in the order of the tree."""
-    asking = defaultdict(list)
-    for app in context.cluster.asking.values():
-        asking[app.queue].append(app)
-    return {leaf: Demand(context, leaf, asking[leaf]) for leaf in sorted(asking)}
+    return {leaf: Demand(context, leaf) for leaf in sorted(context.cluster.lines)}
 
 
 def total_of(wants: Sequence[Want]) -> Resource:
+    if len(wants) == 1:
+        return wants[0].request.size * wants[0].count
     return Resource.sum(want.request.size * want.count for want in wants)
+
+
+def is_within(size: Resource, due: Mapping[str, int]) -> bool:
+    """A request is within a guarantee if it asks for a dimension that is named, and fits in all that are."""
+    return any(name in due for name in size) and all(size[name] <= room for name, room in due.items())
 
 
 def _less(room: Mapping[str, int], amount: Resource) -> dict[str, int]:

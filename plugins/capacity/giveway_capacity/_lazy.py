@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from giveway import Container, Node, Reason, Resource, Setting
 from giveway.plugin import Pick, Place, Want
-from giveway_capacity._admission import is_within
 from giveway_capacity._context import Context
-from giveway_capacity._demand import total_of
+from giveway_capacity._demand import is_within, total_of
 from giveway_capacity._settings import named
 
 

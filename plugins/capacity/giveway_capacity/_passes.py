@@ -36,6 +36,8 @@ class Passes:
         for claim in self._claims():
             if (claim.sources or claim.wants) and not self._context.settings.observe_only:
                 yield claim
+        if not self._context.round.explains:
+            return
         for name, outlook in self._outlooks.items():
             yield from (Share(leaf, name, outlook.ideal[leaf]) for leaf in outlook.partition.leaves)
         yield from explain(self._context, self._demands, self._outlooks)

@@ -6,6 +6,7 @@ import attrs
 
 from giveway import Node, Resource
 from giveway.plugin import Claim, QueueTree, Quota, Round, Share, Waiting, hookimpl
+from giveway_capacity._calm import is_calm
 from giveway_capacity._context import Context
 from giveway_capacity._hadoop import HadoopArithmetic
 from giveway_capacity._hadoop_quotas import Apportioner
@@ -34,7 +35,8 @@ class Capacity(Settings):
 
     @hookimpl
     def giveway_claims(self, round: Round) -> Iterable[Claim | Share | Waiting]:
-        return Passes(Context(round, self))
+        context = Context(round, self)
+        return Passes(context) if round.explains or not is_calm(context) else ()
 
     @hookimpl
     def giveway_place(self, round: Round, nodes: Sequence[Node]) -> Iterable[Answer]:
