@@ -15,6 +15,11 @@ _DAY_FIRST = re.compile(r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})")
 _SLASHED = re.compile(r"\d\d?[/-]\d\d?[/-]\d\d")
 
 
+def may_be_thousands(text: str) -> bool:
+    """Say whether a number's commas could be separators of thousands."""
+    return re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text) is not None
+
+
 def with_decimal_point(text: str) -> str:
     """Rewrite a number such as 1.234,5. Anything else is left for its parser to judge."""
     return text.replace(".", "").replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text
@@ -27,7 +32,7 @@ def number(text: str) -> float:
     except ValueError:
         raise ValueError("expected a number, with no unit and no separator of thousands") from None
     if not abs(value) < _LARGEST:
-        raise ValueError(f"expected a number below {_LARGEST:.0e}")
+        raise ValueError(f"expected a finite number below {_LARGEST:.0e}")
     return value
 
 
@@ -70,6 +75,11 @@ def is_number(text: str) -> bool:
     return re.fullmatch(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?", text[:40]) is not None
 
 
+def is_date(text: str) -> bool:
+    """Say whether a cell is meant as a date or a time of day, well written or not."""
+    return ":" in text or any(form.match(text) for form in (_YEAR_FIRST, _DAY_FIRST, _SLASHED))
+
+
 def moment(text: str) -> float:
     """Read a date and time, as seconds since 1970. Without a zone it is UTC."""
     try:
@@ -91,4 +101,4 @@ def _loosely(text: str) -> datetime:
                 )
             except ValueError:
                 continue
-    raise ValueError("expected a time such as 2017-10-09 07:01:55, or numbers in the whole column")
+    raise ValueError("expected a time such as 2017-10-09 07:01:55")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,6 +13,7 @@ from giveway_simulator._traces._table import Layout, Table, folded
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100
+_TOTALS = ("total", "totals", "grand_total", "sum")
 
 
 def read_csv(text: str, mapping: Layout) -> Table:
@@ -21,7 +23,7 @@ def read_csv(text: str, mapping: Layout) -> Table:
     if any(map(is_number, names)) and not layout_of(names) and not mapping:
         raise InputError(
             "lacks a header that names its columns. A replay needs each job's submission time, duration and "
-            "size in GPUs or processors; a SWIM trace has no durations or sizes, only bytes"
+            "size in GPUs or processors; counts of bytes, as in SWIM's traces, are not enough"
         )
     rows, lines = [], []
     for line, row in _rows(text, delimiter, skipped + 1):
@@ -32,12 +34,17 @@ def read_csv(text: str, mapping: Layout) -> Table:
             raise InputError(f"has {len(row)} cells, but the header has {width}", f"line {line}")
         rows.append(row)
         lines.append(line)
+    dropped = Counter[str]()
+    if rows and folded(rows[-1][0]) in _TOTALS:
+        del rows[-1], lines[-1]
+        dropped["a row of totals"] = 1
     return Table(
         names=[name.strip() for name in names[:width]],
         rows=rows,
         lines=lines,
         layout=layout_of(names),
-        may_have_decimal_commas=delimiter != ",",
+        dropped=dropped,
+        has_semicolons=delimiter == ";",
     )
 
 

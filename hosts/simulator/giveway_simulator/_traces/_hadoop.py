@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from giveway import InputError
 from giveway_simulator._traces._table import Column, Table, plain_layout
 
-_NAMES = ("job.id", "job.start.ms", "duration.ms", "vcores", "memory", "job.queue.name", "job.user")
+_NAMES = ("job.id", "job.start.ms", "duration.ms", "vcores", "memory", "gpu", "job.queue.name", "job.user")
 _LAYOUT = {
-    **plain_layout(id="job.id", cpu="vcores", memory="memory", queue="job.queue.name", user="job.user"),
+    **plain_layout(id="job.id", cpu="vcores", memory="memory", gpu="gpu"),
+    **plain_layout(queue="job.queue.name", user="job.user"),
     "submitted": Column("job.start.ms", 1e-3),
     "duration": Column("duration.ms", 1e-3),
 }
@@ -25,6 +26,7 @@ class _Task(NamedTuple):
     length: float
     vcores: float
     memory: float
+    gpus: float = 0
 
 
 def read_hadoop(text: str) -> Table:
@@ -81,7 +83,8 @@ def _sls_job(job: Mapping[str, Any]) -> list[str]:
         count = max(_number(task, "count", 1), 1)
         vcores = _number(task, "container.vcores", 1)
         memory = _number(task, "container.memory-mb", _DEFAULT_MEMORY)
-        tasks.append(_Task(start, length, count * vcores, count * memory))
+        gpus = _number(task, "container.yarn.io/gpu", 0)
+        tasks.append(_Task(start, length, count * vcores, count * memory, count * gpus))
     return _row(job, submitted, tasks, "job.id", "job.queue.name", "job.user")
 
 
@@ -100,9 +103,10 @@ def _row(job: Mapping[str, Any], submitted: float, tasks: Sequence[_Task], *keys
     tasks = [task for task in tasks if task.length > 0]
     vcores = _peak(tasks, [task.vcores for task in tasks])
     memory = _peak(tasks, [task.memory for task in tasks])
+    gpus = _peak(tasks, [task.gpus for task in tasks])
     length = sum(task.length * task.vcores for task in tasks) / vcores if vcores else 0
     name, queue, user = (_text(job.get(key)) for key in keys)
-    return [name, str(submitted), str(length), str(vcores), str(memory), queue, user]
+    return [name, *map(str, (submitted, length, vcores, memory, gpus)), queue, user]
 
 
 def _peak(tasks: Sequence[_Task], amounts: Sequence[float]) -> float:

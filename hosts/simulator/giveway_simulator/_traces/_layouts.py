@@ -15,7 +15,7 @@ _SPELLINGS = {
     "memory": ("memory", "mem", "memory_mb"),
 }
 _DIMENSIONS = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
-_UNITS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600}
+_UNITS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600, "d": 86400}
 
 _PHILLY = plain_layout(submitted="timestamp", duration="duration", gpu="num_gpus", tenant="cluster")
 _HELIOS = plain_layout(

@@ -14,6 +14,8 @@ from giveway_simulator._traces._table import Column, Layout, Table, folded, list
 
 T = TypeVar("T")
 
+_DAY_OF_1990, _DAY_OF_2050 = 32874, 54789
+
 
 class Record(NamedTuple):
     """One job. `amounts` go with the trace's `dimensions`, and `owners` with its `groupings`."""
@@ -96,7 +98,7 @@ def _layout(table: Table, mapping: Layout, dimensions: Collection[str]) -> Layou
     # Naming a known column again must not lose its known unit.
     known = {(role, column.name): column for role, column in table.layout.items()}
     for role, column in mapping.items():
-        layout[role] = known.get((role, folded(column.name)), column) if column.scale == 1 else column
+        layout[role] = known.get((role, folded(column.name)), column) if column.scale is None else column
     if missing := lacks(layout):
         raise InputError(
             f"lacks {', '.join(missing)} under any name that is known. If they are there, name them with "
@@ -114,21 +116,34 @@ def _groupings(table: Table, layout: Layout, queue_by: str | None, mapped: bool)
 
 def _numbers(table: Table, name: str, parse: Callable[[str], T]) -> list[T | None]:
     cells = table.cells(name)
-    if table.may_have_decimal_commas and any("," in cell for cell in cells):
+    with_commas = [cell for cell in cells if "," in cell]
+    # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
+    if with_commas and (table.has_semicolons or not all(map(_cells.may_be_thousands, with_commas))):
         return table.parsed(name, cells, lambda cell: parse(_cells.with_decimal_point(cell)))
     return table.parsed(name, cells, parse)
 
 
 def _amounts(table: Table, column: Column) -> list[int]:
-    amounts = _numbers(table, column.name, partial(_cells.amount, scale=column.scale))
+    amounts = _numbers(table, column.name, partial(_cells.amount, scale=column.scale or 1))
     return [amount if amount and amount > 0 else 0 for amount in amounts]
 
 
 def _times(table: Table, column: Column) -> list[float | None]:
     cells = table.cells(column.name)
-    if _cells.is_number(next(filter(None, cells), "")):
-        return _numbers(table, column.name, partial(_cells.seconds, scale=column.scale))
-    return table.parsed(column.name, cells, _cells.moment)
+    if _cells.is_date(next(filter(None, cells), "")):
+        return table.parsed(column.name, cells, _cells.moment)
+    times = _numbers(table, column.name, partial(_cells.seconds, scale=column.scale or 1))
+    if column.scale is None and _look_like_day_numbers([time for time in times if time is not None]):
+        name = listed([column.name])
+        raise InputError(
+            f"{name} may hold a spreadsheet's day numbers rather than seconds; "
+            f"give its unit, as in --columns submitted={name}:d or submitted={name}:s"
+        )
+    return times
+
+
+def _look_like_day_numbers(times: Sequence[float]) -> bool:
+    return all(_DAY_OF_1990 < time < _DAY_OF_2050 for time in times) and any(time % 1 for time in times)
 
 
 def _durations(
@@ -136,7 +151,7 @@ def _durations(
 ) -> Sequence[float | str | None]:
     """Return each row's run time, or why it has none."""
     if column := layout.get("duration"):
-        return _numbers(table, column.name, partial(_cells.length, scale=column.scale))
+        return _numbers(table, column.name, partial(_cells.length, scale=column.scale or 1))
     starts = _times(table, layout["started"]) if "started" in layout else submitted
     return [
         "never started" if start is None else "not ended" if end is None else round(end - start, 6)

@@ -13,10 +13,10 @@ T = TypeVar("T")
 
 
 class Column(NamedTuple):
-    """A column's name, and what turns its numbers into seconds or into whole units."""
+    """A column's name, and what turns its numbers into seconds or into whole units, if that is known."""
 
     name: str
-    scale: float = 1
+    scale: float | None = None
 
 
 Layout = Mapping[str, Column]
@@ -31,7 +31,7 @@ class Table:
     lines: Sequence[int]
     layout: Layout
     dropped: Counter[str] = attrs.Factory(Counter)
-    may_have_decimal_commas: bool = False
+    has_semicolons: bool = False
 
     def cells(self, name: str) -> list[str]:
         """Return a column, whatever the letter case and the spaces of its name."""
