@@ -141,8 +141,9 @@ def test_swf_with_node_ids_and_queue_names(load):
         (SACCT, SACCT_FIELDS),
         (SACCT_FIELDS.replace(",", "|") + "\n" + SACCT, None),
         ((SACCT_FIELDS.replace(",", "|") + "\n" + SACCT).replace("\n", "|\n"), None),
+        (f"Jobs\n{SACCT_FIELDS.replace(',', ';')}\n" + SACCT.replace("a|b", "a").replace("|", ";"), None),
     ],
-    ids=["named fields", "parsable2", "parsable"],
+    ids=["named fields", "parsable2", "parsable", "through a spreadsheet"],
 )
 def test_sacct(load, content, columns):
     workload = load(content, columns=columns, node={"cpu": 12, "memory": 4096, "gpu": 2})

@@ -11,7 +11,7 @@ from giveway_simulator._traces._csv import read_csv
 from giveway_simulator._traces._hadoop import read_hadoop
 from giveway_simulator._traces._layouts import dimension, parse_columns
 from giveway_simulator._traces._records import Record, Trace, trace_of
-from giveway_simulator._traces._sacct import looks_like_sacct, read_sacct
+from giveway_simulator._traces._sacct import has_sacct_fields, looks_like_sacct, read_sacct, with_sacct_fields
 from giveway_simulator._traces._swf import looks_like_swf, read_swf
 
 __all__ = ["Record", "Trace", "dimension", "read_trace"]
@@ -32,6 +32,8 @@ def read_trace(path: Path, columns: str | None, queue_by: str | None, dimensions
             table = read_swf(text)
         else:
             table = read_csv(text, mapping)
+            if has_sacct_fields(table):
+                table = with_sacct_fields(table)
         return trace_of(table, mapping, queue_by, dimensions)
     except InputError as error:
         raise InputError(error.cause, f"{path}, {error.place}" if error.place else str(path)) from None

@@ -1,15 +1,16 @@
 """What Slurm's `sacct --parsable2` or `--parsable` prints."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
+
+import attrs
 
 from giveway import InputError
 from giveway_simulator._traces._table import Column, Table, folded
 
 # Each role's fields, best first. The sizes that only a TRES list has are added as columns.
 _FIELDS = {
-    "id": ("jobid", "jobidraw"),
+    "id": ("jobid", "jobidraw", "job_id"),
     "submitted": ("submit", "eligible"),
     "duration": ("elapsedraw", "elapsed"),
     "started": ("start",),
@@ -41,7 +42,7 @@ def looks_like_sacct(text: str) -> bool:
 
 
 def read_sacct(text: str, fields: Sequence[str]) -> Table:
-    """Read the jobs that have ended, without their steps. `fields` stand in for a missing header."""
+    """Read the lines, in which nothing is quoted. `fields` stand in for a missing header."""
     numbered = [(line, content) for line, content in enumerate(text.split("\n"), 1) if content.strip()]
     first = list(map(folded, numbered[0][1].removesuffix("|").split("|")))
     if len(first) == 1:
@@ -56,9 +57,22 @@ def read_sacct(text: str, fields: Sequence[str]) -> Table:
             "as in --columns jobid,account,user,submit,elapsed,ncpus"
         )
 
-    jobs, lines, dropped = [], [], Counter[str]()
-    for line, content in numbered:
-        job = dict(zip(names, _split(content, names, line), strict=True))
+    rows = [_split(content, names, line) for line, content in numbered]
+    return with_sacct_fields(Table(names=names, rows=rows, lines=[line for line, _ in numbered], layout={}))
+
+
+def has_sacct_fields(table: Table) -> bool:
+    """Say whether a table is sacct's output, which may have been through a spreadsheet."""
+    names = set(map(folded, table.names))
+    return "submit" in names and len(names & _OWN_NAMES) > 1
+
+
+def with_sacct_fields(table: Table) -> Table:
+    """Return the table of the jobs that have ended, with the layout that sacct's fields have."""
+    names = list(map(folded, table.names))
+    jobs, lines, dropped = [], [], table.dropped.copy()
+    for line, row in zip(table.lines, table.rows, strict=True):
+        job = dict(zip(names, map(str.strip, row), strict=False))
         if why := _why_not(job):
             dropped[why] += 1
         else:
@@ -73,7 +87,7 @@ def read_sacct(text: str, fields: Sequence[str]) -> Table:
     if not jobs:
         layout.setdefault("cpu", Column(names[0]))  # With no job there is no TRES list to find sizes in.
     rows = [[job.get(name, "") for name in names] for job in jobs]
-    return Table(names=names, rows=rows, lines=lines, layout=layout, dropped=dropped)
+    return attrs.evolve(table, names=names, rows=rows, lines=lines, layout=layout, dropped=dropped)
 
 
 def _split(content: str, names: Sequence[str], line: int) -> list[str]:
@@ -86,12 +100,12 @@ def _split(content: str, names: Sequence[str], line: int) -> list[str]:
         cells[at : at + extra + 1] = ["|".join(cells[at : at + extra + 1])]
     if len(cells) != len(names):
         raise InputError(f"has {len(cells)} fields, but {len(names)} are named", f"line {line}")
-    return [cell.strip() for cell in cells]
+    return cells
 
 
 def _why_not(job: Mapping[str, str]) -> str | None:
     state = job.get("state", "").upper()
-    if "." in job.get("jobid", job.get("jobidraw", "")):
+    if any("." in job.get(name, "") for name in _FIELDS["id"]):
         return "a step of a job"
     if (
         state == "PENDING"
