@@ -1,4 +1,4 @@
-"""The report's charts, as SVG for a page. Each takes the results on one cluster, in the order of `COLOURS`."""
+"""The report's charts, as SVG. Each takes the results on one cluster, in the order of `COLOURS`."""
 
 import io
 import math

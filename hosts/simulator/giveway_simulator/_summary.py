@@ -12,7 +12,7 @@ from giveway_simulator._model import Run
 
 
 class Figures(NamedTuple):
-    """Kills count containers. `entitled` counts the jobs that the waits are of; with none, the waits are 0."""
+    """Kills count containers. `entitled` counts the jobs that the waits are of; with none, they are 0."""
 
     finished: float
     kills: float
