@@ -25,7 +25,7 @@ class Plugin:
 def sweep(tmp_path_factory):
     draw = random.Random(1)
     jobs = [
-        (f"j{n}", n * 150, draw.randint(100, 2000), draw.choice([1, 2, 4, 16]), "abc"[n // 6 % 3])
+        (f"j{n}", n * 150, draw.randint(1000, 3000), draw.choice([2, 4, 4, 8, 16]), "abc"[n // 6 % 3])
         for n in range(36)
     ]
     trace = write_trace(tmp_path_factory.mktemp("trace") / "jobs.csv", jobs)
