@@ -15,7 +15,7 @@ from giveway_simulator._progress import Progress, as_gang
 from giveway_simulator._record import Record
 
 LARGEST_SHIFT = 60
-_FRUITLESS_KILLS = 1000
+_MOST_FRUITLESS = 200
 
 # A time, a serial number that breaks ties, a job, and its kills so far: after another, the entry is void.
 Timer = tuple[float, int, Progress, int]
@@ -65,7 +65,7 @@ class _Host:
         self._state: State | None = None
         self._wake = math.inf
         self._is_unsettled = False
-        self._last_progress, self._kills_since = -math.inf, 0
+        self._fruitless: set[float] = set()  # the times of kills since any job got further
 
     def run(self) -> None:
         arrivals, ends = self._arrivals, self._ends
@@ -88,7 +88,7 @@ class _Host:
     def _settle(self) -> None:
         """Ask the engine until it has no more to say at this moment. With nobody waiting it has nothing."""
         cluster, self._wake = self._cluster, math.inf
-        for _ in range(_FRUITLESS_KILLS):
+        for _ in range(_MOST_FRUITLESS):
             has_killed = False
             while cluster.asking or cluster.reservations:
                 decision = self._engine.place(cluster, self._now, self._state)
@@ -132,7 +132,7 @@ class _Host:
         progress.is_within_guarantee = bool(guarantee) and all(
             usage.used[name] + usage.asked[name] <= amount for name, amount in guarantee.items()
         )
-        self._note_progress()
+        self._fruitless.clear()
 
     def _begin(self, progress: Progress, containers: Sequence[Container]) -> None:
         if progress.is_within_guarantee and not progress.kills:
@@ -148,7 +148,7 @@ class _Host:
         self._cluster.remove(self._cluster.apps[job.id])
         del self._present[job.id]
         progress.containers = ()
-        self._note_progress()
+        self._fruitless.clear()
 
     def _kill(self, progress: Progress, victim: Victim) -> None:
         containers, saved = progress.containers, progress.saved
@@ -156,16 +156,11 @@ class _Host:
         self.record.note_kill(progress.job, containers, victim, self._now, seconds)
         self._cluster.remove(*containers)
         self._cluster.put(progress.as_app(self._scenario))
-        self._kills_since += 1
         if progress.saved > saved:
-            self._note_progress()
-        elif self._kills_since % _FRUITLESS_KILLS == 0 and self._has_nothing_to_wait_for():
+            self._fruitless.clear()
+        self._fruitless.add(self._now)
+        if len(self._fruitless) >= _MOST_FRUITLESS and not self._arrivals:
             raise self._endless()
-
-    def _has_nothing_to_wait_for(self) -> bool:
-        """A job that is yet to arrive, or that runs undisturbed, may still end a spell of kills."""
-        running = self._cluster.containers.values()
-        return not self._arrivals and all(container.started > self._last_progress for container in running)
 
     def _save_work(self) -> None:
         """Tell the engine of the checkpoints since it was last asked for victims."""
@@ -186,14 +181,11 @@ class _Host:
     def _set(self, timers: list[Timer], time: float, progress: Progress) -> None:
         heapq.heappush(timers, (time, next(self._serial), progress, progress.kills))
 
-    def _note_progress(self) -> None:
-        self._last_progress, self._kills_since = self._now, 0
-
     def _endless(self) -> InputError:
         latest = self.record.kills[-1]
         return InputError(
             f"the policy {self._scenario.name!r} kills for ever: at {self._now:.0f} s it has killed"
-            f" {self._kills_since} times with no job getting any further;"
+            f" {_MOST_FRUITLESS} times with no job getting any further;"
             f" the last was {latest.job!r}: {latest.reason}"
         )
 

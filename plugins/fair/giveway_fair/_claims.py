@@ -14,7 +14,7 @@ from giveway_fair._settings import named
 from giveway_fair._shares import Shares
 from giveway_fair._starvation import Starved
 from giveway_fair._starved_apps import starved_apps
-from giveway_fair._starved_leaves import starved_leaf, starved_within_leaf
+from giveway_fair._starved_leaves import has_room, starved_leaf, starved_within_leaf
 from giveway_fair._timers import Timers
 
 Answer = Claim | Share | Owed | Waiting
@@ -38,8 +38,16 @@ class PartitionRound:
 
     def __iter__(self) -> Iterator[Answer]:
         shares, settings = self._shares, self._settings
-        yield from (Share(leaf, shares.partition, shares.of_queue(leaf)) for leaf in shares.queues.leaves)
-        in_line = {leaf: apps_in_order(shares, leaf, apps) for leaf, apps in shares.asking().items()}
+        asking = shares.asking()
+        if shares.round.explains:
+            yield from (Share(leaf, shares.partition, shares.of_queue(leaf)) for leaf in shares.queues.leaves)
+        elif not (settings.per_app or settings.cool_down):
+            asking = {
+                leaf: apps
+                for leaf, apps in asking.items()
+                if has_room(shares, leaf) or self._can_rebalance(leaf)
+            }
+        in_line = {leaf: apps_in_order(shares, leaf, apps) for leaf, apps in asking.items()}
         if not settings.preemption:
             off = Reason(
                 "preemption-off", "preemption is off", settings=(named("preemption", worth_trying=True),)
@@ -101,8 +109,8 @@ class PartitionRound:
     def _can_rebalance(self, leaf: str) -> bool:
         """An app keeps its share, so one with a single container has nothing to give to its neighbours."""
         cluster = self._shares.cluster
-        apps = cluster.apps_in(leaf)
-        return len(apps) > 1 and any(len(cluster.containers_of(app.id)) > max(app.gang, 1) for app in apps)
+        apps, containers_of = cluster.apps_in(leaf), cluster.containers_of
+        return len(apps) > 1 and any(len(containers_of(app.id)) > (app.gang or 1) for app in apps)
 
     def _claims(
         self, kind: str, starved: Sequence[Starved], floor: Floor, leaves: Sequence[str]
@@ -127,7 +135,7 @@ class PartitionRound:
                     yield attrs.evolve(claim, selector=lambda round, claim: (), pinned=True)
                 elif not renew_only:
                     yield attrs.evolve(claim, selector=node_by_node(self._settings))
-                if not renew_only:
+                if shares.round.explains and not renew_only:
                     reason = self._unserved(
                         claim, floor.sources(leaf for leaf in within if not queues[leaf].preemptable), full
                     )

@@ -32,7 +32,15 @@ def queues_in_order(shares: Shares, parent: str, children: Sequence[Queue]) -> S
 def apps_in_order(shares: Shares, leaf: str, apps: Iterable[App]) -> list[App]:
     policy, ranks = shares.options(leaf).policy, dict[_Member, object]()
 
+    are_idle_apps_alike = policy != "fair" and not shares.settings.size_based_weight
+    idle, containers_of = (
+        _rank(shares, policy, _Member(NOTHING, NOTHING, NOTHING, 1)),
+        shares.cluster.containers_of,
+    )
+
     def key(app: App) -> tuple[object, float, str]:
+        if are_idle_apps_alike and not containers_of(app.id):
+            return idle, app.submitted, app.id
         demand = shares.app_demand(app) if policy == "fair" else NOTHING
         member = _Member(shares.app_used(app), demand, NOTHING, shares.weight(app))
         if member not in ranks:

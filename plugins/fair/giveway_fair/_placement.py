@@ -24,16 +24,22 @@ class Heartbeats:
         self._memory = memory
         self._offered = [node for node in offered if node.partition == shares.partition]
         self._asking = shares.asking()
+        # An offer of a full node matters only to those who count offers, or reserve.
+        self._every_offer_matters = delays.apply or bool(
+            shares.settings.reservable_nodes or self._cluster.reservations
+        )
         self._sizes = {
             request.size for apps in self._asking.values() for app in apps for request in app.requests
         }
+        groups = (
+            group for size in self._sizes for group in self._cluster.nodes_with_room(size, shares.partition)
+        )
+        self._roomy = {node.id for _, nodes in groups for node in nodes}
         self._gangs_without_room: set[str] = set()
         self._free = NOTHING
 
     def offer(self, node: Node) -> Iterator[Start | Release]:
         shares, settings = self._shares, self._shares.settings
-        if not self._cluster.reservations and not self._could_matter(node):
-            return
         self._free = shares.total - shares.used("root")
         reservations = [each for each in self._cluster.containers_on(node.id) if each.reserved]
         for reservation in sorted(reservations, key=lambda each: (each.started, each.id)):
@@ -57,15 +63,13 @@ class Heartbeats:
             if settings.half_node_per_offer and not placed.fits(half):
                 return
 
+    def is_worth_offering(self, node: Node) -> bool:
+        return self._every_offer_matters or node.id in self._roomy
+
     def _could_matter(self, node: Node) -> bool:
-        """An offer of a full node matters only to those who count offers, or reserve."""
-        if not self._cluster.asking:
-            return False
         free = self._cluster.free(node.id)
-        return (
-            self._delays.apply
-            or bool(self._shares.settings.reservable_nodes)
-            or any(size.fits(free) for size in self._sizes)
+        return bool(self._cluster.asking) and (
+            self._every_offer_matters or any(size.fits(free) for size in self._sizes)
         )
 
     def _offer_to_queue(self, queue: str, node: Node) -> Start | None:
@@ -87,6 +91,9 @@ class Heartbeats:
         return next(filter(None, (self._offer_to_queue(child.name, node) for child in in_order)), None)
 
     def _offer_to_app(self, app: App, node: Node) -> Start | None:
+        is_plain = len(app.requests) == 1 and not self._every_offer_matters
+        if is_plain and not app.requests[0].size.fits(self._cluster.free(node.id)):
+            return None
         if app.id in self._gangs_without_room or not master_fits(
             self._shares, app.queue, requested_master(app), self._free
         ):

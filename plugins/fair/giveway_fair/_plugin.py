@@ -45,4 +45,5 @@ class Fair(Settings):
             for partition in {node.partition for node in nodes}
         }
         for node in nodes:
-            yield from heartbeats[node.partition].offer(node)
+            if heartbeats[node.partition].is_worth_offering(node):
+                yield from heartbeats[node.partition].offer(node)

@@ -45,13 +45,19 @@ class Shares:
             )
         return self._runnable[leaf]
 
-    def asking(self) -> dict[str, list[App]]:
+    def asking(self) -> dict[str, Sequence[App]]:
         """Return the runnable apps that ask for something here, by leaf."""
-        by_leaf: dict[str, list[App]] = {}
-        for app in self.cluster.asking.values():
-            if app.id not in self._held_back and self.cluster.app_usage(app.id, self.partition).asked:
-                by_leaf.setdefault(app.queue, []).append(app)
-        return dict(sorted(by_leaf.items()))
+        cluster, by_leaf = self.cluster, {}
+        for leaf, apps in sorted(cluster.lines.items()):
+            if self._held_back or len(cluster.partitions) > 1:
+                apps = [
+                    a
+                    for a in apps
+                    if a.id not in self._held_back and cluster.app_usage(a.id, self.partition).asked
+                ]
+            if apps and cluster.queue_usage(leaf, self.partition).asked:
+                by_leaf[leaf] = apps
+        return by_leaf
 
     def of_queue(self, queue: str) -> Resource:
         if queue not in self._of_queue:
@@ -121,7 +127,8 @@ class Shares:
     def _is_active(self, queue: str) -> bool:
         if children := self.queues.children(queue):
             return any(self._is_active(child.name) for child in children)
-        return bool(self.runnable(queue))
+        is_plain = not self._held_back and len(self.cluster.partitions) == 1
+        return bool(self.cluster.apps_in(queue) if is_plain else self.runnable(queue))
 
     def _is_here(self, app: App) -> bool:
         """An app that neither uses nor asks for anything counts in the default partition."""

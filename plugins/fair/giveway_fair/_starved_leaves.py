@@ -42,6 +42,12 @@ def starved_leaf(shares: Shares, timers: Timers, leaf: str, apps: Sequence[App])
     return Findings(best, {app.id: reason for app in apps if app.id not in owed})
 
 
+def has_room(shares: Shares, leaf: str) -> bool:
+    """Say whether a leaf is below its share or its guarantee in any dimension."""
+    used = shares.used(leaf)
+    return bool(((shares.of_queue(leaf) | Resource(shares.quota(leaf).guarantee)) - used).positive())
+
+
 def starved_within_leaf(shares: Shares, timers: Timers, leaf: str, apps: Sequence[App]) -> list[Starved]:
     options, starved = shares.options(leaf), []
     for app in apps:
@@ -67,16 +73,24 @@ def _fill(
 ) -> dict[str, Sequence[Want]]:
     """Give the room below a level to the apps: first up to each one's own share, then in order."""
     wants, room = dict[str, Sequence[Want]](), _room(level, shares.used(leaf))
+    left = Resource(room)
     for up_to_own_share in (True, False) if len(apps) > 1 else (False,):
         for app in apps:
             if not any(room.values()):
                 return wants
+            if (
+                app.id not in wants
+                and len(app.requests) == 1
+                and not app.requests[0].size.only(room).fits(left)
+            ):
+                continue
             had = total_of(wants[app.id]) if app.id in wants else NOTHING
             due = {name: amount + had[name] for name, amount in room.items()}
             own = (shares.of_app(app) - shares.app_used(app)) if up_to_own_share else None
             cap = {} if own is None else {name: own[name] for name in shares.counted_in(leaf)}
             if granted := shares.round.wants(app, shares.partition, due, cap):
                 wants[app.id], room = granted, _room(due, total_of(granted))
+                left = Resource(room)
     return wants
 
 
