@@ -6,6 +6,7 @@ from typing import Any
 
 from giveway_yarn import _capacity_keys as keys
 from giveway_yarn._capacity_legacy import LegacyRules
+from giveway_yarn._capacity_overrides import CapacityOverrides
 from giveway_yarn._capacity_queues import QueueTables, read_leaf_limits
 from giveway_yarn._capacity_refusals import warn_of_refusals
 from giveway_yarn._capacity_tree import PREFIX, queue_key, read_tree
@@ -17,8 +18,6 @@ LEGACY_MODE = PREFIX + "legacy-queue-mode.enabled"
 CALCULATORS = "org.apache.hadoop.yarn.util.resource."
 MEMORY_ONLY, DOMINANT = "DefaultResourceCalculator", "DominantResourceCalculator"
 MAX_FACTOR = 1000  # the plugin's bound, checked here so that the fault has Hadoop's key
-
-INTRA_QUEUE_ORDERS = {"userlimit_first": "user_limit", "priority_first": "priority"}
 
 
 def read_capacity(folder: Path, properties: Properties) -> Conf:
@@ -54,7 +53,8 @@ def read_capacity(folder: Path, properties: Properties) -> Conf:
         "plugins": {"capacity": capacity, "fifo": {"conservative": properties.flag(keys.CONSERVATIVE)}},
         "queues": QueueTables(properties, all_dimensions, leaf_limits, monitor_enabled).of(queues.values()),
     }
-    return Conf(policy, properties.warnings, keys.CapacityKeys(properties, queues, monitor_runs))
+    keys_of = keys.CapacityKeys(properties, queues, monitor_runs)
+    return Conf(policy, properties.warnings, keys_of, CapacityOverrides(keys_of, types, legacy=True))
 
 
 def _capacity_settings(properties: Properties) -> dict[str, Any]:
@@ -104,12 +104,12 @@ def _optional_passes(properties: Properties) -> dict[str, Any]:
                 keys.MOVE_RESERVATION, "moving reservations is not supported, and the answer ignores it"
             )
     order = properties.text(keys.INTRA_QUEUE_ORDER, "userlimit_first")
-    if order.lower() not in INTRA_QUEUE_ORDERS:
+    if order.lower() not in keys.INTRA_QUEUE_ORDERS:
         properties.tolerate(
             keys.INTRA_QUEUE_ORDER, f"{quoted(order)} is neither userlimit_first nor priority_first"
         )
     if "intra_queue" in settings:
-        settings["intra_queue_order"] = INTRA_QUEUE_ORDERS.get(order.lower(), "user_limit")
+        settings["intra_queue_order"] = keys.INTRA_QUEUE_ORDERS.get(order.lower(), "user_limit")
         settings["intra_queue_threshold"] = properties.number(keys.INTRA_QUEUE_THRESHOLD, 0.5)
         settings["intra_queue_limit"] = properties.number(keys.INTRA_QUEUE_LIMIT, 0.2)
         settings["intra_queue_conservative"] = properties.flag(keys.INTRA_QUEUE_CONSERVATIVE, True)

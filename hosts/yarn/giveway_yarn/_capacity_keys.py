@@ -22,6 +22,7 @@ BALANCE = PREEMPTION + "preemption-to-balance-queue-after-satisfied.enabled"
 BALANCE_WAIT = PREEMPTION + "preemption-to-balance-queue-after-satisfied.max-wait-before-kill"
 CONSERVATIVE = PREEMPTION + "conservative-drf"
 INTRA_QUEUE_ORDER = PREEMPTION + "intra-queue-preemption.preemption-order-policy"
+INTRA_QUEUE_ORDERS = {"userlimit_first": "user_limit", "priority_first": "priority"}
 INTRA_QUEUE_THRESHOLD = PREEMPTION + "intra-queue-preemption.minimum-threshold"
 INTRA_QUEUE_LIMIT = PREEMPTION + "intra-queue-preemption.max-allowable-limit"
 INTRA_QUEUE_CONSERVATIVE = PREEMPTION + "intra-queue-preemption.conservative-drf"

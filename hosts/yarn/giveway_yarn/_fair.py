@@ -8,6 +8,7 @@ from typing import Any
 from giveway_yarn import _fair_keys as keys
 from giveway_yarn._conf import Conf
 from giveway_yarn._fair_file import read_allocations
+from giveway_yarn._fair_overrides import FairOverrides, lay_over
 from giveway_yarn._fair_site import kill_wait, site_settings
 from giveway_yarn._fair_tree import Allocations
 from giveway_yarn._fair_values import Written
@@ -43,6 +44,7 @@ def read_fair(folder: Path, site: Properties) -> Conf:
     types = read_types(site)
     minimum_allocation(site, least=0)  # for its refusals
     top = read_allocations(_allocation_file(folder, site))
+    lay_over(top, site)
     allocations = Allocations(top, types)
 
     defaults = _values(allocations.defaults)
@@ -60,7 +62,8 @@ def read_fair(folder: Path, site: Properties) -> Conf:
         "queues": tables,
     }
     warnings = tuple(dict.fromkeys([*site.warnings, *top.warnings]))
-    return Conf(policy, warnings, keys.FairKeys(site, allocations))
+    keys_of = keys.FairKeys(site, allocations)
+    return Conf(policy, warnings, keys_of, FairOverrides(keys_of, types, fair["cool_down"]))
 
 
 def _allocation_file(folder: Path, site: Properties) -> Path:

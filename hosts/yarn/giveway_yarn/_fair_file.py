@@ -17,7 +17,7 @@ _WHOLE = re.compile(r"[-+]?[0-9]{1,19}")
 class Element:
     """`warnings` is one list for the whole file."""
 
-    path: Path
+    path: Path | str  # an override has its name here, and no line
     line: int
     tag: str
     warnings: list[str]
@@ -58,7 +58,7 @@ class Element:
         self.warn("Hadoop knows no such element here, and ignores it")
 
     def _place(self) -> str:
-        return f"{self.path}, line {self.line}, {self.tag[:120]}"
+        return f"{self.path}, line {self.line}, {self.tag[:120]}" if self.line else str(self.path)
 
 
 def read_allocations(path: Path) -> Element:

@@ -36,6 +36,8 @@ INCREMENTS = {
     "vcores": "yarn.scheduler.increment-allocation-vcores",
 }
 
+DEFAULT_NEXT_CHECK = 10_000
+
 _OF_CLUSTER = {
     "grace": [GRACE],
     "dimensions": [RESOURCE_TYPES],
@@ -53,7 +55,7 @@ _OF_CLUSTER = {
     "reserve_from": [INCREMENT_MULTIPLE, *INCREMENTS.values()],
     "max_apps_of_users": [ELEMENTS["max_apps"].own],
 }
-_INHERITED = ("threshold", "fair_timeout", "min_timeout")
+INHERITED = ("threshold", "fair_timeout", "min_timeout")
 
 
 @attrs.frozen
@@ -75,7 +77,7 @@ class FairKeys:
         """The element that decided; and if that is a default, the one that would override it."""
         if name == "limit" and path not in self.allocations.queues:
             return self._written("child_limit", path.rpartition(".")[0]) or self._fallback(name)
-        while name in _INHERITED and path and not self._written(name, path):
+        while name in INHERITED and path and not self._written(name, path):
             path = path.rpartition(".")[0]
         return self._written(name, path) or self._fallback(name)
 
@@ -88,5 +90,5 @@ class FairKeys:
         if written := self.allocations.defaults.get(name):
             tags = [written.element.tag, own]
         else:
-            tags = [default, own] if name in _INHERITED else [own, default]
+            tags = [default, own] if name in INHERITED else [own, default]
         return list(dict.fromkeys(filter(None, tags)))

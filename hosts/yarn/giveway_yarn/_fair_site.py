@@ -37,7 +37,9 @@ def _cool_down(site: Properties, *, continuous: bool) -> float:
         handing_out = 10 * site.integer(keys.SLEEP, 5, least=0)
     else:
         handing_out = 4 * site.integer(keys.HEARTBEAT, 1000, least=0)
-    return seconds(kill_wait(site) + handing_out + site.integer(keys.NEXT_CHECK, 10_000, least=0))
+    return seconds(
+        kill_wait(site) + handing_out + site.integer(keys.NEXT_CHECK, keys.DEFAULT_NEXT_CHECK, least=0)
+    )
 
 
 def _per_offer(site: Properties) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import bisect
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from giveway import InputError
@@ -21,9 +21,11 @@ _INTEGER = re.compile(r"[-+]?\d{1,19}|(-?0[xX][0-9a-fA-F]{1,16})", re.ASCII)
 class Properties:
     """The properties of the files loaded so far, and the warnings that reading them has raised."""
 
-    def __init__(self) -> None:
-        self._set: dict[str, Property] = {}
-        self._final: set[str] = set()
+    def __init__(self, overrides: Mapping[str, str] = {}) -> None:
+        self.overrides = dict(overrides)
+        self._set = {key: Property(Path(), 0, key, text) for key, text in overrides.items() if text}
+        self._final = set(overrides)
+        self._unread = dict.fromkeys(overrides)
         self._sorted_keys: list[str] = []
         self._last_file = Path()
         self._warnings: dict[str, None] = {}
@@ -39,7 +41,11 @@ class Properties:
         self._last_file = path
 
     def __contains__(self, key: str) -> bool:
+        self.mark_read(key)
         return key in self._set
+
+    def mark_read(self, key: str) -> None:
+        self._unread.pop(key, None)
 
     def below(self, prefix: str) -> Iterator[str]:
         """What follows the prefix, in each key that starts with it."""
@@ -51,12 +57,12 @@ class Properties:
 
     def text(self, key: str, default: str = "") -> str:
         """The value, untrimmed, with variables replaced up to the first unknown one."""
-        if key not in self._set:
+        if key not in self:
             return default
         text = self._set[key].value
         for _ in range(MAX_SUBSTITUTIONS):
             variable = _VARIABLE.search(text)
-            if not variable or variable[1] not in self._set:
+            if not variable or variable[1] not in self:
                 return text
             text = text[: variable.start()] + self._set[variable[1]].value + text[variable.end() :]
             if len(text) > MAX_EXPANDED:
@@ -111,9 +117,13 @@ class Properties:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return tuple(self._warnings)
+        """Ask last: they include the overrides that nothing has read."""
+        unread = "nothing reads this key in this configuration, so it changes nothing"
+        return (*self._warnings, *(f"{self._place(key)}: {unread}." for key in self._unread))
 
     def _place(self, key: str) -> str:
+        if key in self.overrides:
+            return f"--set {key}"
         entry = self._set.get(key)
         return f"{entry.path}, line {entry.line}, {key}" if entry else f"{self._last_file}, {key}"
 

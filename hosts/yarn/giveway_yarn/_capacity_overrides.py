@@ -1,0 +1,58 @@
+"""The one key of the Capacity Scheduler that gives a setting a value."""
+
+from collections.abc import Mapping
+
+import attrs
+
+from giveway import Resource, Setting
+from giveway_yarn import _capacity_keys as keys
+from giveway_yarn._capacity_amounts import Weight
+from giveway_yarn._overrides import Override, Value, spell, spell_amounts
+
+_IN_MILLISECONDS = ("grace", "balance_wait", "queue_priority_delay")
+_ORDERS = {ours: hadoops for hadoops, ours in keys.INTRA_QUEUE_ORDERS.items()}
+
+
+@attrs.frozen
+class CapacityOverrides:
+    keys_of: keys.CapacityKeys
+    types: Mapping[str, str]
+    legacy: bool
+
+    def __call__(self, setting: Setting, value: Value) -> Override | None:
+        if not (found := self.keys_of(setting)):
+            return None
+        key = found[0]
+        match setting.name:
+            case "preemptable" if key == keys.MONITOR:
+                return spell(key, bool(value))
+            case "observe_only" if key == keys.MONITOR:
+                return spell(key, not value)
+            case "preemptable":
+                return spell(key, not value)
+            case "intra_queue" if key != keys.SWITCHES["intra_queue"]:
+                return spell(key, not value) if setting.queue else spell(found[-1], value)
+            case "intra_queue_order":
+                return (key, _ORDERS[str(value)]) if str(value) in _ORDERS else None
+            case "order":
+                return key, str(value)
+            case "guarantee" | "weight" | "limit":
+                text = self._share(setting, value)
+                return (key, text) if text else None
+            case name if name in keys.LEAF_LIMITS:
+                return spell(found[-1], value)  # the queue's own, so that no other queue changes
+            case name if name in _IN_MILLISECONDS:
+                return spell(key, value, times=1000)
+        return spell(key, value) if len(found) == 1 else None
+
+    def _share(self, setting: Setting, value: Value) -> str | None:
+        """Legacy mode lets no queue change its form of capacity alone, nor one percentage of a sum."""
+        queue = self.keys_of.queues.get(setting.queue or "root")
+        minimum = queue.share(setting.partition).minimum if queue else Weight(1)
+        if isinstance(value, Mapping):
+            fits = isinstance(minimum, Resource) or not self.legacy
+            return f"[{spell_amounts(value, self.types)}]" if fits else None
+        if setting.name == "weight":
+            return f"{value}w" if isinstance(minimum, Weight) else None
+        bounds = setting.name == "limit" and (value == "100%" or not isinstance(minimum, Resource))
+        return str(value).removesuffix("%") if bounds or not self.legacy else None
