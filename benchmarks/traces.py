@@ -61,18 +61,20 @@ def main() -> None:
     for trace in TRACES:
         parser.add_argument(f"--{trace}", type=Path, metavar="FILE")
     parser.add_argument("--seed", type=int, default=0, help="0 replays the trace as it is")
+    parser.add_argument("--rows", type=int, nargs="+", help="only these rows, counted from 0")
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
 
     print("| Trace | Nodes | Checkpoint | Policy | Lost | Kills | Futile | Wait | Delay | CPU s |")
     print("|---|--:|--:|---|--:|--:|--:|--:|--:|--:|")
     with ProcessPoolExecutor(options.workers) as pool:
-        rows = [
-            pool.submit(row, path, trace, nodes, checkpoint, policy, options.seed)
+        runs = [
+            (path, trace, nodes, checkpoint, policy)
             for trace, nodes, checkpoint, policies in RUNS
             if (path := getattr(options, trace))
             for policy in policies
         ]
+        rows = [pool.submit(row, *runs[at], options.seed) for at in options.rows or range(len(runs))]
         for each in rows:
             print(each.result(), flush=True)
 

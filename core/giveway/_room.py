@@ -33,6 +33,8 @@ class Room:
         self._surplus_before_confinement: dict[str, Resource] | None = None
         self._roomy: dict[tuple[Resource, str], dict[str, Node]] = {}
         self.bookings: defaultdict[str, list[Booking]] = defaultdict(list)  # by node, oldest first
+        self.holders: set[str] = set()  # the apps for which anything has been held in this round
+        self._claimants_seen: Sequence[str] = ()
         self.promised: Counter[tuple[str, str | None]] = Counter()  # containers, by app and request
         self.promised_in: dict[str, Resource] = {}  # by partition
 
@@ -45,6 +47,11 @@ class Room:
         for booking in bookings:
             self.bookings[booking.hold.node].append(booking)
             self._count_hold(booking.hold, +1)
+            if booking.hold.app is not None:
+                self.holders.add(booking.hold.app)
+            elif claimants is not self._claimants_seen:
+                self.holders.update(claimants)
+                self._claimants_seen = claimants
         return bookings
 
     def cancel(self, victims: Iterable[Container], bookings: Iterable[Booking]) -> None:

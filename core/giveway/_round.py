@@ -136,6 +136,10 @@ class Round:
         """Count the containers of a request for which room is held."""
         return self._room.promised[app, request.id]
 
+    def may_hold_room(self, app: str) -> bool:
+        """If this is false, the app has the same room on every node as any other."""
+        return app in self._room.holders
+
     def held(self, node: str, app: str) -> Resource:
         """Return what is held on a node for an app, whether or not it is free yet."""
         return self._room.held_for(app, node)

@@ -47,7 +47,8 @@ class Line:
         ):
             demand, passed, no_room_for = Demand(self._context, leaf), self._passed, self._no_room_for
             for app in demand.apps:
-                if app.id in passed or (len(app.requests) == 1 and app.requests[0].size in no_room_for):
+                is_stuck = len(app.requests) == 1 and app.requests[0].size in no_room_for
+                if app.id in passed or (is_stuck and not self._context.round.may_hold_room(app.id)):
                     continue
                 for bundle in self._context.round.bundles(app):
                     request = bundle[0].request

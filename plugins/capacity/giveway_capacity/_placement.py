@@ -115,7 +115,11 @@ class _Offer:
         if (first := next(nodes := iter(nodes), None)) is None:
             self._no_room_for.add(smallest)
             return None
-        return context.round.seat(bundle, self._open(itertools.chain([first], nodes)))
+        open_nodes, again = itertools.tee(self._open(itertools.chain([first], nodes)))
+        start = context.round.seat(bundle, open_nodes)
+        if start is None and not any(smallest.fits(context.round.room(node.id)) for node in again):
+            self._no_room_for.add(smallest)  # what is free is held
+        return start
 
     def _fullest_first(self, size: Resource) -> Iterator[Node]:
         cluster = self._context.cluster

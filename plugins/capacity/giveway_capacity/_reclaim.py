@@ -77,7 +77,9 @@ def _least_served_first(context: Context, outlooks: Mapping[str, Outlook]) -> li
 
 def _why(name: str, outlook: Outlook) -> Reason:
     leaf = outlook.partition.leaves[name]
-    template = "{queue} uses {used}, with a guarantee of {guarantee}, and is due {due}"
+    template = "{queue} uses {used}, with a guarantee of {guarantee}"
+    if (leaf.used - outlook.ideal[name]).positive():
+        template += ", and is due {due}"
     facts = {"queue": name, "used": leaf.used, "guarantee": leaf.guarantee, "due": outlook.ideal[name]}
     settings = Setting("guarantee", queue=name, partition=leaf.partition), Setting("preemptable", queue=name)
     return Reason("above-share", template, facts, settings)
