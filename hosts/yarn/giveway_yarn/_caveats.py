@@ -111,7 +111,8 @@ class _Fair:
         short = list(filter(self._short_of_its_minimum, leaves))
         roomy = set(filter(self._has_room, {request.size for _, request in asks}))
         concerned = {
-            "Hadoop miscounts what a minimum share owes {}, so it may preempt more or less (Fair defect D1).": short,
+            "Hadoop miscounts what a minimum share owes {}, so it may preempt more or less "
+            "(Fair defect D1).": short,
             "After a quiet spell Hadoop may preempt for {} at once, before the timeout (Fair defect D2).": [
                 leaf for leaf in leaves if max(self._timeouts(leaf)) > 0
             ],

@@ -1,0 +1,134 @@
+"""Settings under which the Capacity Scheduler's preemption, or one pass of it, can never act."""
+
+import math
+from collections.abc import Iterator
+
+import attrs
+
+from giveway import Cluster, Engine, Node, Resource
+from giveway.plugin import QueueTree
+from giveway_yarn import _capacity_keys as keys
+from giveway_yarn._capacity_tree import queue_key
+from giveway_yarn._check._reading import Obstacle, as_written, some, unexpanded
+from giveway_yarn._conf import Conf
+from giveway_yarn._fair_keys import PREEMPTION as FAIR_SWITCH
+from giveway_yarn._resource_types import RESOURCE_TYPES
+
+POLICIES = "yarn.resourcemanager.scheduler.monitor.policies"
+POLICY = "org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy"
+INTERVAL = keys.PREEMPTION + "monitoring_interval"
+PLENTY = 10**9
+
+
+def capacity_obstacles(conf: Conf, cluster: Cluster | None) -> Iterator[Obstacle]:
+    properties, settings = as_written(conf).properties, conf.policy["plugins"]["capacity"]
+    if not properties.switch(keys.MONITOR):
+        aside = f", and {FAIR_SWITCH} is only for the Fair Scheduler" if FAIR_SWITCH in properties else ""
+        yield Obstacle(keys.MONITOR, f"preemption is off{aside}", "set it to true in yarn-site.xml")
+        return
+    if POLICIES in properties and "Preemption" not in properties.text(POLICIES):
+        yield Obstacle(POLICIES, "none of these policies preempts", f"add {POLICY}")
+    if properties.switch(keys.OBSERVE_ONLY):
+        yield Obstacle(keys.OBSERVE_ONLY, "victims are only logged", "set it to false")
+    if not settings["budget"]:
+        yield Obstacle(keys.BUDGET, "a round may take nothing", "set it above 0; the default is 0.1")
+    if not settings["damping"]:
+        yield Obstacle(
+            keys.DAMPING, "no part of a queue's excess is taken", "set it above 0; the default is 0.2"
+        )
+    yield from _balance(conf)
+    yield from _queues(conf, cluster)
+    if cluster and cluster.nodes and settings["budget"]:
+        yield from _amounts(conf, Resource.sum(cluster.partitions.values()))
+
+
+def _balance(conf: Conf) -> Iterator[Obstacle]:
+    settings, kept = conf.policy["plugins"]["capacity"], 2 * conf.policy["grace"]
+    if not settings["balance"]:
+        return
+    # A warning is dropped only at the end of a round, so that round can still kill.
+    last_chance = kept + as_written(conf).properties.integer(INTERVAL, 3000) / 1000
+    if (wait := settings.get("balance_wait", 0)) > last_chance:
+        yield Obstacle(
+            keys.BALANCE_WAIT,
+            f"balancing waits {wait:g} s to kill, but Hadoop forgets a warning after {kept:g} s",
+            f"set it to at most {kept * 1000:.0f}, or {keys.GRACE} to at least {wait * 500:.0f}",
+        )
+
+
+def _amounts(conf: Conf, total: Resource) -> Iterator[Obstacle]:
+    settings = conf.policy["plugins"]["capacity"]
+    for name in conf.policy["dimensions"]:
+        least = settings["step"].get(name, 1)
+        if (budget := int(total[name] * settings["budget"])) < least <= total[name]:
+            yield Obstacle(
+                keys.BUDGET,
+                f"of the cluster's {total[name]:,} {name} a round may take {budget:,}, "
+                f"so no container with {name} is ever preempted",
+                f"set it to at least {min(1, math.floor(100 * least / total[name] + 1) / 100):g}, "
+                "and enough for the largest container",
+            )
+        if not total[name] and conf.policy["plugins"]["fifo"]["conservative"]:
+            yield Obstacle(
+                keys.CONSERVATIVE,
+                f"a queue must be over its share in every type, and the cluster has no {name}",
+                f"set it to false, or take that type out of {RESOURCE_TYPES}",
+            )
+
+
+def _queues(conf: Conf, cluster: Cluster | None) -> Iterator[Obstacle]:
+    sized = cluster if cluster and cluster.nodes else _any_cluster(conf)
+    tree = Engine.from_plain(conf.policy).queues(sized or Cluster(), 0)
+    open_to_new_leaves = any(path.endswith("*") for path in conf.policy["queues"])
+    leaves = [leaf for leaf in tree.leaves if tree[leaf].preemptable]
+    if not leaves and not open_to_new_leaves:
+        switches = (queue_key(path, keys.DISABLE_PREEMPTION) for path in tree.lineage(tree.leaves[0]))
+        key = next(key for key in switches if as_written(conf).properties.switch(key))
+        yield Obstacle(key, "preemption is disabled in every leaf", "set it to false where apps may give way")
+    elif sized:
+        zone = _DeadZone(
+            tree, sized, conf.policy["dimensions"], conf.policy["plugins"]["capacity"]["dead_zone"]
+        )
+        yield from zone.obstacles(leaves)
+
+
+def _any_cluster(conf: Conf) -> Cluster | None:
+    """Percentages and weights come out alike on every large cluster; absolute amounts do not."""
+    properties = as_written(conf).properties
+    if any(key.endswith("capacity") and "[" in unexpanded(properties, key) for key in properties.below("")):
+        return None
+    labels = {
+        "",
+        *(label for table in conf.policy["queues"].values() for label in table.get("partitions", ())),
+    }
+    size = Resource(dict.fromkeys(conf.policy["dimensions"], PLENTY))
+    return Cluster(Node(f"node {label}", size, partition=label) for label in sorted(labels))
+
+
+@attrs.frozen
+class _DeadZone:
+    tree: QueueTree
+    cluster: Cluster
+    dimensions: list[str]
+    width: float
+
+    def obstacles(self, leaves: list[str]) -> Iterator[Obstacle]:
+        rooms = {leaf: self._room_above_guarantee(leaf) for leaf in leaves}
+        if covered := [leaf for leaf, room in rooms.items() if 0 < room <= self.width]:
+            yield Obstacle(
+                keys.DEAD_ZONE,
+                f"{some(covered)} can fill the cluster within the dead zone of {self.width:g}, "
+                "so nothing is taken back for other queues' guarantees",
+                f"set it below {math.floor(1000 * min(map(rooms.__getitem__, covered))) / 1000 or 0.001:g}",
+            )
+
+    def _room_above_guarantee(self, leaf: str) -> float:
+        """By what part of its guarantee it could outgrow it. Under DRF the largest shares are compared."""
+        rooms = []
+        for label, capacity in self.cluster.partitions.items():
+            quota, total = self.tree.quota(leaf, label), capacity.only(self.dimensions)
+            if share := Resource(quota.guarantee).dominant_share(total):
+                rooms.append(round(1 / share - 1, 6))
+            elif any(quota.limit.values()) or not quota.limit:
+                return math.inf
+        return max(rooms, default=0)
