@@ -6,17 +6,20 @@ its view when it runs.
 
 import click
 
+from ._diff import diff
 from ._place import place
 from ._plan import plan
 from ._plugins import plugins
 from ._queues import queues
 from ._simulate import simulate
+from ._why import why
+from ._yarn import yarn
 
 __all__ = ["main"]
 
 
 @click.group(
-    commands=[plan, place, queues, simulate, plugins],
+    commands=[plan, why, diff, place, queues, simulate, plugins, yarn],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="giveway", message="giveway %(version)s")

@@ -45,7 +45,7 @@ def read_json(path: Path, build: Callable[[Any], T]) -> T:
 
 def read_toml(path: Path, build: Callable[[Any], T]) -> T:
     with reading(path), _parsing("TOML"):
-        plain = _parse_toml(_read(path, MAX_TOML_MIB))
+        plain = parse_toml(_read(path, MAX_TOML_MIB))
     with reading(path):
         return build(plain)
 
@@ -103,7 +103,7 @@ def _parsing(language: str) -> Iterator[None]:
         raise InputError(f"a number in the {language} has thousands of digits") from error
 
 
-def _parse_toml(data: bytes) -> dict[str, Any]:
+def parse_toml(data: bytes) -> dict[str, Any]:
     text = data.decode(json.detect_encoding(data))
     # tomllib needs memory by the square of a dotted key's length, so it must not see a long one.
     if LONG_DOTTED_KEY.search(TOML_TEXT.sub("", text)):

@@ -13,6 +13,25 @@ F = TypeVar("F", bound=Callable[..., None])
 PATH = click.Path(path_type=Path, readable=False)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+engine_state_option = click.option(
+    "--engine-state", type=PATH, metavar="FILE", help="Go on from this saved round. Only read."
+)
+
+
+def _as_changes(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if bad := [pair for pair in pairs if not pair.partition("=")[0].strip() or "=" not in pair]:
+        raise click.BadParameter(f"expected KEY=VALUE, found {bad[0]!r}")
+    return {key.strip(): text for key, _, text in (pair.partition("=") for pair in pairs)}
+
+
+set_option = click.option(
+    "--set",
+    "changes",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=_as_changes,
+    help="Change a setting for this run, as the policy file or Hadoop's files would have it.",
+)
 
 
 def policy_options(command: F) -> F:

@@ -77,6 +77,10 @@ class Page:
         ):
             self._line((line, style))
 
+    def line(self, text: str, *, style: str = "") -> None:
+        """One line that is never wrapped, so that it can be copied."""
+        self._line((self._safe(text), style))
+
     def table(self, headers: Sequence[str], rows: Sequence[Row]) -> None:
         """Names, then figures, then bars on one scale if there is room left.
 

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
-from ._options import PATH, echo_json, json_option, policy_options
+from ._options import PATH, echo_json, engine_state_option, json_option, policy_options, set_option
 
 
 @click.command()
 @click.argument("state_file", metavar="STATE", type=PATH)
 @policy_options
-@click.option("--engine-state", type=PATH, metavar="FILE", help="Go on from this saved round. Only read.")
+@set_option
+@engine_state_option
 @click.option(
     "--save-engine-state",
     type=PATH,
@@ -26,6 +27,7 @@ def plan(
     state_file: Path,
     policy_file: Path | None,
     yarn_conf: Path | None,
+    changes: dict[str, str],
     engine_state: Path | None,
     save_engine_state: Path | None,
     show_all: bool,
@@ -39,11 +41,11 @@ def plan(
     started = time.process_time()
     from giveway import Snapshot, State
 
-    from ._errors import running
+    from ._errors import running, warn
     from ._files import read_json, write_json
     from ._policy import load_policy
 
-    policy = load_policy(policy_file, yarn_conf)
+    policy = load_policy(policy_file, yarn_conf, changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
     state = read_json(engine_state, State.from_plain) if engine_state else None
 
@@ -53,6 +55,8 @@ def plan(
         spent = {"load": round(loaded - started, 6), "decide": round(time.process_time() - loaded, 6)}
         tree = None if as_json else policy.engine.queues(snapshot.cluster, snapshot.now, state)
 
+    for caveat in policy.caveats(snapshot.cluster):
+        warn(caveat)
     if save_engine_state:
         write_json(save_engine_state, decision.state.to_plain(), spare=[state_file, policy_file])
 

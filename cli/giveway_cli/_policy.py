@@ -1,18 +1,22 @@
-"""An engine from a policy file or from Hadoop's configuration."""
+"""An engine from a policy file or from Hadoop's configuration, perhaps with some settings changed."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from giveway import Engine, InputError, Setting
+from giveway import Cluster, Engine, InputError, Setting
 
 from ._errors import BadInput, reading, warn
 from ._files import read_toml
+from ._overrides import overridden
 
 if TYPE_CHECKING:
     from giveway_yarn import Conf
+
+Changes = Mapping[str, str]
 
 
 class Policy(NamedTuple):
@@ -21,29 +25,59 @@ class Policy(NamedTuple):
     """The keys under which the user would write a setting."""
     native: bool
     """Whether values are written as the engine has them. Hadoop's keys have other units and senses."""
+    change_for: Callable[[Setting, Any], tuple[str, str] | None]
+    """The key and the text for `--set` that give a setting a value, if one key can."""
+    changed: Callable[[Changes], "Policy"]
+    caveats: Callable[[Cluster], Sequence[str]]
+    """Where the real scheduler would act otherwise on a cluster."""
 
 
-def load_policy(policy_file: Path | None, yarn_conf: Path | None) -> Policy:
+def load_policy(policy_file: Path | None, yarn_conf: Path | None, changes: Changes | None = None) -> Policy:
     if policy_file and not yarn_conf:
-        return Policy(read_toml(policy_file, Engine.from_plain), lambda setting: [str(setting)], native=True)
+        plain, engine = read_toml(policy_file, lambda plain: (plain, Engine.from_plain(plain)))
+        return _own(plain, engine).changed(changes) if changes else _own(plain, engine)
     if yarn_conf and not policy_file:
-        return _from_hadoop(yarn_conf)
+        return _from_hadoop(yarn_conf, changes or {}, read_hadoop(yarn_conf, changes))
     raise click.UsageError("Give either --policy FILE or --yarn-conf DIR.")
 
 
-def read_hadoop(folder: Path) -> "Conf":
-    from giveway_yarn import read_conf
-
-    try:
-        conf = read_conf(folder)
-    except InputError as error:  # it names the file within the folder
-        raise BadInput(str(error)) from error
+def read_hadoop(folder: Path, changes: Changes | None = None) -> "Conf":
+    conf = _read_quietly(folder, changes or {})
     for warning in conf.warnings:
         warn(warning)
     return conf
 
 
-def _from_hadoop(folder: Path) -> Policy:
-    conf = read_hadoop(folder)
+def _read_quietly(folder: Path, changes: Changes) -> "Conf":
+    from giveway_yarn import read_conf
+
+    try:
+        return read_conf(folder, changes)
+    except InputError as error:  # it names the file within the folder
+        raise BadInput(str(error)) from error
+
+
+def _own(plain: Mapping[str, Any], engine: Engine) -> Policy:
+    def changed(changes: Changes) -> Policy:
+        with reading("--set"):
+            return _own(other := overridden(plain, changes), Engine.from_plain(other))
+
+    return Policy(engine, lambda setting: [str(setting)], True, _as_toml, changed, lambda cluster: ())
+
+
+def _as_toml(setting: Setting, value: Any) -> tuple[str, str]:
+    if isinstance(value, Mapping):
+        return str(setting), "{" + ", ".join(f"{json.dumps(name)} = {value[name]}" for name in value) + "}"
+    return str(setting), json.dumps(value)
+
+
+def _from_hadoop(folder: Path, changes: Changes, conf: "Conf") -> Policy:
+    from giveway_yarn import caveats
+
+    def changed(more: Changes) -> Policy:
+        both = {**changes, **more}
+        return _from_hadoop(folder, both, _read_quietly(folder, both))
+
     with reading(folder):
-        return Policy(Engine.from_plain(conf.policy), conf.keys, native=False)
+        engine = Engine.from_plain(conf.policy)
+    return Policy(engine, conf.keys, False, conf.override, changed, lambda cluster: caveats(conf, cluster))

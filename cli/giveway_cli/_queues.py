@@ -4,16 +4,24 @@ from pathlib import Path
 
 import click
 
-from ._options import PATH, echo_json, json_option, policy_options
+from ._options import PATH, echo_json, json_option, policy_options, set_option
 
 
 @click.command()
 @policy_options
+@set_option
 @click.option(
     "--state", "state_file", type=PATH, metavar="STATE", required=True, help="The cluster, as JSON."
 )
 @json_option
-def queues(*, policy_file: Path | None, yarn_conf: Path | None, state_file: Path, as_json: bool) -> None:
+def queues(
+    *,
+    policy_file: Path | None,
+    yarn_conf: Path | None,
+    changes: dict[str, str],
+    state_file: Path,
+    as_json: bool,
+) -> None:
     """Show each queue's guarantee and limit on a cluster.
 
     Percentages and weights are worked out as amounts of the nodes in STATE.
@@ -24,7 +32,7 @@ def queues(*, policy_file: Path | None, yarn_conf: Path | None, state_file: Path
     from ._files import read_json
     from ._policy import load_policy
 
-    policy = load_policy(policy_file, yarn_conf)
+    policy = load_policy(policy_file, yarn_conf, changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
     with running(state_file):
         tree = policy.engine.queues(snapshot.cluster, snapshot.now)

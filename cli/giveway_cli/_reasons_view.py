@@ -58,7 +58,7 @@ def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequenc
         more = f"and {counted(sum(map(len, rest)), 'container')} of {counted(len(rest), 'more app')}"
         page.say(more, indent=2, style="dim")
     general = (setting for victim in victims for setting in victim.reason.settings if setting.queue is None)
-    _add_settings(page, policy, dict.fromkeys(general), indent=2)
+    add_settings(page, policy, dict.fromkeys(general), indent=2)
 
 
 def add_waiting(page: Page, cluster: Cluster, policy: Policy, waiting: Sequence[Waiting]) -> None:
@@ -73,7 +73,7 @@ def add_waiting(page: Page, cluster: Cluster, policy: Policy, waiting: Sequence[
             apps, reason = _names(page, [row.app for row in group]), group[0].reason
             page.say(f"{apps} in {cluster.apps[group[0].app].queue}", indent=2, hang=4, style="yellow")
             page.say(str(reason), indent=4)
-            _add_settings(page, policy, reason.settings, indent=4)
+            add_settings(page, policy, reason.settings, indent=4)
         if rest := alike[len(told) :]:
             more = counted(sum(map(len, rest)), "more app")
             page.say(f"and {more} for the same cause ({of_code[0].reason.code})", indent=2, style="dim")
@@ -91,7 +91,7 @@ def _fate(victim: Victim, now: float) -> str:
     return f"{fate}, for {victim.claimant}" if victim.claimant else fate
 
 
-def _add_settings(page: Page, policy: Policy, settings: Iterable[Setting], *, indent: int) -> None:
+def add_settings(page: Page, policy: Policy, settings: Iterable[Setting], *, indent: int) -> None:
     hints: dict[str, str] = {}
     for setting in settings:
         advise = policy.native and setting.worth_trying is not None

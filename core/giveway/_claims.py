@@ -29,7 +29,7 @@ def _by_partition(amounts: Mapping[str, Mapping[str, int]] | None) -> Mapping[st
 
 @attrs.frozen
 class Want:
-    """So many containers of one request that an app is owed."""
+    """So many containers of one request that an app is owed. With 0, it is owed a part of one."""
 
     app: str
     request: Request

@@ -56,7 +56,7 @@ class Explanations:
                 self.give(want.app, _ROOM_IS_FREE)
             elif refusal:
                 self.give(want.app, refusal)
-            elif has_enough(want.request.partition):
+            elif want.count and has_enough(want.request.partition):
                 self.give(want.app, _ROOM_IS_SCATTERED)
 
     def _fits_idle_room(self, want: Want) -> bool:

@@ -88,6 +88,15 @@ class Demand:
             user_rooms[app.user] = user_room
         return wants
 
+    def first_in_part(self, partition: str) -> Sequence[Want]:
+        """Return the first request whose user has any room, as owed in part."""
+        for app in self.apps:
+            room = self.user_room(app.user, partition)
+            for request in app.requests:
+                if request.count and request.partition == partition and (not room or any(room.values())):
+                    return [Want(app.id, request, 0)]
+        return ()
+
     def _within_user_limits(self, by_user: Mapping[str, list[Resource]], partition: str) -> Resource:
         total: defaultdict[str, int] = defaultdict(int)
         for user, amounts in by_user.items():

@@ -51,7 +51,7 @@ class Forecaster:
         if self.context.arithmetic.guarantee_first:
             aim = self._divide(self._wanted(wants), None, balancing=True)
         losses = targets(self.context, self.partition.root, aim.ideal, budget, self.context.settings.damping)
-        return Outlook(self.partition, division.ideal, due, wants, losses, division.needy)
+        return self._outlook(division, due, wants, losses)
 
     def _up_to_guarantees(
         self, pending: Sought, damping: float, budget: Resource | None, earlier: Outlook | None
@@ -60,7 +60,22 @@ class Forecaster:
         sought = self._wanted(wants) if self.context.arithmetic.guarantee_first else pending
         division = self._divide(sought, earlier, balancing=False)
         losses = targets(self.context, self.partition.root, division.ideal, budget, damping)
-        return Outlook(self.partition, division.ideal, _guarantee, wants, losses, division.needy)
+        return self._outlook(division, _guarantee, wants, losses)
+
+    def _outlook(
+        self,
+        division: Division,
+        due: Callable[[Branch], Resource],
+        wants: dict[str, Sequence[Want]],
+        losses: Mapping[str, Resource],
+    ) -> Outlook:
+        # Hadoop also preempts for a leaf that is owed less than its next container.
+        for name, demand in () if self.context.arithmetic.guarantee_first else self.demands.items():
+            leaf = self.partition.leaves[name]
+            is_owed = name not in wants and self.context.in_cluster.greater(division.ideal[name], leaf.used)
+            if is_owed and (part := demand.first_in_part(leaf.partition)):
+                wants[name] = part
+        return Outlook(self.partition, division.ideal, due, wants, losses, division.needy)
 
     def _divide(self, sought: Sought, earlier: Outlook | None, *, balancing: bool) -> Division:
         ideal, needy = (dict(earlier.ideal), set(earlier.under_served)) if earlier else ({}, set())

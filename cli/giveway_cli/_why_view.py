@@ -1,0 +1,56 @@
+"""An inquiry for a person: the verdict, the numbers, the rule, and what would change it."""
+
+import shlex
+
+import attrs
+
+from ._inquiry import Finding, Inquiry
+from ._page import Page
+from ._policy import Policy
+from ._reasons_view import add_settings
+from ._text import amounts
+
+
+def show_why(inquiry: Inquiry, policy: Policy) -> None:
+    page = Page(show_all=True)
+    for finding in inquiry.findings:
+        page.say(finding.verdict, style="bold")
+
+    depth = 0
+    for step in inquiry.steps:
+        if step.level == "cluster":
+            page.heading(f"Partition {step.partition}" if step.partition else "The cluster")
+            depth = 0
+        else:
+            page.say(
+                step.name if step.level == "queue" else f"{step.level} {step.name}",
+                indent=2 * depth,
+                style="bold",
+            )
+        page.say(
+            "; ".join(f"{name} {amounts(amount)}" for name, amount in step.figures.items()),
+            indent=2 * depth + 2,
+            hang=2,
+        )
+        depth = min(depth + 1, 8)
+
+    for finding in inquiry.findings:
+        _add_finding(page, policy, finding)
+    page.show()
+
+
+def _add_finding(page: Page, policy: Policy, finding: Finding) -> None:
+    if finding.reason is None:
+        return
+    page.heading(f"The rule that decided: {finding.reason.code}")
+    page.say(str(finding.reason), indent=2)
+    add_settings(
+        page, policy, [attrs.evolve(each, worth_trying=None) for each in finding.reason.settings], indent=2
+    )
+    page.heading("What would change it")
+    for advice in finding.advice:
+        flags = " ".join(f"--set {shlex.quote(f'{key}={text}')}" for key, text in advice.changes.items())
+        page.line(f"  with {flags}", style="green")
+        page.say(advice.effect, indent=4)
+    if not finding.advice:
+        page.say("No change of a setting was found that would.", indent=2)
