@@ -146,3 +146,10 @@ def test_an_ignored_element(tmp_path, inside, remedy):
     finding = only(write_fair(tmp_path, TIMEOUT + inside, ON))
     assert (finding.kind, finding.file, finding.line) == ("ignored", str(tmp_path / "fair-scheduler.xml"), 2)
     assert finding.remedy.startswith(remedy)
+
+
+def test_what_is_assumed_for_a_lone_file_is_no_finding(tmp_path):
+    (write(tmp_path) / "yarn-site.xml").unlink()
+    report = check_conf(tmp_path / "capacity-scheduler.xml")
+    assert report.findings == ()
+    assert MONITOR in report.warnings[0]

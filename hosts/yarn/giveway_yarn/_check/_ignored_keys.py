@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from giveway import InputError
-from giveway_yarn._capacity_tree import AUTO_CREATE_V1, AUTO_CREATE_V2, PREFIX, queue_key
+from giveway_yarn._capacity_templates import AUTO_CREATE_V1, AUTO_CREATE_V2
+from giveway_yarn._capacity_tree import PREFIX, queue_key
 from giveway_yarn._check._finding import Finding, found
 from giveway_yarn._check._known_keys import CLOSED, OF_A_QUEUE, OF_THE_CLUSTER, TEMPLATES
 from giveway_yarn._check._reading import unexpanded

@@ -11,7 +11,7 @@ from giveway_yarn._fair_values import AT_THE_TOP, IN_A_QUEUE
 REFUSAL = "Hadoop would refuse"
 SKIPPED_ELEMENT = "no such element here"
 
-_OUR_LIMIT = re.compile(r"the answer (ignores|takes)|read in its place|giveway")
+_OUR_LIMIT = re.compile(r"the answer (ignores|takes)|read in its place|is taken to be|giveway")
 _OWN_REMEDY = re.compile(r"; ((?:add|copy|for never|give|move|nest|remove|save|use|write)\b.*)")
 _REMEDIES = {
     "neither true nor false": "write true or false",
@@ -23,6 +23,7 @@ _REMEDIES = {
     "no such file|cannot be read": "put the file there, readable",
     "there are no queues": "list the top-level queues here, with commas",
     "cannot be the default": "write fair or drf, and set fifo in the leaves",
+    "but the answer is for": "name this file's scheduler here",
     "not well-formed": "mend the XML at this line",
     "not for a parent": "move it to the leaves",
     "is empty": "give it a value, or remove it",
@@ -37,7 +38,7 @@ _REMEDIES = {
     "is not a (whole )?number": "write a plain number",
     "full name is": "write the full name",
     "third resource type": "switch to the DominantResourceCalculator",
-    "type or unit it does not know": "declare the type in yarn.resource-types; write units as Mi or Gi",
+    "it does not know|knows no unit": "declare the type in yarn.resource-types; write units as Mi or Gi",
 }
 
 

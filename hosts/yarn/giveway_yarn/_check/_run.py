@@ -17,6 +17,8 @@ from giveway_yarn._fair_keys import FairKeys
 from giveway_yarn._fair_values import AT_THE_TOP, IN_A_QUEUE
 from giveway_yarn._folder import read_conf
 from giveway_yarn._properties import Properties
+from giveway_yarn._property_file import read_property_file
+from giveway_yarn._sources import find_sources
 
 
 def check_conf(path: Path, cluster: Cluster | None = None) -> Report:
@@ -35,11 +37,13 @@ def check_conf(path: Path, cluster: Cluster | None = None) -> Report:
     return Report(tuple(findings), tuple(warning for warning, finding in remarks.items() if not finding))
 
 
-def _readable_properties(folder: Path) -> Properties:
+def _readable_properties(path: Path) -> Properties:
     properties = Properties()
-    for name in ("yarn-site.xml", "resource-types.xml", "capacity-scheduler.xml"):
-        with suppress(InputError):
-            properties.load(folder / name)
+    with suppress(InputError):
+        sources = find_sources(path)
+        for file in filter(None, (sources.site, sources.types)):
+            properties.lay(file)
+        properties.lay(sources.capacity or read_property_file(sources.folder / "capacity-scheduler.xml"))
     return properties
 
 
