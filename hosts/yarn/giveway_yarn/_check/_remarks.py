@@ -11,7 +11,9 @@ from giveway_yarn._fair_values import AT_THE_TOP, IN_A_QUEUE
 REFUSAL = "Hadoop would refuse"
 SKIPPED_ELEMENT = "no such element here"
 
-_OUR_LIMIT = re.compile(r"the answer (ignores|takes)|read in its place|is taken to be|giveway")
+_OUR_LIMIT = re.compile(
+    r"the answer (ignores|takes)|read in its place|is taken to be|every created leaf|giveway"
+)
 _OWN_REMEDY = re.compile(r"; ((?:add|copy|for never|give|move|nest|remove|save|use|write)\b.*)")
 _REMEDIES = {
     "neither true nor false": "write true or false",
