@@ -12,7 +12,7 @@ REFUSAL = "Hadoop would refuse"
 SKIPPED_ELEMENT = "no such element here"
 
 _OUR_LIMIT = re.compile(
-    r"the answer (ignores|takes)|read in its place|is taken to be|every created leaf|giveway"
+    r"the answer (gives|ignores|takes)|read in its place|is taken to be|every created leaf|giveway"
 )
 _OWN_REMEDY = re.compile(r"; ((?:add|copy|for never|give|move|nest|remove|save|use|write)\b.*)")
 _REMEDIES = {
