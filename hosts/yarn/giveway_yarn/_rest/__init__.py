@@ -1,0 +1,1 @@
+"""A cluster's state, from the REST API of its ResourceManager."""
