@@ -24,6 +24,8 @@ def write_files(case, folder):
             for key, value in case.get(field, {}).items()
         )
         (folder / name).write_text(f"<configuration>\n{rows}</configuration>\n", encoding="utf-8")
+    if "capacity_xml" in case:
+        (folder / "capacity-scheduler.xml").write_text(case["capacity_xml"], encoding="utf-8")
     if "fair" in case:
         (folder / "fair-scheduler.xml").write_text(case["fair"], encoding="utf-8")
 
@@ -37,3 +39,9 @@ def run_case(case, folder):
     assert result.exit_code == 0, result.stderr
     assert "Hadoop would refuse" not in result.stderr
     return json.loads(result.stdout), result.stderr
+
+
+def run_queues(case, folder):
+    write_files(case, folder)
+    arguments = ["queues", "--state", str(folder / "state.json"), "--yarn-conf", str(folder), "--json"]
+    return CliRunner().invoke(main, arguments, catch_exceptions=False)

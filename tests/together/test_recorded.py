@@ -3,6 +3,7 @@
 Every `recorded/*.jsonl.gz` is run. A line is one case: Hadoop's configuration (`site`, `resource_types`, and
 `capacity` or `fair`), a `state`, perhaps `heartbeats`, and what Hadoop did (`expect`). To run a new kind of
 case, add its files to `write_files` and a check for each new field of `expect` to `CHECKS`.
+The cases of `queues-*` have only nodes, and expect the tree in force or a refusal.
 """
 
 import gzip
@@ -10,11 +11,13 @@ import json
 
 import pytest
 
-from recorded_support import RECORDED, run_case
+from recorded_support import RECORDED, run_case, run_queues
 
 
-def recorded_cases():
+def recorded_cases(*, of_queues=False):
     for path in sorted(RECORDED.glob("*.jsonl.gz")):
+        if path.name.startswith("queues-") != of_queues:
+            continue
         for line in gzip.decompress(path.read_bytes()).splitlines():
             case = json.loads(line)
             yield pytest.param(case, id=f"{path.name.removesuffix('.jsonl.gz')}/{case['name']}")
@@ -102,3 +105,23 @@ def test_the_answer_is_hadoops(case, tmp_path):
     answer, _ = run_case(case, tmp_path)
     for field in sorted(case["expect"].keys() - {"tolerance"}):
         CHECKS[field](answer, case)
+
+
+@pytest.mark.parametrize("case", list(recorded_cases(of_queues=True)))
+def test_the_queues_are_hadoops(case, tmp_path):
+    result, expect = run_queues(case, tmp_path), case["expect"]
+    warned = "Hadoop would refuse" in result.stderr
+    if "refused" in expect:
+        assert (result.exit_code, warned) in [(2, False), (0, True)]
+        assert ".xml" in result.stderr
+        return
+    assert (result.exit_code, warned) == (0, False), result.stderr
+    ours, hadoops = (
+        by(answer["queues"], "queue", "partition") for answer in (json.loads(result.stdout), expect)
+    )
+    for field in ("guarantee", "limit"):
+        compare_amounts(ours, hadoops, field, expect.get("tolerance", {}))
+    for key, row in hadoops.items():
+        assert ours[key]["preemptable"] == row["preemptable"], key
+        if "weight" in row:
+            assert ours[key]["weight"] == pytest.approx(row["weight"]), key

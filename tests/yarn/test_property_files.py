@@ -101,7 +101,6 @@ def test_a_missing_file_is_named(tmp_path, name):
         (P + "max_ignored_over_capacity", f"${{{P}max_ignored_over_capacity}}", "cycle"),
         ("yarn.scheduler.minimum-allocation-mb", "0", "must be at least 1"),
         ("yarn.resourcemanager.scheduler.class", "x.fifo.FifoScheduler", "is not supported"),
-        (C + "legacy-queue-mode.enabled", "false", "is not supported"),
     ],
 )
 def test_a_bad_value_is_reported_where_it_was_written(tmp_path, key, value, cause):

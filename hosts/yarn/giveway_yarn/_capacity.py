@@ -1,18 +1,21 @@
 """Turn a Capacity Scheduler's configuration into a policy for the `capacity` and `fifo` plugins."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
+from giveway import InputError
 from giveway_yarn import _capacity_keys as keys
 from giveway_yarn._capacity_legacy import LegacyRules
+from giveway_yarn._capacity_made import warn_of_made_queues
 from giveway_yarn._capacity_overrides import CapacityOverrides
 from giveway_yarn._capacity_queues import QueueTables, read_leaf_limits
 from giveway_yarn._capacity_refusals import warn_of_refusals
 from giveway_yarn._capacity_tree import PREFIX, queue_key, read_tree
 from giveway_yarn._conf import Conf
 from giveway_yarn._properties import Properties, quoted, seconds
+from giveway_yarn._property_file import read_property_file
 from giveway_yarn._resource_types import RESOURCE_TYPES, minimum_allocation, read_types
+from giveway_yarn._sources import Sources
 
 LEGACY_MODE = PREFIX + "legacy-queue-mode.enabled"
 CALCULATORS = "org.apache.hadoop.yarn.util.resource."
@@ -20,14 +23,17 @@ MEMORY_ONLY, DOMINANT = "DefaultResourceCalculator", "DominantResourceCalculator
 MAX_FACTOR = 1000  # the plugin's bound, checked here so that the fault has Hadoop's key
 
 
-def read_capacity(folder: Path, properties: Properties) -> Conf:
+def read_capacity(sources: Sources, properties: Properties) -> Conf:
     """`properties` holds the site's files; the scheduler's own is laid over them here."""
     monitor_started = properties.flag(keys.MONITOR)
-    own_file = folder / "capacity-scheduler.xml"
-    if own_file.exists() or queue_key("root", "queues") not in properties:
-        properties.load(own_file)
-    if not properties.flag(LEGACY_MODE, True):
-        raise properties.fault(LEGACY_MODE, "legacy queue mode off is not supported")
+    own_file = sources.folder / "capacity-scheduler.xml"
+    if sources.capacity or own_file.exists():
+        properties.lay(sources.capacity or read_property_file(own_file))
+    elif queue_key("root", "queues") not in properties:
+        raise InputError(
+            "cannot be read: there is no such file, and yarn-site.xml has no queues", str(own_file)
+        )
+    legacy = properties.flag(LEGACY_MODE, True)
     monitor_enabled = properties.flag(keys.MONITOR)
     if monitor_enabled and not monitor_started:
         properties.warn(keys.MONITOR, "this starts preemption only in yarn-site.xml, so nothing is preempted")
@@ -36,14 +42,17 @@ def read_capacity(folder: Path, properties: Properties) -> Conf:
     types = read_types(properties)
     all_dimensions = list(dict.fromkeys(types.values()))
     dimensions = _compared_dimensions(properties, all_dimensions)
-    queues = read_tree(properties, types)
-    LegacyRules(properties, dimensions).check(queues.values())
+    queues = read_tree(properties, types, legacy=legacy)
+    LegacyRules(properties, dimensions).check(queues.values(), legacy=legacy)
     warn_of_refusals(properties, queues)
+    warn_of_made_queues(properties, queues)
 
     leaf_limits = read_leaf_limits(properties)
     capacity = (
         _capacity_settings(properties) | leaf_limits | (_optional_passes(properties) if monitor_runs else {})
     )
+    if not legacy:
+        capacity["vectors"] = True
     if monitor_enabled and not monitor_started:
         capacity["observe_only"] = True
     policy = {
@@ -51,10 +60,12 @@ def read_capacity(folder: Path, properties: Properties) -> Conf:
         "hold": 0,
         "dimensions": dimensions,
         "plugins": {"capacity": capacity, "fifo": {"conservative": properties.flag(keys.CONSERVATIVE)}},
-        "queues": QueueTables(properties, all_dimensions, leaf_limits, monitor_enabled).of(queues.values()),
+        "queues": QueueTables(properties, all_dimensions, leaf_limits, monitor_enabled, legacy).of(
+            queues.values()
+        ),
     }
     keys_of = keys.CapacityKeys(properties, queues, monitor_runs)
-    return Conf(policy, properties.warnings, keys_of, CapacityOverrides(keys_of, types, legacy=True))
+    return Conf(policy, properties.warnings, keys_of, CapacityOverrides(keys_of, types, legacy))
 
 
 def _capacity_settings(properties: Properties) -> dict[str, Any]:

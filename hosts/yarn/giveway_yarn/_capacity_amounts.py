@@ -1,4 +1,4 @@
-"""The three forms in which a Capacity queue's minimum and maximum are written."""
+"""The forms in which a Capacity queue's minimum and maximum are written."""
 
 import re
 from collections.abc import Mapping
@@ -19,8 +19,23 @@ class Weight:
     value: float
 
 
-Minimum = Percent | Weight | Resource
-Maximum = Percent | Resource | None
+@attrs.frozen
+class Vector:
+    """Not all amounts, which only legacy mode off allows."""
+
+    parts: Mapping[str, int | Percent | Weight]
+
+    @property
+    def amounts(self) -> Resource:
+        return Resource({name: part for name, part in self.parts.items() if isinstance(part, int)})
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return {name: part.value for name, part in self.parts.items() if isinstance(part, Weight)}
+
+
+Minimum = Percent | Weight | Resource | Vector
+Maximum = Percent | Resource | Vector | None
 
 
 def read_minimum(properties: Properties, key: str, types: Mapping[str, str]) -> Minimum:
@@ -69,7 +84,9 @@ def _absolute(properties: Properties, key: str, text: str, types: Mapping[str, s
         if written and not parts:
             raise properties.fault(key, f"{quoted(entry.strip())} needs a whole number right after the =")
         if parts and parts["unit"] == "w":
-            raise properties.fault(key, "weights in a vector are not supported in legacy queue mode")
+            raise properties.fault(
+                key, "weights in a vector are not supported in legacy queue mode; turn it off"
+            )
         if not parts or parts["unit"] not in UNITS or name.strip() not in types:
             properties.warn(key, f"Hadoop drops {quoted(entry.strip())}, whose type or unit it does not know")
         elif (amount := int(parts["digits"]) * UNITS[parts["unit"]] // MIB) > LARGEST:

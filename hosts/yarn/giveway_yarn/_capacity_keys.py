@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from giveway import Setting
-from giveway_yarn._capacity_tree import PREFIX, WrittenQueue, queue_key
+from giveway_yarn._capacity_tree import PREFIX, WrittenQueue
 from giveway_yarn._properties import Properties
 from giveway_yarn._resource_types import MINIMUM_ALLOCATION
 
@@ -76,43 +76,47 @@ class CapacityKeys:
     monitor_runs: bool
 
     def __call__(self, setting: Setting) -> Sequence[str]:
-        path, lineage = self._locate(setting.queue or "root")
+        holder, lineage = self._locate(setting.queue or "root")
         match setting.plugin, setting.name:
             case (None, "preemptable") | ("capacity", "observe_only") if not self.monitor_runs:
                 return [MONITOR]
             case None, "preemptable":
-                return [
-                    self._deciding_switch(lineage, DISABLE_PREEMPTION) or queue_key(path, DISABLE_PREEMPTION)
-                ]
+                return [self._deciding_switch(lineage, DISABLE_PREEMPTION) or holder.key(DISABLE_PREEMPTION)]
             case "capacity", "intra_queue" if self.properties.flag(SWITCHES["intra_queue"]):
-                own = self._deciding_switch(lineage, DISABLE_INTRA_QUEUE) or queue_key(
-                    path, DISABLE_INTRA_QUEUE
-                )
+                own = self._deciding_switch(lineage, DISABLE_INTRA_QUEUE) or holder.key(DISABLE_INTRA_QUEUE)
                 return [own, SWITCHES["intra_queue"]]
             case None, "guarantee" | "weight":
-                return [queue_key(path, "capacity", setting.partition)]
+                return [holder.key("capacity", setting.partition)]
             case None, "limit":
-                return [queue_key(path, "maximum-capacity", setting.partition)]
+                return [holder.key("maximum-capacity", setting.partition)]
             case "capacity", name if name in LEAF_LIMITS:
-                shared, own = PREFIX + LEAF_LIMITS[name], queue_key(path, LEAF_LIMITS[name])
+                shared, own = PREFIX + LEAF_LIMITS[name], holder.key(LEAF_LIMITS[name])
                 if setting.queue is None:
                     return [shared]
                 return [shared, own] if shared in self.properties and own not in self.properties else [own]
             case "capacity", "order" if setting.queue:
-                return [queue_key(path, ORDERING)]
+                return [holder.key(ORDERING)]
             case "capacity", "priority" if setting.queue:
-                return [queue_key(path, "priority")]
+                return [holder.key("priority")]
             case "capacity", "user_weights":
                 return [key for queue in lineage for key in user_weight_keys(self.properties, queue).values()]
         return list(_OF_CLUSTER.get((setting.plugin, setting.name), []))
 
-    def _locate(self, path: str) -> tuple[str, list[WrittenQueue]]:
-        """The path under which a queue's keys go, and the written queues from there up."""
+    def holder(self, path: str) -> WrittenQueue:
+        """The queue or template under which a queue's keys go."""
+        return self._locate(path)[0]
+
+    def _locate(self, path: str) -> tuple[WrittenQueue, list[WrittenQueue]]:
+        """The holder of a queue's keys, and the written queues from there up."""
         written = path
         while written and written not in self.queues:
             written = written.rpartition(".")[0]
         nearest = self.queues[written or "root"]
-        return nearest.path if nearest.reservable else path, nearest.lineage()
+        if nearest.path == path or nearest.reservable:
+            return nearest, nearest.lineage()
+        pattern = "*" if path.rpartition(".")[0] == nearest.path else "**"
+        holder = nearest.made.get(pattern) or WrittenQueue(path, nearest)
+        return holder, holder.lineage()
 
     def _deciding_switch(self, lineage: Sequence[WrittenQueue], suffix: str) -> str | None:
         switches = (queue.key(suffix) for queue in lineage)
@@ -121,6 +125,5 @@ class CapacityKeys:
 
 def user_weight_keys(properties: Properties, queue: WrittenQueue) -> dict[str, str]:
     """The key of each user who has a weight in this very queue."""
-    prefix = queue.key(USER_SETTINGS)
-    tails = [tail for tail in properties.below(prefix) if tail.endswith(".weight")]
-    return {tail.removesuffix(".weight"): prefix + tail for tail in tails}
+    keys = queue.keys_below(properties, USER_SETTINGS)
+    return {tail.removesuffix(".weight"): key for tail, key in keys.items() if tail.endswith(".weight")}

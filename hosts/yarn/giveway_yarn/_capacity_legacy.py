@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 import attrs
 
 from giveway import Resource
-from giveway_yarn._capacity_amounts import Maximum, Minimum, Weight
+from giveway_yarn._capacity_amounts import Maximum, Minimum, Vector, Weight
 from giveway_yarn._capacity_tree import WrittenQueue
 from giveway_yarn._properties import Properties
 from giveway_yarn._units import Percent
@@ -20,14 +20,18 @@ class LegacyRules:
     dimensions: Sequence[str]  # those that the calculator compares
     _ceilings: dict[tuple[WrittenQueue | None, str], Resource] = attrs.field(factory=dict, init=False)
 
-    def check(self, queues: Collection[WrittenQueue]) -> None:
-        """Raise on the first fault. Parents must come before their children."""
+    def check(self, queues: Collection[WrittenQueue], *, legacy: bool) -> None:
+        """Raise on the first fault. Parents must come before their children.
+
+        The rules on absolute maxima hold with legacy mode off too.
+        """
         for queue in queues:
-            self._check_partitions_agree(queue)
+            if legacy:
+                self._check_partitions_agree(queue)
             for label in queue.shares:
                 self._check_maximum(queue, label)
         for queue in queues:
-            if queue.children:
+            if legacy and queue.children:
                 self._check_children(queue)
 
     def _check_partitions_agree(self, queue: WrittenQueue) -> None:
@@ -114,6 +118,8 @@ _NAMES = {Percent: "a percentage", Weight: "a weight", Resource: "an absolute am
 
 
 def _amounts(written: Minimum | Maximum) -> Resource:
+    if isinstance(written, Vector) and not any(isinstance(part, Percent) for part in written.parts.values()):
+        return written.amounts if written.amounts["memory"] else Resource()
     return written if isinstance(written, Resource) else Resource()
 
 

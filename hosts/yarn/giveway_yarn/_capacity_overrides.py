@@ -47,8 +47,7 @@ class CapacityOverrides:
 
     def _share(self, setting: Setting, value: Value) -> str | None:
         """Legacy mode lets no queue change its form of capacity alone, nor one percentage of a sum."""
-        queue = self.keys_of.queues.get(setting.queue or "root")
-        minimum = queue.share(setting.partition).minimum if queue else Weight(1)
+        minimum = self.keys_of.holder(setting.queue or "root").share(setting.partition).minimum
         if isinstance(value, Mapping):
             fits = isinstance(minimum, Resource) or not self.legacy
             return f"[{spell_amounts(value, self.types)}]" if fits else None

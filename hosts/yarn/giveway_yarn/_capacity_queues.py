@@ -1,12 +1,12 @@
 """Write the Capacity tree as a policy's `queues`, leaving out whatever a queue would inherit anyway."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
 
 from giveway import Resource
-from giveway_yarn._capacity_amounts import Weight
+from giveway_yarn._capacity_amounts import Vector, Weight
 from giveway_yarn._capacity_keys import (
     DISABLE_INTRA_QUEUE,
     DISABLE_PREEMPTION,
@@ -15,13 +15,14 @@ from giveway_yarn._capacity_keys import (
     SWITCHES,
     user_weight_keys,
 )
-from giveway_yarn._capacity_tree import AUTO_CREATE_V2, PREFIX, Share, WrittenQueue
+from giveway_yarn._capacity_tree import PREFIX, MadeQueue, Share, WrittenQueue
 from giveway_yarn._properties import LARGEST, Properties, quoted
 from giveway_yarn._units import Percent
 
 Table = dict[str, Any]
 
 _HADOOP_LEAF_LIMITS = {"user_limit_factor": 1.0, "min_user_percent": 100.0, "master_limit": 0.1}
+_OF_FLEXIBLE_LEAVES = {"user_limit_factor": -1, "master_limit": 1.0}
 _POLICIES = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.policy."
 _APP_ORDERS = {
     "fifo": "fifo",
@@ -30,20 +31,17 @@ _APP_ORDERS = {
     _POLICIES + "FairOrderingPolicy": "fair",
 }
 _QUEUE_ORDERS = ("utilization", "priority-utilization")
-_TEMPLATES = (
-    "leaf-queue-template.",
-    "auto-queue-creation-v2.template.",
-    "auto-queue-creation-v2.leaf-template.",
-)
 
 
 def read_leaf_limits(
-    properties: Properties, prefix: str = PREFIX, defaults: Mapping[str, float] = _HADOOP_LEAF_LIMITS
+    properties: Properties,
+    key_of: Callable[[str], str] = PREFIX.__add__,
+    defaults: Mapping[str, float] = _HADOOP_LEAF_LIMITS,
 ) -> dict[str, float]:
-    """The limits on users and masters: the cluster's, or with a queue's prefix, that queue's."""
+    """The limits on users and masters: the cluster's, or with a queue's keys, that queue's."""
     limits = {}
     for name, suffix in LEAF_LIMITS.items():
-        key = prefix + suffix
+        key = key_of(suffix)
         uncapped = name == "user_limit_factor" and properties.number(key, 0, least=-1) == -1
         most = 100 if name == "min_user_percent" else LARGEST
         limits[name] = -1 if uncapped else properties.number(key, defaults[name], most=most)
@@ -56,21 +54,23 @@ class QueueTables:
     dimensions: Sequence[str]
     leaf_limits: Mapping[str, float]  # what the plugin's own table says
     monitor_enabled: bool
+    legacy: bool
 
     def of(self, queues: Iterable[WrittenQueue]) -> dict[str, Table]:
         tables = {}
         for queue in queues:
-            table = self._shares(queue.shares, is_root=not queue.parent) | self._preemptable(queue)
-            if options := self._options(queue):
-                table["capacity"] = options
-            if table:
+            if table := self._table(queue):
                 tables[queue.path] = table
             if queue.reservable:
                 whole = {label: _all_of(share) for label, share in queue.shares.items()}
                 tables[f"{queue.path}.{queue.name}-default"] = self._shares(whole)
-            if queue.creates_leaves:
-                tables[f"{queue.path}.*"] = self._template(queue)
+            tables |= {made.path: self._table(made) for made in queue.made.values()}
         return tables
+
+    def _table(self, queue: WrittenQueue) -> Table:
+        table = self._shares(queue.shares, is_root=not queue.parent) | self._preemptable(queue)
+        options = self._options(queue) | ({} if self.legacy else _vector_options(queue))
+        return table | {"capacity": options} if options else table
 
     def _shares(self, shares: Mapping[str, Share], *, is_root: bool = False) -> Table:
         partitions = {label: self._share(share, is_root=is_root) for label, share in shares.items()}
@@ -84,20 +84,23 @@ class QueueTables:
         table: Table = (
             {"weight": minimum.value} if isinstance(minimum, Weight) else {"guarantee": self._amount(minimum)}
         )
-        # Hadoop ignores a maximum unless both it and the minimum are absolute, or neither. Root is exempt.
-        if maximum is not None and (
-            is_root or isinstance(maximum, Resource) == isinstance(minimum, Resource)
-        ):
+        # Legacy mode ignores a maximum unless it and the minimum are both absolute, or neither. Not root's.
+        alike = isinstance(maximum, Resource) == isinstance(minimum, Resource)
+        if maximum is not None and (is_root or alike if self.legacy else not is_root):
             table["limit"] = self._amount(maximum)
         return table
 
-    def _amount(self, written: Percent | Resource) -> str | dict[str, int]:
+    def _amount(self, written: Percent | Resource | Vector) -> str | dict[str, int | str]:
+        if isinstance(written, Percent):
+            return str(written)
         # A type that Hadoop's vector leaves out is 0, where a policy's would be unbounded.
-        return (
-            str(written)
-            if isinstance(written, Percent)
-            else {name: written[name] for name in self.dimensions}
-        )
+        given = written.parts if isinstance(written, Vector) else written
+        parts = {name: given.get(name, 0) for name in self.dimensions}
+        return {
+            name: part if isinstance(part, int) else str(part)
+            for name, part in parts.items()
+            if not isinstance(part, Weight)
+        }
 
     def _preemptable(self, queue: WrittenQueue) -> Table:
         if not self.monitor_enabled:
@@ -113,9 +116,11 @@ class QueueTables:
     def _options(self, queue: WrittenQueue) -> Table:
         options: Table = {}
         if queue.runs_apps:
-            limits = read_leaf_limits(self.properties, queue.key(""), self.leaf_limits)
-            options |= self._unlike_the_plugins(limits)
-            if (order := self._app_order(queue)) != "fifo":
+            defaults = _OF_FLEXIBLE_LEAVES if isinstance(queue, MadeQueue) and queue.flexible else {}
+            limits = read_leaf_limits(self.properties, queue.key, {**self.leaf_limits, **defaults})
+            in_full = queue.name == "**"  # so that it inherits nothing from the pattern that made its parent
+            options |= limits if in_full else self._unlike_the_plugins(limits)
+            if (order := self._app_order(queue)) != "fifo" or in_full:
                 options["order"] = order
             self._check_user_weights(queue, limits["min_user_percent"])
         else:
@@ -175,16 +180,20 @@ class QueueTables:
                 key, f"a parent takes {' or '.join(_QUEUE_ORDERS)}, not {quoted(written)}"
             )
 
-    def _template(self, parent: WrittenQueue) -> Table:
-        for prefix in map(parent.key, _TEMPLATES):
-            for tail in self.properties.below(prefix):
-                self.properties.warn(
-                    prefix + tail, "templates are not supported, and the answer ignores this"
-                )
-        if not self.properties.flag(parent.key(AUTO_CREATE_V2)):
-            return {"guarantee": "0%"}
-        options = self._unlike_the_plugins({"user_limit_factor": -1, "master_limit": 1.0})
-        return {"weight": 1.0, "capacity": options} if options else {"weight": 1.0}
+
+def _vector_options(queue: WrittenQueue) -> Table:
+    weights = {
+        f"{label}:{dimension}" if label else dimension: weight
+        for label, share in queue.shares.items()
+        if queue.parent and isinstance(share.minimum, Vector)
+        for dimension, weight in share.minimum.weights.items()
+    }
+    names = [child.name for child in queue.children]
+    options = {
+        "vector_weights": weights,
+        "child_order": names if names != sorted(names) or queue.made else [],
+    }
+    return {name: value for name, value in options.items() if value}
 
 
 def _all_of(share: Share) -> Share:

@@ -1,19 +1,26 @@
 """The Capacity Scheduler's queue tree, as it is written."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import attrs
 
-from giveway_yarn._capacity_amounts import Maximum, Minimum, read_maximum, read_minimum
+from giveway_yarn._capacity_amounts import Maximum, Minimum, Weight, read_maximum, read_minimum
+from giveway_yarn._capacity_templates import (
+    AUTO_CREATE_V1,
+    AUTO_CREATE_V2,
+    LEAF_TEMPLATE,
+    V1_TEMPLATE,
+    creation_depth,
+    v2_templates,
+)
+from giveway_yarn._capacity_vectors import read_vector_maximum, read_vector_minimum
 from giveway_yarn._conf import MAX_DEPTH
 from giveway_yarn._properties import Properties, quoted
 from giveway_yarn._units import Percent
 
 PREFIX = "yarn.scheduler.capacity."
 LABELS = "accessible-node-labels"
-AUTO_CREATE_V1 = "auto-create-child-queue.enabled"
-AUTO_CREATE_V2 = "auto-queue-creation-v2.enabled"
 
 
 @attrs.frozen
@@ -32,6 +39,7 @@ class WrittenQueue:
     shares: dict[str, Share] = attrs.Factory(dict)  # "" and each label that it has a key for
     creates_leaves: bool = False
     reservable: bool = False
+    made: "dict[str, MadeQueue]" = attrs.field(factory=dict, repr=False)  # by pattern
 
     @property
     def name(self) -> str:
@@ -48,16 +56,37 @@ class WrittenQueue:
     def key(self, name: str, label: str = "") -> str:
         return queue_key(self.path, name, label)
 
+    def keys_below(self, properties: Properties, start: str) -> dict[str, str]:
+        """The queue's keys that begin so, by what follows."""
+        return {tail: self.key(start + tail) for tail in properties.below(self.key(start))}
+
     def lineage(self) -> "list[WrittenQueue]":
         """This queue and its ancestors, nearest first."""
         return [self, *self.parent.lineage()] if self.parent else [self]
+
+
+@attrs.define(eq=False, kw_only=True)
+class MadeQueue(WrittenQueue):
+    """Any leaf that is created on demand. Each of its keys is that of the first template to have it."""
+
+    properties: Properties = attrs.field(repr=False)
+    templates: Sequence[str]
+    flexible: bool  # created by auto-queue-creation-v2
+
+    def key(self, name: str, label: str = "") -> str:
+        keys = [template + (f"{LABELS}.{label}.{name}" if label else name) for template in self.templates]
+        return next((key for key in keys if key in self.properties), keys[0])
+
+    def keys_below(self, properties: Properties, start: str) -> dict[str, str]:
+        tails = (tail for template in self.templates for tail in properties.below(template + start))
+        return {tail: self.key(start + tail) for tail in tails}
 
 
 def queue_key(path: str, name: str, label: str = "") -> str:
     return f"{PREFIX}{path}.{LABELS}.{label}.{name}" if label else f"{PREFIX}{path}.{name}"
 
 
-def read_tree(properties: Properties, types: Mapping[str, str]) -> dict[str, WrittenQueue]:
+def read_tree(properties: Properties, types: Mapping[str, str], *, legacy: bool) -> dict[str, WrittenQueue]:
     """The queues by path, each before its children."""
     queues = {}
     unread = [WrittenQueue("root")]
@@ -65,8 +94,10 @@ def read_tree(properties: Properties, types: Mapping[str, str]) -> dict[str, Wri
         queue = unread.pop()
         queues[queue.path] = queue
         _read_children(properties, queue)
-        for label in ["", *_labels(properties, queue)]:
-            queue.shares[label] = _read_share(properties, queue, label, types)
+        _add_made_queues(properties, queue)
+        for each in (queue, *queue.made.values()):
+            for label in ["", *_labels(properties, each)]:
+                each.shares[label] = _read_share(properties, each, label, types, legacy=legacy)
         unread.extend(reversed(queue.children))
     return queues
 
@@ -92,22 +123,45 @@ def _read_children(properties: Properties, queue: WrittenQueue) -> None:
         raise properties.fault(queue.key("reservable"), "only a leaf queue can be reservable")
 
 
+def _add_made_queues(properties: Properties, parent: WrittenQueue) -> None:
+    def add(pattern: str, templates: Sequence[str], *, flexible: bool = True) -> None:
+        parent.made[pattern] = MadeQueue(
+            f"{parent.path}.{pattern}", parent, properties=properties, templates=templates, flexible=flexible
+        )
+
+    if properties.flag(parent.key(AUTO_CREATE_V1)):
+        add("*", [parent.key(V1_TEMPLATE)], flexible=False)
+    elif parent.creates_leaves:
+        add("*", v2_templates(properties, PREFIX, parent.path, LEAF_TEMPLATE))
+        if creation_depth(properties, PREFIX, parent.path) > 1:
+            add("**", v2_templates(properties, PREFIX, f"{parent.path}.*", LEAF_TEMPLATE))
+
+
 def _labels(properties: Properties, queue: WrittenQueue) -> list[str]:
     if queue.parent:
-        tails = list(properties.below(queue.key(f"{LABELS}.")))
+        tails = list(queue.keys_below(properties, f"{LABELS}."))
     else:  # Root is in every partition that any key names, even a key of a queue that is gone.
         tails = [f".{rest}".partition(f".{LABELS}.")[2] for rest in properties.below(queue.key(""))]
     return sorted({tail.partition(".")[0] for tail in tails if "." in tail} - {""})
 
 
-def _read_share(properties: Properties, queue: WrittenQueue, label: str, types: Mapping[str, str]) -> Share:
+def _read_share(
+    properties: Properties, queue: WrittenQueue, label: str, types: Mapping[str, str], *, legacy: bool
+) -> Share:
     minimum_key, maximum_key = queue.key("capacity", label), queue.key("maximum-capacity", label)
+    minimum_of, maximum_of = (
+        (read_minimum, read_maximum) if legacy else (read_vector_minimum, read_vector_maximum)
+    )
 
     def counts(key: str) -> bool:
         return bool(queue.parent) or properties.text(key).startswith("[")
 
+    minimum: Minimum | None = Percent(100)
+    if isinstance(queue, MadeQueue) and minimum_key not in properties:
+        minimum = Weight(1) if queue.flexible else Percent(0)
+    elif counts(minimum_key):
+        minimum = minimum_of(properties, minimum_key, types)
     # Of root's percentages, Hadoop reads only the maximum in the default partition.
-    minimum = read_minimum(properties, minimum_key, types) if counts(minimum_key) else Percent(100)
-    if label and not counts(maximum_key):
-        return Share(minimum)
-    return Share(minimum, read_maximum(properties, maximum_key, types, labelled=bool(label)))
+    has_maximum = not label or counts(maximum_key)
+    maximum = maximum_of(properties, maximum_key, types, labelled=bool(label)) if has_maximum else None
+    return Share(Percent(0), Percent(0)) if minimum is None else Share(minimum, maximum)

@@ -14,6 +14,7 @@ from giveway_yarn._fair_tree import Allocations
 from giveway_yarn._fair_values import Written
 from giveway_yarn._properties import Properties, quoted, seconds
 from giveway_yarn._resource_types import minimum_allocation, read_types
+from giveway_yarn._sources import Sources
 
 OWN_FILE = "fair-scheduler.xml"
 NEVER = -1
@@ -40,16 +41,16 @@ OF_THE_ENGINE = ("guarantee", "limit", "weight", "preemptable")
 Tables = dict[str, dict[str, Any]]
 
 
-def read_fair(folder: Path, site: Properties) -> Conf:
+def read_fair(sources: Sources, site: Properties) -> Conf:
     types = read_types(site)
     minimum_allocation(site, least=0)  # for its refusals
-    top = read_allocations(_allocation_file(folder, site))
+    top = read_allocations(sources.allocations or _allocation_file(sources.folder, site))
     lay_over(top, site)
     allocations = Allocations(top, types)
 
     defaults = _values(allocations.defaults)
     default_limit = {"limit": defaults.pop("limit")} if "limit" in defaults else {}
-    fair = FIXED | DEFAULTS | site_settings(site, types) | defaults
+    fair: dict[str, Any] = FIXED | DEFAULTS | site_settings(site, types) | defaults
     if allocations.user_limits:
         fair["max_apps_of_users"] = allocations.user_limits
     tables = _queue_tables(allocations, default_limit)

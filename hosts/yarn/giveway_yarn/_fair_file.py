@@ -82,7 +82,9 @@ class _Builder(XmlReader):
     def startElement(self, name: str, attrs: AttributesImpl) -> None:
         if name.endswith(":include"):
             target = quoted(attrs.get("href", ""))
-            raise self.fault(f"the include of {target} is not supported; copy its elements in")
+            raise self.fault(
+                f"Hadoop does not follow the include of {target} in this file; copy its elements in"
+            )
         element = Element(self.path, self.line, name, self.document.warnings, dict(attrs.items()))
         self._open[-1].children.append(element)
         self._open.append(element)

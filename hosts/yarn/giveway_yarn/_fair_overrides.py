@@ -1,4 +1,4 @@
-"""Overrides of the Fair Scheduler: laying them over the allocation file, and finding the one for a setting."""
+"""Lay overrides over the Fair Scheduler's allocation file, and find the one that gives a setting a value."""
 
 from collections.abc import Mapping
 

@@ -1,23 +1,26 @@
-"""Find out which scheduler a folder configures, and hand over to its reader."""
+"""Find out which scheduler is configured, and hand over to its reader."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from giveway_yarn._capacity import read_capacity
+from giveway_yarn._capacity_keys import MONITOR
 from giveway_yarn._conf import Conf
 from giveway_yarn._fair import read_fair
-from giveway_yarn._properties import Properties
+from giveway_yarn._fair_keys import PREEMPTION
+from giveway_yarn._properties import Properties, quoted
+from giveway_yarn._sources import SCHEDULER, Sources, find_sources
 
-SCHEDULER = "yarn.resourcemanager.scheduler.class"
 PACKAGE = "org.apache.hadoop.yarn.server.resourcemanager.scheduler."
 CAPACITY = PACKAGE + "capacity.CapacityScheduler"
 FAIR = PACKAGE + "fair.FairScheduler"
 
 READERS = {CAPACITY: read_capacity, FAIR: read_fair}
+SWITCHES = {CAPACITY: MONITOR, FAIR: PREEMPTION}
 
 
 def read_conf(path: Path, overrides: Mapping[str, str] = {}) -> Conf:
-    """Read `yarn-site.xml` in a folder, and the files beside it that its scheduler uses.
+    """Read a ResourceManager's configuration: a folder with `yarn-site.xml`, or one file and those beside it.
 
     `overrides` are Hadoop's keys, laid over the files, even over what is final; an empty text unsets one.
     In an allocation file, `root.a.weight` is a queue's element, and a bare name is a top-level one.
@@ -25,11 +28,26 @@ def read_conf(path: Path, overrides: Mapping[str, str] = {}) -> Conf:
     Raises:
         InputError: With the file, the line or key, and the cause.
     """
-    site = Properties(overrides)
-    site.load(path / "yarn-site.xml")
-    scheduler = site.text(SCHEDULER, CAPACITY).strip()
+    sources, site = find_sources(path), Properties(overrides)
+    if sources.site:
+        site.lay(sources.site)
+    scheduler = _scheduler(sources, site)
+    if not sources.site:
+        site.assume(path, SWITCHES[scheduler], "true", "there is no yarn-site.xml beside it")
+    if sources.types:
+        site.lay(sources.types)
+    return READERS[scheduler](sources, site)
+
+
+def _scheduler(sources: Sources, site: Properties) -> str:
+    """A scheduler's own file, named by the operator, settles it."""
+    written = site.text(SCHEDULER, CAPACITY).strip()
+    scheduler = FAIR if sources.allocations else CAPACITY if sources.capacity else written
     if scheduler not in READERS:
-        raise site.fault(SCHEDULER, f"{scheduler!r} is not supported; giveway reads {', '.join(READERS)}")
-    if (resource_types := path / "resource-types.xml").exists():
-        site.load(resource_types)
-    return READERS[scheduler](path, site)
+        raise site.fault(SCHEDULER, f"{quoted(written)} is not supported; giveway reads {', '.join(READERS)}")
+    if scheduler != written and sources.site:
+        ours, theirs = (name.rpartition(".")[2] for name in (scheduler, written))
+        site.warn(
+            SCHEDULER, f"the cluster runs {quoted(theirs)}, but the answer is for the given file of {ours}"
+        )
+    return scheduler

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from giveway import InputError
-from giveway_yarn._property_file import Property, read_property_file
+from giveway_yarn._property_file import Property, PropertyFile
 
 MAX_SUBSTITUTIONS = 20
 MAX_EXPANDED = 65_536
 LARGEST = 2**63 - 1024  # the last float that a policy can hold
 
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
+_FROM_ENVIRONMENT = re.compile(r"(env\.[^:-]+):?-(.*)", re.DOTALL)
 # What Java parses, which is not what Python does: "1.5f" is a number, "1_000" is not.
 FLOAT = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)[fFdD]?", re.ASCII)
 _INTEGER = re.compile(r"[-+]?\d{1,19}|(-?0[xX][0-9a-fA-F]{1,16})", re.ASCII)
@@ -30,15 +31,23 @@ class Properties:
         self._last_file = Path()
         self._warnings: dict[str, None] = {}
 
-    def load(self, path: Path) -> None:
+    def lay(self, file: PropertyFile) -> None:
         """Lay a file over the earlier ones."""
-        for entry in read_property_file(path):
+        for entry in file.properties:
             if entry.value and entry.name not in self._final:
                 self._set[entry.name] = entry
             if entry.final:
                 self._final.add(entry.name)
         self._sorted_keys = sorted(self._set)
-        self._last_file = path
+        self._last_file = file.path
+
+    def assume(self, path: Path, key: str, text: str, cause: str) -> None:
+        """Give a key the value that a missing file most likely has, and say so."""
+        self.lay(PropertyFile(path, [Property(path, 0, key, text)]))
+        if key not in self.overrides:
+            self.warn(
+                key, f"{cause}, so this is taken to be {text}, and the rest of that file as its defaults"
+            )
 
     def __contains__(self, key: str) -> bool:
         self.mark_read(key)
@@ -62,9 +71,9 @@ class Properties:
         text = self._set[key].value
         for _ in range(MAX_SUBSTITUTIONS):
             variable = _VARIABLE.search(text)
-            if not variable or variable[1] not in self:
+            if not variable or (value := self._variable(key, variable[1])) is None:
                 return text
-            text = text[: variable.start()] + self._set[variable[1]].value + text[variable.end() :]
+            text = text[: variable.start()] + value + text[variable.end() :]
             if len(text) > MAX_EXPANDED:
                 raise self.fault(key, f"its variables expand past the limit of {MAX_EXPANDED:,} characters")
         raise self.fault(key, f"its variables form a cycle, or take {MAX_SUBSTITUTIONS} replacements or more")
@@ -121,11 +130,24 @@ class Properties:
         unread = "nothing reads this key in this configuration, so it changes nothing"
         return (*self._warnings, *(f"{self._place(key)}: {unread}." for key in self._unread))
 
+    def _variable(self, key: str, name: str) -> str | None:
+        """The daemon's environment is unknown, so only an override or a default can stand for it."""
+        with_default = _FROM_ENVIRONMENT.fullmatch(name)
+        name = with_default[1] if with_default else name
+        if name in self:
+            return self._set[name].value
+        if with_default:
+            self.warn(
+                key, f"{quoted(name)} is unknown here, so its default {quoted(with_default[2])} is used"
+            )
+            return with_default[2]
+        return None
+
     def _place(self, key: str) -> str:
         if key in self.overrides:
             return f"--set {key}"
-        entry = self._set.get(key)
-        return f"{entry.path}, line {entry.line}, {key}" if entry else f"{self._last_file}, {key}"
+        entry = self._set.get(key) or Property(self._last_file, 0)
+        return f"{entry.path}, line {entry.line}, {key}" if entry.line else f"{entry.path}, {key}"
 
     def _not_a(self, kind: str, key: str, text: str) -> InputError:
         if variable := _VARIABLE.search(text):

@@ -1,34 +1,46 @@
 """Read the properties of one XML file, in the order written."""
 
+import os
 from pathlib import Path
 from xml.sax.xmlreader import AttributesImpl
 
 import attrs
 
+from giveway import InputError
 from giveway_yarn._xml import XmlReader
+
+MAX_INCLUDES = 32
 
 
 @attrs.define
 class Property:
     path: Path
-    line: int
+    line: int  # 0 in a form that has no lines
     name: str = ""
     value: str = ""
     final: bool = False
 
 
-def read_property_file(path: Path) -> list[Property]:
-    collector = _Collector(path)
-    collector.read()
-    return collector.found
+@attrs.frozen
+class PropertyFile:
+    path: Path
+    properties: list[Property]
+
+
+def read_property_file(path: Path) -> PropertyFile:
+    found: list[Property] = []
+    _Collector(path, found, [path.name]).read()
+    return PropertyFile(path, found)
 
 
 class _Collector(XmlReader):
     """Like Hadoop, it keeps no track of nesting: a field belongs to the property that was opened last."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, found: list[Property], opened: list[str]) -> None:
         super().__init__(path)
-        self.found: list[Property] = []
+        self._found = found
+        self._opened = opened
+        self._missing: InputError | None = None  # an include, unless a fallback follows
         self._open = Property(path, 0)
         self._text: list[str] = []
 
@@ -41,8 +53,9 @@ class _Collector(XmlReader):
             case "name" | "value" | "final":
                 self._text = []
             case "include":
-                target = attrs.get("href", "")
-                raise self.fault(f"the include of {target!r} is not supported; copy its properties in")
+                self._include(attrs.get("href", ""))
+            case "fallback":
+                self._missing = None
 
     def characters(self, content: str) -> None:
         self._text.append(content)
@@ -51,11 +64,30 @@ class _Collector(XmlReader):
         match _without_prefix(name):
             case "property":
                 if self._open.name:
-                    self.found.append(self._open)
+                    self._found.append(self._open)
                 self._open = Property(self.path, 0)
             case "name" | "value" | "final" as field:
                 self._fill(field, "".join(self._text))
                 self._text = []
+            case "include" if self._missing:
+                raise self._missing
+
+    def _include(self, href: str) -> None:
+        subject, folder = f"the include of {href[:120]!r}", self.path.parent
+        name = href.removeprefix("./").removeprefix(f"{folder.absolute()}/")
+        if not name or any(sign in name for sign in "/\\:"):
+            raise self.fault(
+                f"{subject} is not followed; put the file in this folder and give its name alone"
+            )
+        if name in self._opened:
+            raise self.fault(f"{subject} would read that file a second time")
+        if len(self._opened) > MAX_INCLUDES:
+            raise self.fault(f"{subject} is past the limit of {MAX_INCLUDES} includes")
+        self._opened.append(name)
+        if os.path.isfile(folder / name):
+            _Collector(folder / name, self._found, self._opened).read()
+        else:
+            self._missing = self.fault(f"{subject} finds no such file in this folder")
 
     def _fill(self, field: str, text: str) -> None:
         if field == "name" and text:

@@ -21,7 +21,7 @@ class XmlReader(ContentHandler):
         self.path = path
 
     def read(self, *, forbid_doctype: bool = False) -> None:
-        content = self._bytes()
+        content = read_bytes(self.path)
         try:
             defusedxml.sax.parse(io.BytesIO(content), self, forbid_dtd=forbid_doctype)
         except SAXParseException as error:
@@ -44,12 +44,13 @@ class XmlReader(ContentHandler):
     def fault(self, cause: str) -> InputError:
         return InputError(cause, f"{self.path}, line {self.line}")
 
-    def _bytes(self) -> bytes:
-        try:
-            with self.path.open("rb") as file:
-                content = file.read((MAX_MIB << 20) + 1)
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror}", str(self.path)) from None
-        if len(content) > MAX_MIB << 20:
-            raise InputError(f"larger than the limit of {MAX_MIB} MiB", str(self.path))
-        return content
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read((MAX_MIB << 20) + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", str(path)) from None
+    if len(content) > MAX_MIB << 20:
+        raise InputError(f"larger than the limit of {MAX_MIB} MiB", str(path))
+    return content

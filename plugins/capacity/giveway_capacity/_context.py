@@ -8,7 +8,7 @@ from giveway import App, Container, Resource
 from giveway.plugin import Round
 from giveway_capacity._arithmetic import Arithmetic, Order
 from giveway_capacity._hadoop import HadoopArithmetic
-from giveway_capacity._hadoop_quotas import Apportioner
+from giveway_capacity._hadoop_vectors import apportion
 from giveway_capacity._settings import Settings
 
 
@@ -62,8 +62,7 @@ class Context:
         if not isinstance(self.arithmetic, HadoopArithmetic):
             return self.guarantee(queue, partition).dominant_share(self.totals[partition])
         if partition not in self._fractions:
-            explicit = self.settings.explicit_partitions
-            portions = Apportioner(self.queues, partition, self.totals, self.arithmetic, explicit).portions()
+            portions = apportion(self.settings, self.queues, partition, self.totals, self.arithmetic)
             self._fractions[partition] = {name: portion.fraction for name, portion in portions.items()}
         return self._fractions[partition][queue]
 

@@ -38,25 +38,26 @@ class Apportioner:
     def portions(self) -> dict[str, Portion]:
         portions = {"root": self._root()}
         for parent in self.queues:
-            written = {child.name: self._allotment(child) for child in self.queues.children(parent)}
-            portions.update(self._divide(portions[parent], written))
+            portions.update(self.divide(parent, portions[parent]))
         return portions
 
     def _root(self) -> Portion:
         listed = any(self.partition in queue.partitions for queue in self.queues.values())
         if self.partition and self.explicit_partitions and not listed:
             return Portion(NOTHING, NOTHING, 0, 0)
-        total, allotment = self.totals[self.partition], self._allotment(self.queues["root"])
+        total, allotment = self.totals[self.partition], self.allotment(self.queues["root"])
         limit = None if allotment is _CLOSED else allotment.limit
         written = Resource(allotment.limit_of(total)) if isinstance(limit, Mapping) else None
         return Portion(total, total, 1, self._percent(limit) if isinstance(limit, str) else 1, written)
 
-    def _allotment(self, queue: Queue) -> Allotment:
+    def allotment(self, queue: Queue) -> Allotment:
         if self.partition and self.explicit_partitions:
             return queue.partitions.get(self.partition, _CLOSED)
         return queue.allotment(self.partition)
 
-    def _divide(self, parent: Portion, children: Mapping[str, Allotment]) -> dict[str, Portion]:
+    def divide(self, queue: str, parent: Portion) -> dict[str, Portion]:
+        """Return the portions of a queue's children, given its own."""
+        children = {child.name: self.allotment(child) for child in self.queues.children(queue)}
         weights, amounts, all_weights = {}, {}, 0.0
         for name, allotment in children.items():
             if allotment.guarantee is None:
@@ -92,8 +93,8 @@ class Apportioner:
         ceiling = parent.written_limit or parent.limit
         written = None if allotment.limit is None else self._shared(allotment.limit_of(ceiling))
         limit = in_cluster.min(written, ceiling) if written else ceiling
-        fraction = _of(in_cluster.ratio(guarantee, parent.guarantee), parent.fraction)
-        limit_fraction = _of(in_cluster.ratio(limit, parent.limit), parent.limit_fraction)
+        fraction = fraction_of(in_cluster.ratio(guarantee, parent.guarantee), parent.fraction)
+        limit_fraction = fraction_of(in_cluster.ratio(limit, parent.limit), parent.limit_fraction)
         return Portion(guarantee, limit, fraction, limit_fraction, written or parent.written_limit)
 
     def _scaled(self, amounts: dict[str, Resource], whole: Resource) -> dict[str, Resource]:
@@ -114,5 +115,5 @@ class Apportioner:
         return Resource(amounts).only(self.arithmetic.dimensions)
 
 
-def _of(part: float, whole: float) -> float:
+def fraction_of(part: float, whole: float) -> float:
     return f32(part * whole) if whole else 0.0

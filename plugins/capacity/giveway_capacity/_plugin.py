@@ -9,7 +9,7 @@ from giveway.plugin import Claim, QueueTree, Quota, Round, Share, Waiting, hooki
 from giveway_capacity._calm import is_calm
 from giveway_capacity._context import Context
 from giveway_capacity._hadoop import HadoopArithmetic
-from giveway_capacity._hadoop_quotas import Apportioner
+from giveway_capacity._hadoop_vectors import apportion
 from giveway_capacity._passes import Passes
 from giveway_capacity._placement import Answer, place
 from giveway_capacity._settings import Settings
@@ -27,7 +27,7 @@ class Capacity(Settings):
             return None
         arithmetic, quotas = HadoopArithmetic(dimensions, self.step), {}
         for partition in totals:
-            portions = Apportioner(queues, partition, totals, arithmetic, self.explicit_partitions).portions()
+            portions = apportion(self, queues, partition, totals, arithmetic)
             quotas.update(
                 {(name, partition): portion.quota(dimensions) for name, portion in portions.items()}
             )

@@ -1,6 +1,6 @@
 """What a policy can say to `capacity`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import attrs
@@ -80,6 +80,19 @@ class Settings:
     )
     explicit_partitions: bool = setting(
         False, "With hadoop_rounding: a queue has nothing in a labelled partition that it does not list."
+    )
+    vectors: bool = setting(
+        False,
+        "With hadoop_rounding: in each dimension, serve amounts, then percentages of the rest, then weights.",
+    )
+    vector_weights: Mapping[str, float] = setting(
+        {},
+        "With vectors: a weight in place of the guarantee, by DIMENSION or PARTITION:DIMENSION.",
+        scope="queue",
+        least=0,
+    )
+    child_order: Sequence[str] = setting(
+        (), "With vectors: the children that are served first if there is too little for all.", scope="queue"
     )
     overpick: bool = setting(
         False, "As in Hadoop, a later pass does not deduct an earlier pick that would use its target up."

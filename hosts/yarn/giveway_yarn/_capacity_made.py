@@ -1,0 +1,54 @@
+"""Say where a pattern falls short of the queues that Hadoop creates on demand."""
+
+from collections.abc import Mapping
+
+import attrs
+
+from giveway_yarn._capacity_keys import DISABLE_PREEMPTION, LEAF_LIMITS
+from giveway_yarn._capacity_templates import PARENT_TEMPLATE, v2_templates
+from giveway_yarn._capacity_tree import PREFIX, MadeQueue, WrittenQueue
+from giveway_yarn._properties import Properties
+from giveway_yarn._units import Percent
+
+_OF_SHARES = ("capacity", "maximum-capacity", DISABLE_PREEMPTION)
+
+
+def warn_of_made_queues(properties: Properties, queues: Mapping[str, WrittenQueue]) -> None:
+    for parent in queues.values():
+        if not (leaf := parent.made.get("*")):
+            continue
+        if not leaf.flexible:
+            _check_room(properties, leaf)
+            continue
+        _check_own_keys(properties, parent)
+        if "**" in parent.made:
+            _check_parent_template(properties, parent, leaf)
+
+
+def _check_room(properties: Properties, leaf: MadeQueue) -> None:
+    if leaf.share("").minimum not in (Percent(0), {}):
+        remark = "every created leaf gets this here; Hadoop gives 0 to those for which there is no room"
+        properties.warn(leaf.key("capacity"), remark)
+
+
+def _check_own_keys(properties: Properties, parent: WrittenQueue) -> None:
+    listed = {child.name for child in parent.children}
+    for tail, key in parent.keys_below(properties, "").items():
+        name, _, suffix = tail.partition(".")
+        if suffix in (*_OF_SHARES, *LEAF_LIMITS.values()) and name not in {
+            *listed,
+            "*",
+            "leaf-queue-template",
+        }:
+            properties.warn(key, "the answer ignores this and uses the template, as the queue is not listed")
+
+
+def _check_parent_template(properties: Properties, parent: WrittenQueue, leaf: MadeQueue) -> None:
+    made_parent = attrs.evolve(leaf, templates=v2_templates(properties, PREFIX, parent.path, PARENT_TEMPLATE))
+    for name in _OF_SHARES:
+        key, leafs = made_parent.key(name), leaf.key(name)
+        if properties.text(key) != properties.text(leafs):
+            remark = (
+                f"if Hadoop creates a parent below {parent.path}, the answer gives it a created leaf's {name}"
+            )
+            properties.warn(key if key in properties else leafs, remark)

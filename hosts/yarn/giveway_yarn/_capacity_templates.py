@@ -1,0 +1,27 @@
+"""Where the queues that Hadoop creates on demand take their keys from."""
+
+from collections.abc import Sequence
+
+from giveway_yarn._properties import Properties
+
+AUTO_CREATE_V1 = "auto-create-child-queue.enabled"
+V1_TEMPLATE = "leaf-queue-template."
+V2 = "auto-queue-creation-v2."
+AUTO_CREATE_V2 = V2 + "enabled"
+PARENT_TEMPLATE = V2 + "parent-template."
+LEAF_TEMPLATE = V2 + "leaf-template."
+
+
+def creation_depth(properties: Properties, prefix: str, parent: str) -> int:
+    """How many levels may be made below a parent, and how many of its path's last names may be `*`."""
+    key = V2 + "maximum-queue-depth"
+    return properties.integer(f"{prefix}{parent}.{key}", properties.integer(prefix + key, 2))
+
+
+def v2_templates(properties: Properties, prefix: str, parent: str, kind: str) -> Sequence[str]:
+    """The prefixes of a child's keys, the strongest first: its kind's before the common ones."""
+    names = parent.split(".")
+    wild = min(len(names) - 1, max(0, creation_depth(properties, prefix, parent)))
+    paths = (".".join([*names[: len(names) - count], *"*" * count]) for count in range(wild + 1))
+    holders = list(dict.fromkeys(paths))
+    return [f"{prefix}{path}.{template}" for template in (kind, V2 + "template.") for path in holders]

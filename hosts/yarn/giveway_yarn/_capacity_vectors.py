@@ -1,0 +1,71 @@
+"""A Capacity queue's minimum and maximum with legacy mode off, where each type may have its own form."""
+
+import re
+from collections.abc import Mapping
+
+from giveway import Resource
+from giveway_yarn._capacity_amounts import Maximum, Minimum, Vector, Weight, read_maximum, read_minimum
+from giveway_yarn._properties import Properties, quoted
+from giveway_yarn._units import MIB, UNITS, Percent
+
+_BRACKETS = re.compile(r"\[([\w.,=/%-]+)\]\n?", re.ASCII)
+_UNIFORM = re.compile(r"[0-9.]+w?(\n.*)?", re.DOTALL)
+_ALL = re.compile(r"100(\.0*)?")
+_PART = re.compile(r"(?P<number>[0-9.]+)(?P<suffix>[A-Za-z]*|%)")
+
+
+def read_vector_minimum(properties: Properties, key: str, types: Mapping[str, str]) -> Minimum | None:
+    """None if Hadoop finds no capacity, which leaves the queue with a limit of 0 as well."""
+    compact = properties.text(key).replace(" ", "")
+    if _BRACKETS.fullmatch(compact):
+        return _vector(properties, key, types)
+    minimum = read_minimum(properties, key, types)
+    if _UNIFORM.fullmatch(compact):
+        return minimum
+    cause = f"Hadoop cannot read {quoted(compact)}" if key in properties else "it is not set"
+    properties.warn(key, f"{cause}, so with legacy queue mode off the queue can run nothing there")
+    return None
+
+
+def read_vector_maximum(
+    properties: Properties, key: str, types: Mapping[str, str], *, labelled: bool
+) -> Maximum:
+    compact = properties.text(key).replace(" ", "")
+    if _BRACKETS.fullmatch(compact):
+        vector = _vector(properties, key, types)
+        if isinstance(vector, Vector) and vector.weights:
+            raise properties.fault(key, "a maximum cannot have a weight")
+        return vector
+    maximum = read_maximum(properties, key, types, labelled=labelled)
+    if maximum is None:  # A written 100 is multiplied out, which can lose a unit.
+        return Percent(100) if _ALL.fullmatch(compact) else None
+    if maximum == Percent(0) or not _UNIFORM.fullmatch(compact):
+        properties.warn(key, f"with legacy queue mode off, Hadoop takes {quoted(compact)} for no maximum")
+        return None
+    return maximum
+
+
+def _vector(properties: Properties, key: str, types: Mapping[str, str]) -> Resource | Vector:
+    parts: dict[str, int | Percent | Weight] = {}
+    for entry in filter(None, properties.text(key).replace(" ", "").strip("[]\n").split(",")):
+        name, _, written = entry.partition("=")
+        if name not in types or not written:
+            properties.warn(key, f"Hadoop drops {quoted(entry)}, whose type or amount it does not know")
+        else:
+            parts[types[name]] = _part(properties, key, written)
+    vector = Vector(parts)
+    return vector.amounts if all(isinstance(part, int) for part in parts.values()) else vector
+
+
+def _part(properties: Properties, key: str, written: str) -> int | Percent | Weight:
+    if not (match := _PART.fullmatch(written)):
+        raise properties.fault(key, f"{quoted(written)} is not an amount, a percentage or a weight")
+    number, suffix = properties.as_number(key, match["number"]), match["suffix"]
+    if suffix in ("%", "w"):
+        return Percent(number) if suffix == "%" else Weight(number)
+    if suffix not in UNITS:
+        properties.warn(
+            key, f"Hadoop knows no unit {quoted(suffix)}, and reads {quoted(written)} as {int(number)}"
+        )
+    amount = int(number) * UNITS.get(suffix, MIB) // MIB
+    return int(properties.as_number(key, str(amount)))  # for its bound

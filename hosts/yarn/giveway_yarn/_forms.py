@@ -1,0 +1,84 @@
+"""The forms in which Ambari, EMR and a ResourceManager's REST API hand properties out."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from giveway import InputError
+from giveway_yarn._property_file import Property, PropertyFile
+
+SITE, CAPACITY, TYPES = "yarn-site", "capacity-scheduler", "resource-types"
+UNNAMED = ""  # the form does not say which of Hadoop's files it stands for
+
+_FORMS = "EMR's classifications, Ambari's items, or the reply of /scheduler-conf or /conf"
+_PAIR = re.compile(r"\s*([^\s=]+)(?:[ \t]+=[ \t]*|=)(.*)")
+
+
+def read_json(path: Path, content: bytes) -> dict[str, PropertyFile]:
+    """The properties of each of Hadoop's files that the text has, by that file's name without `.xml`."""
+    try:
+        data = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}", str(path)) from None
+    files = {}
+    for name, pairs, final in _sections(path, data):
+        if name in files:
+            raise InputError(f"it has {name} more than once; keep the version that is in force", str(path))
+        if name in (SITE, CAPACITY, TYPES, UNNAMED):
+            files[name] = PropertyFile(path, [_property(path, key, value, final) for key, value in pairs])
+    if not files:
+        raise InputError(f"it has neither {SITE} nor {CAPACITY}", str(path))
+    return files
+
+
+def read_pairs(path: Path, content: bytes) -> PropertyFile:
+    """Ambari's KEY=VALUE, one to a line."""
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("it is not XML, JSON or KEY=VALUE lines in UTF-8", str(path)) from None
+    found = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if line.lstrip().startswith(("#", "!")) or not line.strip():
+            continue
+        if not (pair := _PAIR.fullmatch(line)):
+            cause = "expected KEY=VALUE, as the file is neither XML nor JSON; begin a comment with #"
+            raise InputError(cause, f"{path}, line {number}")
+        found.append(Property(path, number, pair[1], pair[2]))
+    if not found:
+        raise InputError("it has no properties", str(path))
+    return PropertyFile(path, found)
+
+
+def _sections(path: Path, data: object) -> Iterator[tuple[str, list[tuple[Any, Any]], dict[str, Any]]]:
+    match data:
+        case {"property": [*rows]} | {"properties": [*rows]} if all(isinstance(row, dict) for row in rows):
+            yield UNNAMED, [(row.get("name", row.get("key")), row.get("value")) for row in rows], {}
+        case [*sections] | {"items": [*sections]} | {"Configurations": [*sections]}:
+            for section in sections:
+                yield _section(path, section)
+        case _:
+            raise InputError(f"expected {_FORMS}", str(path))
+
+
+def _section(path: Path, section: object) -> tuple[str, list[tuple[Any, Any]], dict[str, Any]]:
+    match section:
+        case {"type": str(name), "properties": dict(values), "properties_attributes": {"final": dict(final)}}:
+            return name, list(values.items()), final
+        case {"type": str(name), "properties": dict(values)} | {
+            "Classification": str(name),
+            "Properties": dict(values),
+        }:
+            return name, list(values.items()), {}
+        case {"Classification": str(name)}:
+            return name, [], {}
+    raise InputError(f"an entry lacks its type or its properties; expected {_FORMS}", str(path))
+
+
+def _property(path: Path, key: object, value: object, final: dict[str, Any]) -> Property:
+    if not isinstance(key, str) or isinstance(value, dict | list):
+        raise InputError(f"the property {key!r:.120} needs a name and a value that are text", str(path))
+    text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
+    return Property(path, 0, key.strip(), text, final.get(key) == "true")
