@@ -10,18 +10,25 @@ def pytest_addoption(parser):
 
 
 def pytest_generate_tests(metafunc):
-    files = {
-        path.name.removesuffix(".jsonl.gz"): list(
-            map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
-        )
-        for pattern in ("capacity-*.jsonl.gz", "fair-*.jsonl.gz")
-        for path in sorted(RECORDED.glob(pattern))
-    }
-    if "recorded" in metafunc.fixturenames:
-        _parametrize(metafunc, "recorded", files, metafunc.config.getoption("cases"))
+    rounds = "capacity-*.gz", "fair-*.gz"
+    for argument, patterns in {
+        "recorded": rounds,
+        "tree": ["queues-made.*"],
+        "puzzle": ["why-nothing.*"],
+    }.items():
+        if argument in metafunc.fixturenames:
+            _parametrize(metafunc, argument, _read(patterns), metafunc.config.getoption("cases"))
     if "served" in metafunc.fixturenames:
-        shown = {name: list(filter(_api_shows_all, cases)) for name, cases in files.items()}
+        shown = {name: list(filter(_api_shows_all, cases)) for name, cases in _read(rounds).items()}
         _parametrize(metafunc, "served", shown, metafunc.config.getoption("served"))
+
+
+def _read(patterns):
+    files = {}
+    for path in sorted(path for pattern in patterns for path in RECORDED.glob(pattern)):
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
+            files[path.name.partition(".")[0]] = list(map(json.loads, lines))
+    return files
 
 
 def _parametrize(metafunc, argument, files, most):

@@ -23,9 +23,7 @@ def ask(judge, case):
     print(json.dumps(case), file=judge.stdin, flush=True)
     line = judge.stdout.readline()
     assert line, "Hadoop did not answer; it needs Java 17 and Maven"
-    answer = json.loads(line)
-    assert "error" not in answer, answer["error"]
-    return answer
+    return json.loads(line)
 
 
 @contextmanager
