@@ -77,6 +77,14 @@ class ClusterView(Totals):
             (free, nodes.values()) for (name, free), nodes in groups if name == partition and size.fits(free)
         ]
 
+    def has_room_for(self, size: Resource, partition: str) -> bool:
+        """Say whether a size is free, held or not, on any node of a partition."""
+        return any(name == partition and size.fits(free) for name, free in self._ledger.nodes_by_room)
+
+    def sizes_asked_in(self, queue: str) -> Collection[Resource]:
+        """Return the distinct sizes that the apps of a leaf ask for."""
+        return self._ledger.sizes_asked.get(queue, EMPTY).keys()
+
     def apps_in(self, queue: str) -> Collection[App]:
         """Return the apps of a leaf."""
         return self._ledger.apps_by_queue.get(queue, EMPTY).values()

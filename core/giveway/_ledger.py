@@ -1,6 +1,7 @@
 """The indexes and running totals behind a cluster. Its callers have checked every update."""
 
 import bisect
+import copy
 import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -33,12 +34,11 @@ class Ledger:
 
     asking: dict[str, App] = attrs.Factory(dict)
     lines: dict[str, list[App]] = attrs.Factory(dict)  # those that ask, by leaf and in turn
+    sizes_asked: dict[str, dict[Resource, int]] = attrs.Factory(dict)  # by leaf: how many requests have each
     reservations: dict[str, Container] = attrs.Factory(dict)
     stopping: dict[str, Container] = attrs.Factory(dict)
     nodes_by_partition: Groups[Node] = attrs.Factory(dict)
-    nodes_by_room: dict[tuple[str, Resource], dict[str, Node]] = attrs.Factory(
-        dict
-    )  # by partition, free room
+    nodes_by_room: dict[tuple[str, Resource], dict[str, Node]] = attrs.Factory(dict)  # partition, free
     apps_by_queue: Groups[App] = attrs.Factory(dict)
     containers_by_app: Groups[Container] = attrs.Factory(dict)
     containers_by_node: Groups[Container] = attrs.Factory(dict)
@@ -91,7 +91,7 @@ class Ledger:
         self._join(self.apps_by_queue, app.queue)[app.id] = app
         if any(request.count for request in app.requests):
             self.asking[app.id] = app
-            line = self.lines[app.queue] = self._own_line(app.queue)
+            line = self.lines[app.queue] = self._own(self.lines.get(app.queue, []))
             bisect.insort(line, app, key=turn)
             self._count_requests(app, +1)
         if moved:
@@ -148,15 +148,14 @@ class Ledger:
         del self.apps[app.id]
         self._leave(self.apps_by_queue, app.queue, app.id)
         if self.asking.pop(app.id, None):
-            line = self.lines[app.queue] = self._own_line(app.queue)
+            line = self.lines[app.queue] = self._own(self.lines.get(app.queue, []))
             del line[bisect.bisect_left(line, turn(app), key=turn)]
             if not line:
                 del self.lines[app.queue]
             self._count_requests(app, -1)
 
-    def _own_line(self, queue: str) -> list[App]:
-        line = self.lines.get(queue, [])
-        return line if self.copied is None else line.copy()
+    def _own(self, part: T) -> T:
+        return part if self.copied is None else copy.copy(part)
 
     def _join(self, groups: dict[K, dict[str, T]], key: K) -> dict[str, T]:
         """Return a group that may be changed."""
@@ -203,9 +202,14 @@ class Ledger:
         return node.capacity if node.schedulable else node.capacity - self.free[node.id].positive()
 
     def _count_requests(self, app: App, sign: int) -> None:
+        sizes = self.sizes_asked[app.queue] = self._own(self.sizes_asked.get(app.queue, {}))
         for request in app.requests:
             if request.count:
                 self._count(app, request.partition, Usage(asked=request.size * request.count), sign)
+                if count := sizes.pop(request.size, 0) + sign:
+                    sizes[request.size] = count
+        if not sizes:
+            del self.sizes_asked[app.queue]
 
     def _count(self, app: App, partition: str, change: Usage, sign: int) -> None:
         usage = self.usage

@@ -1,11 +1,13 @@
 """Who may start next, and in which order. These are the limits that the claims count with."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 
 from giveway import App, Resource
 from giveway.plugin import Want
 from giveway_capacity._context import Context
 from giveway_capacity._demand import Demand, is_within, total_of
+
+Rooms = tuple[Mapping[str, int], Mapping[str, int] | None]
 
 
 class Line:
@@ -15,6 +17,7 @@ class Line:
         self,
         context: Context,
         partition: str,
+        has_room_for: Callable[[Resource], bool],
         no_room_for: Container[Resource],
         *,
         within_guarantee: bool,
@@ -29,7 +32,9 @@ class Line:
         self._ignore_limits = ignore_limits
         self._no_room_for = no_room_for
         self._passed: set[str] = set()
-        self._leaves = set(context.cluster.lines)
+        sizes_in = context.cluster.sizes_asked_in
+        self._leaves = {leaf for leaf in context.cluster.lines if any(map(has_room_for, sizes_in(leaf)))}
+        self._has_room_for = has_room_for
         self._ranks: dict[str, tuple[object, ...]] = {}
 
     def leaves(self) -> Iterator[str]:
@@ -41,26 +46,31 @@ class Line:
 
     def candidates(self, leaf: str) -> Iterator[Sequence[Want]]:
         """Yield what a leaf could start, in order. If the caller takes none of it, the leaf is left."""
-        rooms = self._rooms(leaf) if leaf in self._cluster.lines else None
-        if rooms and (
-            rooms[1] is None or (min(rooms[1].values(), default=0) >= 0 and any(rooms[1].values()))
-        ):
-            demand, passed, no_room_for = Demand(self._context, leaf), self._passed, self._no_room_for
+        rooms = self._rooms(leaf)
+        due, may_hold_room, passed = rooms[1], self._context.round.may_hold_room, self._passed
+        sizes = self._cluster.sizes_asked_in(leaf)
+        if viable := {
+            size for size in sizes if self._has_room_for(size) and (due is None or is_within(size, due))
+        }:
+            demand = Demand(self._context, leaf)
             for app in demand.apps:
-                is_stuck = len(app.requests) == 1 and app.requests[0].size in no_room_for
-                if app.id in passed or (is_stuck and not self._context.round.may_hold_room(app.id)):
-                    continue
-                for bundle in self._context.round.bundles(app):
-                    request = bundle[0].request
-                    if request.partition == self._asked_for and self._allows(
-                        demand, app, total_of(bundle), rooms
-                    ):
-                        yield bundle
-                    if request.master:
-                        break
-                if not demand.users:  # a user's limit can rise as others start
-                    passed.add(app.id)
+                if len(app.requests) == 1:
+                    size = app.requests[0].size
+                    if size not in viable or (size in self._no_room_for and not may_hold_room(app.id)):
+                        continue
+                if app.id not in passed:
+                    yield from self._candidates_of(app, demand, rooms)
+                    if not demand.users:  # a user's limit can rise as others start
+                        passed.add(app.id)
         self._leaves.remove(leaf)
+
+    def _candidates_of(self, app: App, demand: Demand, rooms: Rooms) -> Iterator[Sequence[Want]]:
+        for bundle in self._context.round.bundles(app):
+            request = bundle[0].request
+            if request.partition == self._asked_for and self._allows(demand, app, total_of(bundle), rooms):
+                yield bundle
+            if request.master:
+                break
 
     def note_change(self, leaf: str) -> None:
         if leaf not in self._cluster.lines:
@@ -68,7 +78,7 @@ class Line:
         for queue in self._context.queues.lineage(leaf):
             self._ranks.pop(queue, None)
 
-    def _rooms(self, leaf: str) -> tuple[Mapping[str, int], Mapping[str, int] | None]:
+    def _rooms(self, leaf: str) -> Rooms:
         """Return what is left below the limits, and if that matters, below the guarantee."""
         context, partition = self._context, self._partition
         unlimited = self._ignore_limits or context.may_only_borrow(leaf, partition)
@@ -84,7 +94,7 @@ class Line:
         demand: Demand,
         app: App,
         size: Resource,
-        rooms: tuple[Mapping[str, int], Mapping[str, int] | None],
+        rooms: Rooms,
     ) -> bool:
         headroom, due = rooms
         if due is not None and not is_within(size, due):

@@ -69,13 +69,13 @@ class Demand:
         headroom = _less(self._context.queues.quota(self.leaf, partition).limit, held)
         wants: list[Want] = []
         user_rooms: dict[str, Mapping[str, int]] = {}
-        too_large: set[Resource] = set()
+        sizes = self._context.cluster.sizes_asked_in(self.leaf)
+        viable = {size for size in sizes if is_within(size, room)}
         for app in self.apps:
-            if not any(room.values()):
+            if not viable:
                 break
-            if len(app.requests) == 1 and app.requests[0].size in too_large:
+            if len(app.requests) == 1 and app.requests[0].size not in viable:
                 continue
-            too_large.update(request.size for request in app.requests if not is_within(request.size, room))
             user_room = user_rooms.get(app.user) or self.user_room(app.user, partition)
             cap = {
                 **headroom,
@@ -85,6 +85,7 @@ class Demand:
                 wants += granted
                 size = total_of(granted)
                 room, headroom, user_room = _less(room, size), _less(headroom, size), _less(user_room, size)
+                viable = {size for size in viable if is_within(size, room)}
             user_rooms[app.user] = user_room
         return wants
 

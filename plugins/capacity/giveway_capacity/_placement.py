@@ -84,13 +84,17 @@ class _Offer:
         if not self._context.cluster.asking:
             return
         # Only a start on free room is ruled out by the lack of it.
-        line = Line(
-            self._context, self._partition, self._no_room_for if attempt == self._seat else (), **terms
-        )
+        if attempt == self._seat:
+            line = Line(self._context, self._partition, self._has_room_for, self._no_room_for, **terms)
+        else:
+            line = Line(self._context, self._partition, lambda size: True, (), **terms)
         for leaf in line.leaves():
             if answer := next(filter(None, map(attempt, line.candidates(leaf))), None):
                 yield answer
                 line.note_change(leaf)
+
+    def _has_room_for(self, size: Resource) -> bool:
+        return self._context.cluster.has_room_for(size, self._partition)
 
     def _seat_or_make_way(self, bundle: Sequence[Want]) -> Answer | None:
         leaf = self._context.cluster.apps[bundle[0].app].queue

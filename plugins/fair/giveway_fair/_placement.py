@@ -1,6 +1,6 @@
 """Placement in one partition: each node is offered down the tree, in policy order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from giveway import App, Container, Node, Reason, Request, Resource, Start
 from giveway.plugin import Memory, Place, Release, Want
@@ -28,9 +28,7 @@ class Heartbeats:
         self._every_offer_matters = delays.apply or bool(
             shares.settings.reservable_nodes or self._cluster.reservations
         )
-        self._sizes = {
-            request.size for apps in self._asking.values() for app in apps for request in app.requests
-        }
+        self._sizes = {size for leaf in self._asking for size in self._cluster.sizes_asked_in(leaf)}
         groups = (
             group for size in self._sizes for group in self._cluster.nodes_with_room(size, shares.partition)
         )
@@ -55,7 +53,7 @@ class Heartbeats:
             return
 
         half, placed, count = shares.rounding.down(self._cluster.free(node.id), 0.5), NOTHING, 0
-        while self._could_matter(node) and (start := self._offer_to_queue("root", node)):
+        while self._could_fit(self._sizes, node) and (start := self._offer_to_queue("root", node)):
             yield start
             placed, count = placed + start.places[0].request.size, count + 1
             if start.reserve or count == settings.containers_per_offer:
@@ -66,17 +64,17 @@ class Heartbeats:
     def is_worth_offering(self, node: Node) -> bool:
         return self._every_offer_matters or node.id in self._roomy
 
-    def _could_matter(self, node: Node) -> bool:
+    def _could_fit(self, sizes: Iterable[Resource], node: Node) -> bool:
         free = self._cluster.free(node.id)
-        return bool(self._cluster.asking) and (
-            self._every_offer_matters or any(size.fits(free) for size in self._sizes)
-        )
+        return self._every_offer_matters or any(size.fits(free) for size in sizes)
 
     def _offer_to_queue(self, queue: str, node: Node) -> Start | None:
         shares, used = self._shares, self._shares.used(queue)
         if any(used[name] > most for name, most in shares.quota(queue).limit.items()):
             return None
         if queue in self._asking:
+            if not self._could_fit(self._cluster.sizes_asked_in(queue), node):
+                return None
             asking = self._cluster.asking
             apps = apps_in_order(
                 shares, queue, (asking[app.id] for app in self._asking[queue] if app.id in asking)

@@ -43,9 +43,10 @@ def starved_leaf(shares: Shares, timers: Timers, leaf: str, apps: Sequence[App])
 
 
 def has_room(shares: Shares, leaf: str) -> bool:
-    """Say whether a leaf is below its share or its guarantee in any dimension."""
-    used = shares.used(leaf)
-    return bool(((shares.of_queue(leaf) | Resource(shares.quota(leaf).guarantee)) - used).positive())
+    """Say whether a leaf is below its share or its guarantee in any dimension that it asks for."""
+    level = shares.of_queue(leaf) | Resource(shares.quota(leaf).guarantee)
+    room = level - shares.used(leaf)
+    return any(size.helps(room) for size in shares.cluster.sizes_asked_in(leaf))
 
 
 def starved_within_leaf(shares: Shares, timers: Timers, leaf: str, apps: Sequence[App]) -> list[Starved]:
