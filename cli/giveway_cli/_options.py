@@ -38,7 +38,7 @@ def policy_options(command: F) -> F:
     """The two sources of a policy; `load_policy` takes both values."""
     own = click.option("--policy", "policy_file", type=PATH, metavar="FILE", help="The policy, in TOML.")
     hadoop = click.option(
-        "--yarn-conf", type=PATH, metavar="DIR", help="Hadoop's configuration, in place of --policy."
+        "--yarn-conf", type=PATH, metavar="DIR", help="Hadoop's folder or one file, in place of --policy."
     )
     return own(hadoop(command))
 

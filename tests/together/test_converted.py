@@ -11,6 +11,8 @@ from giveway_yarn import read_conf
 from recorded_support import RECORDED, write_files
 from yarn_support import TWO, write
 
+pytestmark = pytest.mark.thorough
+
 
 def outcome(state, *policy):
     plan = answer("plan", state, *policy)

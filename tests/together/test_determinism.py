@@ -11,6 +11,8 @@ import pytest
 from clusters import random_cluster
 from giveway import Cluster, Engine, State
 
+pytestmark = pytest.mark.thorough
+
 HADOOP = {"hadoop_rounding": True, "firm": False, "overpick": True, "budget": 0.5, "min_user_percent": 50}
 POLICIES = {
     "own": {"capacity": {}, "fifo": {}},

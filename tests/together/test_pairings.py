@@ -10,6 +10,8 @@ from clusters import job, one_node, random_cluster
 from giveway import Cluster, Engine, Node
 from world import World
 
+pytestmark = pytest.mark.thorough
+
 GUARDS = {"min-runtime": {"seconds": 40}, "budget": {"kills": 3, "period": 100}, "protect": {}}
 PAIRINGS = [
     *itertools.product(["capacity", "fair"], ["fifo", "leastloss", "newest"]),

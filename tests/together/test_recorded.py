@@ -13,6 +13,8 @@ import pytest
 
 from recorded_support import RECORDED, run_case, run_queues
 
+pytestmark = pytest.mark.thorough
+
 
 def recorded_cases(*, of_queues=False):
     for path in sorted(RECORDED.glob("*.jsonl.gz")):

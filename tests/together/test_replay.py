@@ -8,6 +8,8 @@ import pytest
 from giveway import InputError, Resource
 from giveway_simulator import Job, Scenario, replay
 
+pytestmark = pytest.mark.thorough
+
 HALVES = {"root.a": {"guarantee": "50%"}, "root.b": {"guarantee": "50%"}}
 
 

@@ -13,6 +13,8 @@ FAULTY = """
 import attrs
 from giveway.plugin import hookimpl
 
+pytestmark = pytest.mark.thorough
+
 @attrs.frozen(eq=False)
 class Plugin:
     @hookimpl
