@@ -26,6 +26,7 @@ from giveway._loader import Plugins
 from giveway._memory import Memories
 from giveway._placement import Placer, fallback_starts, held_starts
 from giveway._renewal import renew, spare_what_idle_room_covers
+from giveway._resource import NOTHING, Resource
 from giveway._room import Room
 from giveway._round import Round
 from giveway._starts import Start
@@ -52,7 +53,7 @@ class Arbiter:
         self._plugins = plugins
         self._memories = Memories(state._memories)
         self._shares: dict[tuple[str, str], Share] = {}
-        self._owed: list[Owed] = []
+        self._owed: dict[str, Resource] = {}
         self._starts: Sequence[Start] = ()
         self._waiting: Sequence[Waiting] = ()
         self._cluster = cluster
@@ -129,7 +130,7 @@ class Arbiter:
             elif isinstance(answer, Share):
                 self._shares[answer.queue, answer.partition] = answer
             elif isinstance(answer, Owed):
-                self._owed.append(answer)
+                self._owed[answer.app] = self._owed.get(answer.app, NOTHING) + answer.amount
             else:
                 self._explanations.give(answer.app, answer.reason)
         self._docket.spare_the_rest(self._vetoes)
@@ -161,7 +162,7 @@ class Arbiter:
             starts=self._starts,
             holds=tuple(holds),
             shares=tuple(self._shares.values()),
-            owed=tuple(self._owed),
+            owed=tuple(Owed(app, amount) for app, amount in self._owed.items()),
             waiting=self._waiting,
             wake=wake,
             state=State(

@@ -27,7 +27,7 @@ POLICIES = {
 SEEDS = range(24)
 
 
-def history(policy, seed, *, shuffle=None, restart=False):
+def history(policy, seed, *, shuffle=None, restart=False, explain=True):
     """Run some rounds, killing what is due, and return everything that the engine said."""
     queues, *values = random_cluster(seed, gangs=True)
     if shuffle:
@@ -37,7 +37,7 @@ def history(policy, seed, *, shuffle=None, restart=False):
     if restart:
         engine = Engine.from_plain(json.loads(json.dumps(engine.to_plain())))
     for now in (0, 9, 15, 21, 80):
-        decision = engine.step(cluster, now, state)
+        decision = engine.step(cluster, now, state, explain=explain)
         state = decision.state
         started = [each.id + each.node for start in decision.starts for each in cluster.start(start, now)]
         said.append([decision.to_plain(), state.to_plain(), started])
@@ -66,6 +66,15 @@ def test_the_order_of_the_input_does_not_matter(policy):
 def test_saving_and_restoring_between_rounds_changes_nothing(policy):
     for seed in SEEDS[:12]:
         assert history(policy, seed, restart=True) == history(policy, seed), seed
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_doing_without_explanations_changes_no_action(policy):
+    def actions(said):
+        return [(plan["victims"], plan["wake"], state, started) for plan, state, started in said]
+
+    for seed in SEEDS:
+        assert actions(history(policy, seed, explain=False)) == actions(history(policy, seed)), seed
 
 
 def test_the_hash_seed_does_not_matter():

@@ -14,7 +14,7 @@ MAXIMUM_ALLOCATION = {
 
 _DEFAULT_MINIMUM = {"memory": 1024, "vcores": 1}
 _DEFAULT_MAXIMUM = {"memory": 8192, "vcores": 4}
-_RENAMED = {"memory-mb": "memory", "yarn.io/gpu": "gpu"}
+DIMENSION_OF = {"memory-mb": "memory", "yarn.io/gpu": "gpu"}
 
 
 def read_types(properties: Properties) -> dict[str, str]:
@@ -22,7 +22,7 @@ def read_types(properties: Properties) -> dict[str, str]:
     names = ["memory", "memory-mb", "vcores", *properties.names(RESOURCE_TYPES)]
     if "gpu" in names and "yarn.io/gpu" in names:
         raise properties.fault(RESOURCE_TYPES, "gpu and yarn.io/gpu would both be the dimension gpu")
-    return {name: _RENAMED.get(name, name) for name in names}
+    return {name: DIMENSION_OF.get(name, name) for name in names}
 
 
 def maximum_allocation(properties: Properties) -> dict[str, int]:

@@ -100,7 +100,12 @@ class _Search:
         if not size.fits(room):
             return None
         # Hadoop's reckoning can count free room twice; then the victims stand, but no place can be promised.
-        branch.place(Want(want.app, want.request, size.times_in(room, want.count if exact else 1)), node.id)
+        branch.place(
+            Want(
+                want.app, want.request, size.times_in(room, want.count if exact or not branch.victims else 1)
+            ),
+            node.id,
+        )
         return branch
 
     def _room(self, trial: Trial, node: str, *, exact: bool) -> Resource:

@@ -1,9 +1,8 @@
 """The ways in which the API writes an amount of resources."""
 
 from giveway import Resource
+from giveway_yarn._resource_types import DIMENSION_OF
 from giveway_yarn._rest._reply import Reply
-
-_DIMENSIONS = {"memory-mb": "memory", "yarn.io/gpu": "gpu"}
 
 
 def resource(amount: Reply) -> Resource:
@@ -38,4 +37,4 @@ def node_capacity(node: Reply) -> Resource:
 
 def _dimension(resource_type: Reply) -> str:
     name = resource_type.text()
-    return _DIMENSIONS.get(name, name)
+    return DIMENSION_OF.get(name, name)
