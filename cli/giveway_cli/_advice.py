@@ -53,14 +53,10 @@ def advise(
             break
         for setting, value in goal.candidates(obstacle):
             change = policy.change_for(setting, value)
-            if (
-                change is None
-                or earlier.get(change[0]) == change[1]
-                or any(change[0] in each.changes for each in found)
-            ):
+            if change is None or change[0] in earlier or any(change[0] in each.changes for each in found):
                 continue
             changes = {**earlier, change[0]: change[1]}
-            if (decision := outcome(changes)) is None:
+            if frozenset(changes.items()) in outcomes or (decision := outcome(changes)) is None:
                 continue
             if effect := goal.effect(decision):
                 if not earlier or not any(is_needless(key, changes) for key in changes):

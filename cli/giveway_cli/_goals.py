@@ -22,7 +22,10 @@ def to_be_served(cluster: Cluster, tree: QueueTree, app: App, before: Decision) 
         old = {victim.container.id for victim in before.victims}
         own = [victim for victim in decision.victims if victim.claimant == app.id]
         new = own or [victim for victim in decision.victims if victim.container.id not in old]
-        return f"{whose(new)} would be warned" if new else "it would be among those that room is made for"
+        too = " too" if old and not own else ""
+        return (
+            f"{whose(new)} would be warned{too}" if new else "it would be among those that room is made for"
+        )
 
     def candidates(reason: Reason) -> Iterator[tuple[Setting, object]]:
         yield from _as_suggested(reason)

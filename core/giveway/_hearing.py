@@ -30,7 +30,6 @@ class Hearing:
         claimants = tuple(dict.fromkeys(want.app for want in claim.wants))
         self.cause = Cause(claim.kind, claim.terms, claimants, claim.confined)
         self.relieved_partitions: set[str] = set()
-        self.given_idle_room: set[str] = set()
         self._wanted = Counter[tuple[str, str | None]]()
         for want in claim.wants:
             self._wanted[want.app, want.request.id] += want.count
@@ -133,8 +132,6 @@ class Hearing:
             if (index := self._latest_order_on.get(place.node)) is not None:
                 cause, order = orders[index]
                 orders[index] = cause, attrs.evolve(order, holds=(*order.holds, hold))
-            else:
-                self.given_idle_room.add(place.app)
             self.docket.take((), [hold])
 
 

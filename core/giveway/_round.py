@@ -21,7 +21,7 @@ from giveway._taken import Taken
 from giveway._tree import QueueTree
 from giveway._trial import Trial
 from giveway._values import App, Container, Node, Request
-from giveway._wants import bundles, headroom, split_by_limit, wants_within
+from giveway._wants import bundles, hardest_first, headroom, split_by_limit, wants_within
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -60,23 +60,31 @@ class Round:
         return Trial(self._gate, self._room, Taken(self.cluster, self.taken))
 
     def make_room(
-        self, claim: Claim, find: Callable[[Trial, Want], Trial | None]
+        self, claim: Claim, find: Callable[[Trial, Want], Trial | None], *, together: int = 1
     ) -> Iterator[tuple[Want, Trial]]:
         """Go through a claim's wants for a selector that looks at nodes, and yield each trial to be picked.
 
         `find` returns a branch of the trial with a place for at least one container of the want, or None. A
-        gang's trial is yielded only once it has a place for every member that the gang lacks.
+        trial gathers about `together` containers of one app. A gang's is yielded only once it has a place for
+        every member that the gang lacks.
         """
-        for name, wants in groupby(claim.wants, key=lambda want: want.app):
-            trial, lacking = self.trial(), self._lacks_places(self.cluster.apps[name])
-            for want in wants:
+        for name, of_app in groupby(claim.wants, key=lambda want: want.app):
+            trial, gathered, lacking = self.trial(), 0, self._lacks_places(self.cluster.apps[name])
+            for want in hardest_first(of_app) if lacking > 1 else of_app:
                 count = want.count
                 while count > 0 and (found := find(trial, Want(name, want.request, count))):
-                    placed = max(1, found._placed - trial._placed)
-                    trial, count, lacking = found, count - placed, lacking - placed
-                    if lacking <= 0:
-                        yield want, trial
-                        trial = self.trial()
+                    placed, latest = max(1, found._placed - trial._placed), want
+                    trial, count, lacking, gathered = (
+                        found,
+                        count - placed,
+                        lacking - placed,
+                        gathered + placed,
+                    )
+                    if lacking <= 0 and gathered >= together:
+                        yield latest, trial
+                        trial, gathered = self.trial(), 0
+            if gathered and lacking <= 0:
+                yield latest, trial
 
     def fits(self, app: str, request: Request, node: str) -> Reason | None:
         """Say why a request could not run on a node even if that were empty, or None if it could."""
@@ -95,8 +103,7 @@ class Round:
         granted it is within `due` and `cap`, in the dimensions that they name. A gang is owed all that it
         lacks, or nothing.
         """
-        wants = wants_within(app, partition, due, cap, self._fit)
-        return wants if not app.gang or sum(want.count for want in wants) >= self.lacks(app) else ()
+        return wants_within(app, partition, due, cap, self._fit, self.lacks(app))
 
     def split_by_limit(self, wants: Iterable[Want]) -> Mapping[str | None, Sequence[Want]]:
         """Group wants by the queue whose limit they would pass, or None. Those need a `confined` claim."""

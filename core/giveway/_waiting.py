@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable
+from itertools import groupby
 
 from giveway._claims import Waiting, Want
 from giveway._hearing import Hearing
@@ -44,25 +45,25 @@ class Explanations:
         has_enough = functools.cache(
             lambda partition: not claim.confined and not round.shortfall(claim, partition)
         )
-        for want in claim.wants:
-            self._owed.add(want.app)
-            if want.request.partition in hearing.relieved_partitions:
-                self._served.add(want.app)
-            elif want.app in hearing.given_idle_room:
-                self.give(want.app, _ROOM_IS_FREE)
-            elif want.app in self._reasons or round.promised(want.app, want.request):
+        for app, of_app in groupby(claim.wants, key=lambda want: want.app):
+            wants = list(of_app)
+            self._owed.add(app)
+            if any(want.request.partition in hearing.relieved_partitions for want in wants):
+                self._served.add(app)
+            elif app in self._reasons:
                 continue
-            elif self._fits_idle_room(want):
-                self.give(want.app, _ROOM_IS_FREE)
+            elif all(map(self._has_room, wants)):
+                self.give(app, _ROOM_IS_FREE)
             elif refusal:
-                self.give(want.app, refusal)
-            elif want.count and has_enough(want.request.partition):
-                self.give(want.app, _ROOM_IS_SCATTERED)
+                self.give(app, refusal)
+            elif all(want.count and has_enough(want.request.partition) for want in wants):
+                self.give(app, _ROOM_IS_SCATTERED)
 
-    def _fits_idle_room(self, want: Want) -> bool:
-        least = max(1, min(want.count, self._round.lacks(self._round.cluster.apps[want.app])))
-        places = self._round.idle_places(Want(want.app, want.request, least))
-        return sum(place.count for place in places) == least
+    def _has_room(self, want: Want) -> bool:
+        """Room for only part of a want is not why nothing is preempted for the rest."""
+        missing = max(want.count, 1) - self._round.promised(want.app, want.request)
+        places = self._round.idle_places(Want(want.app, want.request, missing)) if missing > 0 else ()
+        return sum(place.count for place in places) >= missing
 
     def waiting(self, orders: Iterable[tuple[Cause, Order]]) -> tuple[Waiting, ...]:
         held_for_any: set[Cause] = set()
@@ -86,8 +87,11 @@ class Explanations:
 
     def _obstacle(self, app: str) -> Reason | None:
         """No setting helps an app that no node can take, so this goes before any plugin's reason."""
-        first = None
-        for request in in_order(self._round.cluster.asking[app].requests):
+        first, asker = None, self._round.cluster.asking[app]
+        if (lacking := self._round.lacks(asker)) > 1 and not any(self._round.bundles(asker)):
+            template = "its gang lacks {lacking} members, and it asks for fewer that could start together"
+            return Reason("gang-incomplete", template, {"lacking": lacking})
+        for request in in_order(asker.requests):
             if request.count:
                 if (obstacle := self._round._fit.obstacle(app, request)) is None:
                     return None

@@ -1,5 +1,7 @@
 """Turning an app's requests into what can be owed or started, within limits."""
 
+import functools
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
@@ -19,19 +21,34 @@ def in_order(requests: Sequence[Request]) -> Sequence[Request]:
     return sorted(requests, key=lambda request: (not request.master, -request.priority))
 
 
+def hardest_first(members: Iterable[Want]) -> list[Want]:
+    """A gang's easy members must not take the only room that its strict or large ones could use."""
+    wants = list(members)
+    largest = functools.reduce(operator.or_, (want.request.size for want in wants))
+    return sorted(
+        wants,
+        key=lambda want: (
+            not want.request.strict,
+            -want.request.size.dominant_share(largest),
+            -len(want.request.size),
+        ),
+    )
+
+
 def how_many(size: Resource, room: Mapping[str, int], most: int) -> int:
     """Count how many of a size fit in the dimensions that `room` names, up to `most`."""
     return max(0, min([most, *(room[name] // amount for name, amount in size.items() if name in room)]))
 
 
 def wants_within(
-    app: App, partition: str, due: Mapping[str, int], cap: Mapping[str, int], fit: Fit
+    app: App, partition: str, due: Mapping[str, int], cap: Mapping[str, int], fit: Fit, lacking: int
 ) -> list[Want]:
     left = {**cap, **{name: min(amount, cap.get(name, amount)) for name, amount in due.items()}}
     wants = []
     for request in in_order(app.requests):
         size = request.size
-        if request.partition != partition or not request.count or not any(name in due for name in size):
+        counts = any(name in due for name in size) or (lacking > 1 and size)  # a gang needs those too
+        if request.partition != partition or not request.count or not counts:
             continue
         count = how_many(size, left, request.count)
         if count and fit.obstacle(app.id, request) is None:
@@ -39,7 +56,9 @@ def wants_within(
             left = {name: amount - size[name] * count for name, amount in left.items()}
         elif request.master:
             break
-    return wants
+    if lacking > 1 and not any(name in due for want in wants for name in want.request.size):
+        return []
+    return wants if sum(want.count for want in wants) >= lacking else []
 
 
 def bundles(app: App, lacking: int) -> Iterator[list[Want]]:
@@ -51,7 +70,7 @@ def bundles(app: App, lacking: int) -> Iterator[list[Want]]:
                 members.append(Want(app.id, request, min(lacking, request.count)))
                 lacking -= members[-1].count
         if not lacking:
-            yield members
+            yield hardest_first(members)
     else:
         yield from ([Want(app.id, request, 1)] for request in requests)
 

@@ -102,3 +102,11 @@ def test_diff_lists_only_what_changes(tmp_path):
 
 def test_diff_needs_two_policies():
     assert run("diff", *ON_EXAMPLE).exit_code == 2
+
+
+def test_the_search_ends_when_every_change_leads_to_another(tmp_path):
+    hog = {"id": "x", "queue": "root.prod", "requests": [{"size": {"gpu": 2}}]}
+    running = {"id": "c", "app": "x", "node": "n", "size": {"gpu": 8}}
+    state = {"nodes": [{"id": "n", "capacity": {"gpu": 8}}], "apps": [hog], "containers": [running]}
+    (finding,) = answer("why", "x", write(tmp_path / "state.json", state), "--policy", POLICY)["findings"]
+    assert finding["advice"] == []

@@ -142,3 +142,14 @@ def test_a_request_that_fits_nowhere_is_answered_on_4000_nodes_without_trying_a_
     tried = []
     decision = engine(selector).decide(cluster, NOW, rule=lambda container, taken: tried.append(container))
     assert (codes(decision), tried) == ({"needy": code}, [])
+
+
+def test_a_victim_that_a_later_containers_victim_makes_needless_is_spared(selector):
+    cluster = full(running("small", 1), running("large", 900, gpus=7), count=5)
+    assert victims(decide(cluster, selector)) == ["large"]
+
+
+def test_a_gangs_largest_member_chooses_its_node_first(selector):
+    cluster = full(running("a", 1, gpus=2), running("b", 1, gpus=2), running("c", 900, gpus=2, node="n2"))
+    cluster.put(App("needy", "root.b", [Request({"gpu": 2}), Request({"gpu": 4})], gang=2))
+    assert sorted(victims(decide(cluster, selector))) == ["a", "b", "c"]

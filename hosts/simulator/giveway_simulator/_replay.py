@@ -23,6 +23,8 @@ Timer = tuple[float, int, Progress, int]
 
 def replay(jobs: Sequence[Job], scenario: Scenario) -> Run:
     """Run a trace to its end. A policy that would kill for ever raises `InputError`."""
+    if 0 < scenario.checkpoint < 0.001:
+        raise InputError("expected 0 for never, or at least 0.001 seconds", "checkpoint")
     node, shifts = Resource(scenario.node), random.Random(scenario.seed)
     request_for = functools.cache(lambda size: as_gang(size, node, scenario.nodes))
     arrivals = [

@@ -7,7 +7,7 @@ from giveway import App, Reason, Request, Resource, Setting
 from giveway.plugin import Waiting
 from giveway_capacity._branches import Branch
 from giveway_capacity._context import Context
-from giveway_capacity._demand import Demand
+from giveway_capacity._demand import Demand, total_of
 from giveway_capacity._outlook import Outlook
 from giveway_capacity._settings import named
 
@@ -37,7 +37,8 @@ def explain(
         humblest = min((app.priority for app in running), default=math.inf)
         for waiter in demand.apps:
             if request := _first_request(waiter, outlooks):
-                key = waiter.user, waiter.priority > humblest, request.partition, request.size
+                size = _next_start(context, waiter, request)
+                key = waiter.user, waiter.priority > humblest, request.partition, size
                 if key not in known:
                     reason = _not_owed(context, demand, waiter, request, outlooks[request.partition])
                     known[key] = _despite_priority(context, name, reason) if key[1] else reason
@@ -62,15 +63,21 @@ def _first_request(app: App, outlooks: Mapping[str, Outlook]) -> Request | None:
     return max(open_requests, key=lambda request: (request.master, request.priority), default=None)
 
 
+def _next_start(context: Context, app: App, request: Request) -> Resource:
+    """Return the size of one container, or of all that a gang lacks."""
+    members = next(iter(context.round.bundles(app)), ()) if context.round.lacks(app) > 1 else ()
+    return total_of(members) if members else request.size
+
+
 def _not_owed(context: Context, demand: Demand, app: App, request: Request, outlook: Outlook) -> Reason:
-    leaf, size = outlook.partition.leaves[app.queue], request.size
+    leaf, size = outlook.partition.leaves[app.queue], _next_start(context, app, request)
     facts = {"queue": leaf.name, "used": leaf.used, "size": size, "due": outlook.due(leaf).only(leaf.named)}
     guarantee = Setting("guarantee", queue=leaf.name, partition=leaf.partition)
     at_user_limit = _at_user_limit(context, demand, app, request)
 
     limit = context.queues.quota(leaf.name, leaf.partition).limit
     if _exceeds(leaf.used + size, limit, size) and Resource(limit) != context.totals[leaf.partition]:
-        template = "{queue} uses {used}, and a container of {size} would take it past its limit of {limit}"
+        template = "{queue} uses {used}, and a start of {size} would take it past its limit of {limit}"
         setting = Setting("limit", queue=leaf.name, partition=leaf.partition, worth_trying="100%")
         return Reason("at-limit", template, {**facts, "limit": Resource(limit)}, (setting, guarantee))
     if not size.only(leaf.named):
@@ -82,16 +89,14 @@ def _not_owed(context: Context, demand: Demand, app: App, request: Request, outl
     also = at_user_limit.settings[:1] if at_user_limit else ()
     balance = () if context.settings.balance else (named("balance", worth_trying=True),)
     if not leaf.is_above(outlook.due(leaf), leaf.used + size):
-        template = "{queue} uses {used} and is due {due}; the rest goes to apps that are ahead of it"
+        template = "{queue} uses {used} and may claim up to {due}; the rest goes to apps that are ahead of it"
         return at_user_limit or Reason(
             "behind-others", template, facts, (guarantee, named("order", leaf.name), *balance)
         )
     if context.settings.balance:
-        template = (
-            "{queue} uses {used}, and a container of {size} would take it past its balanced share of {due}"
-        )
+        template = "{queue} uses {used}, and a start of {size} would take it past its balanced share of {due}"
         return Reason("at-share", template, facts, (*also, guarantee))
-    template = "{queue} uses {used}, and a container of {size} would take it past its guarantee of {due}"
+    template = "{queue} uses {used}, and a start of {size} would take it past its guarantee of {due}"
     return Reason("at-guarantee", template, facts, (*balance, guarantee, *also))
 
 

@@ -87,16 +87,19 @@ class Forecaster:
         wants = {}
         for name, demand in self.demands.items():
             leaf = self.partition.leaves[name]
-            share = due(leaf)
-            if owed := demand.wants(leaf.partition, {each: share[each] for each in leaf.named}, leaf.used):
+            share, running = due(leaf), leaf.used - self._reserved(name)  # a reserved request is still asked
+            if owed := demand.wants(leaf.partition, {each: share[each] for each in leaf.named}, running):
                 wants[name] = owed
         return wants
+
+    def _reserved(self, leaf: str) -> Resource:
+        return self.context.shared(self.context.cluster.queue_usage(leaf, self.partition.name).reserved)
 
     def _wanted(self, wants: Mapping[str, Sequence[Want]]) -> Sought:
         """Count only the requests that would be granted, so that nothing dies for the others."""
         totals: dict[str, Resource] = {}
         for name, owed in wants.items():
-            amount = self.context.shared(total_of(owed))
+            amount = (self.context.shared(total_of(owed)) - self._reserved(name)).positive()
             for queue in self.context.queues.lineage(name):
                 totals[queue] = totals.get(queue, NOTHING) + amount
         return lambda branch: totals.get(branch.name, NOTHING)

@@ -60,5 +60,5 @@ def at_share(shares: Shares, leaf: str, who: str, used: Resource, share: Resourc
             facts,
             (named("threshold", leaf, worth_trying=1.0), weight, guarantee),
         )
-    template = "{who} uses {used}, and its fair share of {share} has no room for another container"
+    template = "{who} uses {used}, and its fair share of {share} has no room for its next container or gang"
     return Reason("at-share", template, facts, (weight, guarantee))

@@ -120,6 +120,6 @@ class _ByLoss:
         self.met_refusal |= search.met_refusal
         return clearing
 
-    def accepts(self, want: Want, clearing: Clearing) -> bool:
-        loss = sum(map(self._costs.of, self._costs.dying_with(clearing.trial.victims)))
+    def accepts(self, want: Want, victims: Sequence[Container]) -> bool:
+        loss = sum(map(self._costs.of, self._costs.dying_with(victims)))
         return not self._deferrals.defers(want, loss)

@@ -62,5 +62,5 @@ class _NewestFirst:
             if not added or not size.fits(trial.room(node) + Resource.sum(c.size for c in in_line)):
                 return None
 
-    def accepts(self, want: Want, clearing: Clearing) -> bool:
+    def accepts(self, want: Want, victims: Sequence[Container]) -> bool:
         return True

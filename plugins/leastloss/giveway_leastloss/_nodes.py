@@ -11,6 +11,9 @@ from giveway import Container, Reason, Resource
 from giveway.plugin import Claim, Round, Trial, Waiting, Want
 from giveway_leastloss._sparing import without_the_needless
 
+# So many containers of one app are weighed together, as a later victim's surplus can spare an earlier one.
+_TOGETHER = 16
+
 
 class Clearing(NamedTuple):
     """A way to make room on one node. A lower score is better."""
@@ -48,8 +51,8 @@ class Strategy(Protocol):
     ) -> Clearing | None:
         """Return the best branch of the trial in which `size` fits the node."""
 
-    def accepts(self, want: Want, clearing: Clearing) -> bool:
-        """Have the last word on the best clearing."""
+    def accepts(self, want: Want, victims: Sequence[Container]) -> bool:
+        """Have the last word on the best victims."""
 
     def reluctance(self, container: Container) -> float:
         """Of two victims that are not both needed, the one with more of this is spared."""
@@ -82,7 +85,7 @@ class NodeSearch:
     def trials(self) -> Iterator[tuple[Want, Trial]]:
         """Yield a trial for each pick, with no needless victim in it."""
         served = set()
-        for want, trial in self._round.make_room(self._claim, self._find):
+        for want, trial in self._round.make_room(self._claim, self._find, together=_TOGETHER):
             served.add(want.app)
             yield want, without_the_needless(self._round, trial, self._strategy.reluctance)
         self._failed = {app: want for app, want in self._failed.items() if app not in served}
@@ -95,9 +98,7 @@ class NodeSearch:
             elif not self._strategy.met_refusal:
                 template = "it is owed {size}, but on no node would that fit even if all who may lose did"
                 if self._round.lacks(self._round.cluster.apps[app]) > 1:
-                    template = (
-                        "its gang is owed containers of {size}, but there can be no room for all at once"
-                    )
+                    template = "its gang is owed containers of {size}, but no room was found for all at once"
                 yield Waiting(app, Reason("impossible", template, {"size": want.request.size}))
 
     def _find(self, trial: Trial, want: Want) -> Trial | None:
@@ -111,7 +112,8 @@ class NodeSearch:
             self._gave_up.update([want.app] if self._strategy.steps.ran_out else [])
             return None
         node, clearing = best
-        if not self._strategy.accepts(want, clearing):
+        is_gang = self._round.lacks(self._round.cluster.apps[want.app]) > 1
+        if not self._strategy.accepts(want, clearing.trial.victims[0 if is_gang else len(trial.victims) :]):
             return None
         clearing.trial.place(want, node)
         self._touched += dict.fromkeys(
