@@ -9,11 +9,11 @@ import pytest
 from cli_support import answer, install_plugin, refusal, run_process
 from simulate_support import CLUSTER, NEWEST, read_runs, write_trace
 
+pytestmark = pytest.mark.thorough
+
 FAULTY = """
 import attrs
 from giveway.plugin import hookimpl
-
-pytestmark = pytest.mark.thorough
 
 @attrs.frozen(eq=False)
 class Plugin:
