@@ -27,7 +27,6 @@ PAIR = ["capacity+newest", "capacity+leastloss"]
 RUNS = [  # trace, nodes, seconds between checkpoints, policies
     ("philly", 80, 1800, list(POLICIES)),
     ("metacentrum", 20, 1800, list(POLICIES)),
-    ("philly", 80, 0, PAIR),
     ("philly", 64, 0, PAIR),
     ("metacentrum", 20, 0, PAIR),
 ]
