@@ -14,6 +14,18 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 STATE, POLICY = EXAMPLES / "state.json", EXAMPLES / "policy.toml"
 PLUGINS = "[plugins.capacity]\n[plugins.fifo]\n"
 
+# A plugin for `install_plugin`.
+RAISES = """
+import attrs
+from giveway.plugin import hookimpl
+
+@attrs.frozen(eq=False)
+class Plugin:
+    @hookimpl
+    def giveway_guard(self):
+        raise RuntimeError("out of\\norder")
+"""
+
 
 def run(*arguments):
     return CliRunner(env={"COLUMNS": "80", "FORCE_COLOR": None}).invoke(

@@ -3,18 +3,7 @@ import subprocess
 import sys
 from importlib.metadata import version
 
-from cli_support import POLICY, STATE, answer, install_plugin, run_process, text, write
-
-RAISES = """
-import attrs
-from giveway.plugin import hookimpl
-
-@attrs.frozen(eq=False)
-class Plugin:
-    @hookimpl
-    def giveway_guard(self):
-        raise RuntimeError("out of\\norder")
-"""
+from cli_support import POLICY, RAISES, STATE, answer, install_plugin, run_process, text, write
 
 
 def test_plugins_are_listed_with_their_settings():

@@ -6,21 +6,10 @@ import sys
 
 import pytest
 
-from cli_support import answer, install_plugin, refusal, run_process
+from cli_support import RAISES, answer, install_plugin, refusal, run_process
 from simulate_support import CLUSTER, NEWEST, read_runs, write_trace
 
 pytestmark = pytest.mark.thorough
-
-FAULTY = """
-import attrs
-from giveway.plugin import hookimpl
-
-@attrs.frozen(eq=False)
-class Plugin:
-    @hookimpl
-    def giveway_guard(self):
-        raise RuntimeError("out of order")
-"""
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +76,7 @@ def test_dask_names_its_extra(sweep, monkeypatch):
 
 
 def test_a_fault_in_a_worker_is_one_line(tmp_path):
-    install_plugin(tmp_path, "faulty", FAULTY)
+    install_plugin(tmp_path, "faulty", RAISES)
     trace, out = write_trace(tmp_path / "jobs.csv"), tmp_path / "out"
     sweep = *NEWEST, "--policy", "capacity+newest+faulty", "--workers", 2, "--out", out
     ended = run_process("simulate", trace, *CLUSTER, *sweep, PYTHONPATH=str(tmp_path))
