@@ -1,13 +1,13 @@
 """Guarantees and limits under `vectors`, which is Hadoop with legacy queue mode off."""
 
 from capacity_support import engine
-from clusters import one_node
+from giveway.testing import cluster_of
 
 TOTAL = {"memory": 1000, "vcores": 10}
 
 
 def in_force(queues):
-    return engine(queues, hadoop_rounding=True, vectors=True).queues(one_node(TOTAL), 0)
+    return engine(queues, hadoop_rounding=True, vectors=True).queues(cluster_of(TOTAL), 0)
 
 
 def guarantees(queues):

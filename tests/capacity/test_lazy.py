@@ -6,16 +6,16 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from capacity_support import engine
-from clusters import job, one_node, percentages
+from clusters import ask, end, kill_times, percentages
 from giveway import Cluster, Node, Resource
-from world import World
+from giveway.testing import Run, cluster_of, job
 
 HALVES = percentages(a=50, b=50)
 
 
 def with_killable(asks=3, queues=HALVES, size=1):
-    cluster = one_node(10, job("a", runs=10), job("b", asks=asks, size={"slots": size}))
-    return World(engine(queues, lazy=True), cluster).run(300, place=False)
+    cluster = cluster_of(10, job("a", runs=10), job("b", asks=asks, size={"slots": size}))
+    return Run(engine(queues, lazy=True), cluster).until(300, place=False)
 
 
 def test_a_due_container_runs_on_and_is_not_picked_again():
@@ -27,34 +27,34 @@ def test_a_due_container_runs_on_and_is_not_picked_again():
 
 def test_it_dies_when_a_start_needs_its_room_and_no_more_than_that():
     run = with_killable(asks=2, size=2)
-    run.ask("b", 1)
-    run.run(330)
+    ask(run, "b", 1)
+    run.until(330)
     assert (len(run.kills), run.running("b")) == (2, 1)
 
 
 def test_free_room_is_used_first_and_the_killable_are_then_spared():
     run = with_killable()
-    run.end("a-1", "a-2", "a-3")
-    run.run(330)
+    end(run, "a-1", "a-2", "a-3")
+    run.until(330)
     assert (run.kills, run.running("b"), run.decision.victims) == ([], 3, ())
 
 
 def test_it_does_not_die_for_a_queue_above_its_guarantee():
     run = with_killable()
     run.engine = engine(percentages(a=100, b=0), lazy=True)
-    assert not run.run(330).kills
+    assert not run.until(330).kills
 
 
 def test_it_dies_to_get_a_parent_back_under_its_limit():
     queues = {"root.p": {"guarantee": "50%", "limit": "70%"}, "root.p.a": {}, "root.b": {}}
-    run = World(engine(queues, lazy=True), one_node(10, job("a", "p.a", runs=10))).run(300)
-    assert run.kill_times() == [15] * 3
+    run = Run(engine(queues, lazy=True), cluster_of(10, job("a", "p.a", runs=10))).until(300)
+    assert kill_times(run) == [15] * 3
 
 
 def test_it_dies_for_a_sibling_that_a_parents_limit_holds_back():
     queues = {"root.p": {"guarantee": "40%", "limit": "40%"}, "root.p.x": {}, "root.p.y": {}, "root.q": {}}
-    cluster = one_node(10, job("x", "p.x", runs=4), job("y", "p.y", asks=4))
-    run = World(engine(queues, lazy=True), cluster).run(300)
+    cluster = cluster_of(10, job("x", "p.x", runs=4), job("y", "p.y", asks=4))
+    run = Run(engine(queues, lazy=True), cluster).until(300)
     assert (run.running("x"), run.running("y"), len(run.kills)) == (2, 2, 2)
 
 
@@ -67,7 +67,7 @@ class Killable(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.cluster = Cluster([Node("n1", {"slots": 6}), Node("n2", {"slots": 6})])
-        self.cluster.put(*job("x", "p.x", runs=6), *job("y", "p.y", runs=6, node="n2"), *job("q", asks=8))
+        self.cluster.put(*job("x", "p.x", runs=6), *job("y", "p.y", runs=6, on="n2"), *job("q", asks=8))
         self.queues = {leaf: {} for leaf in LEAVES}
         self.now, self.state = 0, None
         self.replace_the_tree("root.q", 1, True)

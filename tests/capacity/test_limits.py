@@ -3,14 +3,15 @@
 import pytest
 
 from capacity_support import decide
-from clusters import codes, job, losses, one_node, percentages, victims
+from clusters import codes, losses, percentages, victims
 from giveway import App, Container, Request
+from giveway.testing import cluster_of, job
 
 HALVES = percentages(a=50, b=50)
 
 
 def starved(asks=50):
-    return one_node(100, job("a", runs=100), job("b", asks=asks))
+    return cluster_of(100, job("a", runs=100), job("b", asks=asks))
 
 
 def cause(decision, app):
@@ -27,7 +28,7 @@ def test_throttles_slow_a_round_down(settings, lost):
 
 
 def test_own_rounding_never_throttles_to_nothing():
-    cluster = one_node(8, job("a", runs=2, size={"slots": 4}), job("b", asks=1))
+    cluster = cluster_of(8, job("a", runs=2, size={"slots": 4}), job("b", asks=1))
     assert losses(decide(cluster, HALVES, budget=0.1, damping=0.2)) == {"a": 1}
 
 
@@ -38,7 +39,7 @@ def test_hadoops_damping_can_round_to_nothing():
 
 def test_hadoops_budget_of_a_tenth_of_eight_gpus_is_none():
     size = {"gpu": 1, "cpu": 8}
-    cluster = one_node({"gpu": 8, "cpu": 64}, job("a", runs=8, size=size), job("b", asks=4, size=size))
+    cluster = cluster_of({"gpu": 8, "cpu": 64}, job("a", runs=8, size=size), job("b", asks=4, size=size))
     decision = decide(cluster, HALVES, budget=0.1, hadoop_rounding=True)
     assert cause(decision, "b") == ("round-budget", "plugins.capacity.budget")
 
@@ -63,30 +64,30 @@ def test_a_queue_that_is_not_preemptable_is_named():
 
 
 def test_a_queue_at_its_guarantee_is_pointed_to_balance():
-    decision = decide(one_node(10, job("a", runs=5), job("b", runs=5, asks=1)), HALVES)
+    decision = decide(cluster_of(10, job("a", runs=5), job("b", runs=5, asks=1)), HALVES)
     assert cause(decision, "b") == ("at-guarantee", "plugins.capacity.balance")
-    decision = decide(one_node(10, job("a", runs=5), job("b", runs=5, asks=1)), HALVES, balance=True)
+    decision = decide(cluster_of(10, job("a", runs=5), job("b", runs=5, asks=1)), HALVES, balance=True)
     assert codes(decision) == {"b": "at-share"}
 
 
 def test_a_queue_at_its_limit_is_told_so():
     queues = {**HALVES, "root.b": {"limit": "50%"}}
-    decision = decide(one_node(10, job("b", runs=5, asks=1)), queues)
+    decision = decide(cluster_of(10, job("b", runs=5, asks=1)), queues)
     assert cause(decision, "b") == ("at-limit", 'queues."root.b".limit')
 
 
 def test_an_app_behind_others_is_told_so():
-    cluster = one_node(10, job("a", runs=10), job("b", asks=5), job("late", "b", asks=1, submitted=9))
+    cluster = cluster_of(10, job("a", runs=10), job("b", asks=5), job("late", "b", asks=1, submitted=9))
     assert codes(decide(cluster, HALVES)) == {"late": "behind-others"}
 
 
 def test_free_room_needs_no_preemption():
-    assert codes(decide(one_node(10, job("a", runs=6), job("b", asks=2)), HALVES)) == {"b": "room-is-free"}
+    assert codes(decide(cluster_of(10, job("a", runs=6), job("b", asks=2)), HALVES)) == {"b": "room-is-free"}
 
 
 def test_a_request_outside_the_guarantees_dimensions_is_not_owed():
     queues = {"root.a": {}, "root.b": {"guarantee": {"gpu": 4}}}
-    cluster = one_node({"gpu": 8, "slots": 4}, job("a", runs=4), job("b", asks=1))
+    cluster = cluster_of({"gpu": 8, "slots": 4}, job("a", runs=4), job("b", asks=1))
     assert codes(decide(cluster, queues)) == {"b": "not-guaranteed"}
 
 
@@ -96,24 +97,24 @@ def test_a_user_limit_caps_what_is_taken():
 
 def test_a_user_at_the_limit_is_told_so():
     queues = {**HALVES, "root.b": {"capacity": {"user_limit_factor": 0.2}}}
-    decision = decide(one_node(10, job("a", runs=9), job("b", runs=1, asks=3)), queues)
+    decision = decide(cluster_of(10, job("a", runs=9), job("b", runs=1, asks=3)), queues)
     assert cause(decision, "b") == ("user-limit", 'queues."root.b".capacity.user_limit_factor')
 
 
 def test_a_users_weight_multiplies_the_limit():
-    cluster = one_node(100, job("a", runs=100), job("b", asks=50, user="ann"))
+    cluster = cluster_of(100, job("a", runs=100), job("b", asks=50, user="ann"))
     assert losses(decide(cluster, HALVES, user_limit_factor=0.2, user_weights={"ann": 1.5})) == {"a": 15}
 
 
 def test_active_users_share_a_leaf():
     jobs = job("ann", "b", runs=30, asks=20, user="ann"), job("bob", "b", asks=5, user="bob")
-    decision = decide(one_node(100, job("a", runs=70), *jobs), HALVES, min_user_percent=50)
+    decision = decide(cluster_of(100, job("a", runs=70), *jobs), HALVES, min_user_percent=50)
     assert losses(decision) == {"a": 5}
     assert cause(decision, "ann") == ("user-limit", 'queues."root.b".capacity.min_user_percent')
 
 
 def test_an_app_whose_master_is_over_the_limit_makes_no_demand():
-    cluster = one_node(20, job("a", runs=20))
+    cluster = cluster_of(20, job("a", runs=20))
     cluster.put(
         *(App(f"b{n}", "root.b", [Request({"slots": 2}, master=True)], submitted=n) for n in range(4))
     )
@@ -123,7 +124,7 @@ def test_an_app_whose_master_is_over_the_limit_makes_no_demand():
 
 
 def test_masters_within_the_limit_are_spared():
-    cluster = one_node(4, job("a"), job("b", asks=2))
+    cluster = cluster_of(4, job("a"), job("b", asks=2))
     cluster.put(*(Container(f"m{n}", "a", "n1", {"slots": 1}, master=True, started=n) for n in range(4)))
     queues = percentages(a=50, b=50)
     assert victims(decide(cluster, queues)) == ["m3", "m2"]
@@ -133,5 +134,5 @@ def test_masters_within_the_limit_are_spared():
 
 def test_the_fair_order_takes_from_the_app_that_uses_the_most():
     jobs = job("old", "a", runs=7, submitted=1), job("new", "a", runs=3, submitted=2), job("b", asks=1)
-    assert losses(decide(one_node(10, *jobs), HALVES)) == {"new": 1}
-    assert losses(decide(one_node(10, *jobs), HALVES, order="fair")) == {"old": 1}
+    assert losses(decide(cluster_of(10, *jobs), HALVES)) == {"new": 1}
+    assert losses(decide(cluster_of(10, *jobs), HALVES, order="fair")) == {"old": 1}

@@ -3,8 +3,9 @@
 import pytest
 
 from capacity_support import decide, engine
-from clusters import codes, job, losses, one_node, percentages, victims
+from clusters import codes, losses, percentages, victims
 from giveway import Cluster, Container, Node
+from giveway.testing import cluster_of, job
 
 HALVES = percentages(a=50, b=50)
 BIG = {"slots": 3}
@@ -13,7 +14,7 @@ BIG = {"slots": 3}
 def reserved(started=0):
     """`a` fills n1 and all but one slot of n2, where `b` has reserved three."""
     cluster = Cluster([Node("n1", {"slots": 4}), Node("n2", {"slots": 4})])
-    cluster.put(*job("a", runs=4, submitted=2), *job("old", "a", runs=3, node="n2", submitted=1))
+    cluster.put(*job("a", runs=4, submitted=2), *job("old", "a", runs=3, on="n2", submitted=1))
     cluster.put(
         *job("b", asks=1, size=BIG), Container("place", "b", "n2", BIG, reserved=True, started=started)
     )
@@ -62,7 +63,9 @@ def test_it_spares_an_equal_queue_and_one_that_is_not_preemptable(of_a):
 
 
 def one_leaf(**urgent):
-    return one_node(10, job("low", "a", runs=10, user="u"), job("urgent", "a", asks=3, submitted=1, **urgent))
+    return cluster_of(
+        10, job("low", "a", runs=10, user="u"), job("urgent", "a", asks=3, submitted=1, **urgent)
+    )
 
 
 def test_a_more_important_app_takes_from_its_own_leaf():

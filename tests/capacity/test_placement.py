@@ -1,7 +1,7 @@
 from capacity_support import engine
-from clusters import job, one_node, percentages
+from clusters import ask, end, percentages, start_times
 from giveway import App, Cluster, Container, Node, Request
-from world import World
+from giveway.testing import Run, cluster_of, job
 
 HALVES = percentages(a=50, b=50)
 SLOT = {"slots": 1}
@@ -17,38 +17,38 @@ def apps(cluster, queues=HALVES, **settings):
 
 
 def test_the_least_served_queue_goes_first():
-    assert apps(one_node(8, job("a", runs=2, asks=9), job("b", asks=9))) == "bbabab"
+    assert apps(cluster_of(8, job("a", runs=2, asks=9), job("b", asks=9))) == "bbabab"
 
 
 def test_a_higher_priority_goes_first_among_those_below_their_guarantee():
     queues = {"root.a": {}, "root.b": {"capacity": {"priority": 1}}}
-    assert apps(one_node(4, job("a", asks=9), job("b", asks=9)), queues) == "bbaa"
+    assert apps(cluster_of(4, job("a", asks=9), job("b", asks=9)), queues) == "bbaa"
 
 
 def test_what_is_within_a_guarantee_starts_before_what_borrows():
-    cluster = one_node(8, job("a", asks=1, size={"slots": 7}), job("b", runs=1, asks=3))
+    cluster = cluster_of(8, job("a", asks=1, size={"slots": 7}), job("b", runs=1, asks=3))
     assert apps(cluster) == "bbb"
 
 
 def test_limits_and_user_limits_hold():
-    assert apps(one_node(10, job("a", asks=9)), {"root.a": {"limit": "30%"}}) == "aaa"
-    assert apps(one_node(10, job("a", asks=9)), user_limit_factor=0.4) == "aa"
+    assert apps(cluster_of(10, job("a", asks=9)), {"root.a": {"limit": "30%"}}) == "aaa"
+    assert apps(cluster_of(10, job("a", asks=9)), user_limit_factor=0.4) == "aa"
 
 
 def test_a_lone_user_grows_past_the_guarantee_but_two_share():
-    assert apps(one_node(10, job("a", asks=99)), min_user_percent=50) == "a" * 10
+    assert apps(cluster_of(10, job("a", asks=99)), min_user_percent=50) == "a" * 10
     two = job("x", "a", asks=99, user="x"), job("y", "a", asks=99, user="y")
-    assert sorted(apps(one_node(10, *two), min_user_percent=50)) == ["x"] * 5 + ["y"] * 5
+    assert sorted(apps(cluster_of(10, *two), min_user_percent=50)) == ["x"] * 5 + ["y"] * 5
 
 
 def test_masters_stay_within_their_limit_and_start_before_their_workers():
     masters = [App(name, "root.a", [Request(SLOT), Request({"slots": 2}, master=True)]) for name in "xyz"]
-    assert apps(one_node(10, masters), master_limit=0.4) == "xxyy"
+    assert apps(cluster_of(10, masters), master_limit=0.4) == "xxyy"
 
 
 def test_best_fit_keeps_the_emptiest_node_whole():
     cluster = Cluster([Node("n1", {"slots": 4}), Node("n2", {"slots": 4})])
-    cluster.put(*job("b", runs=3, node="n2"), *job("a", asks=1))
+    cluster.put(*job("b", runs=3, on="n2"), *job("a", asks=1))
     assert started(cluster) == ["a@n2"]
     assert started(cluster, best_fit=False) == ["a@n1"]
 
@@ -62,30 +62,30 @@ def test_only_a_shared_partition_lends_and_only_what_its_own_requests_leave():
     nodes = [Node("big1", {"slots": 2}, partition="big")]
     asking = [*job("a", asks=5), App("b", "root.b", [Request(SLOT, partition="big")])]
     assert apps(Cluster(nodes, asking)) == "b"
-    run = World(engine(HALVES), Cluster(nodes, asking, shared_partitions=["big"])).run(0)
+    run = Run(engine(HALVES), Cluster(nodes, asking, shared_partitions=["big"])).until(0)
     assert [(container.app, container.partition) for _, container in run.starts] == [("b", None), ("a", "")]
 
 
 def large_request():
-    cluster = one_node(8, job("a", runs=7, asks=1), job("b", asks=1, size={"slots": 3}))
-    return World(engine({"root.a": {"preemptable": False}, "root.b": {}}, reserve_from={"slots": 2}), cluster)
+    cluster = cluster_of(8, job("a", runs=7, asks=1), job("b", asks=1, size={"slots": 3}))
+    return Run(engine({"root.a": {"preemptable": False}, "root.b": {}}, reserve_from={"slots": 2}), cluster)
 
 
 def test_a_large_request_keeps_a_node_until_it_fits():
     run = large_request()
-    run.ask("a", 0)
-    run.run(0)
+    ask(run, "a", 0)
+    run.until(0)
     assert [container.app for container in run.cluster.reservations.values()] == ["b"]
-    run.ask("a", 5)
-    run.end("a-1")
+    ask(run, "a", 5)
+    end(run, "a-1")
     assert not run.step(1).starts
-    run.end("a-2")
+    end(run, "a-2")
     run.step(2)
-    assert (run.start_times("b"), run.start_times("a"), dict(run.cluster.reservations)) == ([2], [], {})
+    assert (start_times(run, "b"), start_times(run, "a"), dict(run.cluster.reservations)) == ([2], [], {})
 
 
 def test_a_reservation_whose_request_is_gone_is_dropped():
     run = large_request()
     run.cluster.put(App("b", "root.b"), Container("place", "b", "n1", {"slots": 3}, reserved=True))
     run.step(0)
-    assert (run.start_times("a"), dict(run.cluster.reservations)) == ([0], {})
+    assert (start_times(run, "a"), dict(run.cluster.reservations)) == ([0], {})

@@ -74,12 +74,3 @@ def write(path, content):
 
 def words(page):
     return [line.split() for line in page.splitlines()]
-
-
-def install_plugin(folder, name, source):
-    """Make `folder` hold a distribution whose entry point `name` is the class Plugin of `source`."""
-    info = folder / f"{name}_dist-1.0.dist-info"
-    info.mkdir()
-    write(info / "METADATA", f"Metadata-Version: 2.1\nName: {name}-dist\nVersion: 1.0\n")
-    write(info / "entry_points.txt", f"[giveway]\n{name} = {name}_module:Plugin\n")
-    write(folder / f"{name}_module.py", source)

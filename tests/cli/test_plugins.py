@@ -3,7 +3,8 @@ import subprocess
 import sys
 from importlib.metadata import version
 
-from cli_support import POLICY, RAISES, STATE, answer, install_plugin, run_process, text, write
+from cli_support import POLICY, RAISES, STATE, answer, run_process, text, write
+from installing import install_plugin
 
 
 def test_plugins_are_listed_with_their_settings():

@@ -1,5 +1,5 @@
 from giveway import Engine
-from world import World
+from giveway.testing import Run
 
 TWO = {"root.a": {}, "root.b": {}}
 
@@ -13,4 +13,4 @@ def decide(cluster, queues=TWO, **settings):
 
 
 def world(cluster, queues=TWO, **settings):
-    return World(engine(queues, **settings), cluster)
+    return Run(engine(queues, **settings), cluster)

@@ -1,6 +1,6 @@
-from clusters import job, one_node
 from fair_support import TWO, engine
 from giveway import App, Cluster, Container, Node, Request
+from giveway.testing import cluster_of, job
 
 SLOT = {"slots": 1}
 
@@ -24,30 +24,30 @@ def racks(count=1):
 
 
 def test_each_container_goes_to_the_queue_that_has_least_for_its_weight():
-    cluster = one_node(6, job("a", asks=9), job("b", asks=9))
+    cluster = cluster_of(6, job("a", asks=9), job("b", asks=9))
     assert Heartbeats(cluster, {"root.a": {"weight": 2}, "root.b": {}}).offer() == list("abaaba")
 
 
 def test_a_queue_below_its_minimum_goes_first_and_one_at_its_limit_is_skipped():
     queues = {"root.a": {"limit": {"slots": 1}}, "root.b": {"guarantee": {"slots": 2}}}
     for policy in "drf", "fair":
-        cluster = one_node(5, job("a", asks=9), job("b", asks=9))
+        cluster = cluster_of(5, job("a", asks=9), job("b", asks=9))
         assert Heartbeats(cluster, queues, policy=policy).offer() == list("bbabb")
 
 
 def test_a_fifo_leaf_serves_its_oldest_app_first():
-    cluster = one_node(3, job("new", "a", asks=2, submitted=2), job("old", "a", asks=2, submitted=1))
+    cluster = cluster_of(3, job("new", "a", asks=2, submitted=2), job("old", "a", asks=2, submitted=1))
     assert Heartbeats(cluster, {"root.a": {"fair": {"policy": "fifo"}}}).offer() == ["old", "old", "new"]
 
 
 def test_an_offer_places_a_number_of_containers_or_half_the_node():
-    assert len(Heartbeats(one_node(10, job("a", asks=10)), containers_per_offer=3).offer()) == 3
-    assert len(Heartbeats(one_node(10, job("a", asks=10)), half_node_per_offer=True).offer()) == 6
+    assert len(Heartbeats(cluster_of(10, job("a", asks=10)), containers_per_offer=3).offer()) == 3
+    assert len(Heartbeats(cluster_of(10, job("a", asks=10)), half_node_per_offer=True).offer()) == 6
 
 
 def test_a_large_request_blocks_later_ones_only_if_told_to():
     def cluster():
-        return one_node(2, job("b", runs=1), [App("a", "root.a", [Request({"slots": 2}), Request(SLOT)])])
+        return cluster_of(2, job("b", runs=1), [App("a", "root.a", [Request({"slots": 2}), Request(SLOT)])])
 
     assert Heartbeats(cluster()).offer() == ["a"]
     assert Heartbeats(cluster(), first_request_only=True).offer() == []
@@ -55,7 +55,7 @@ def test_a_large_request_blocks_later_ones_only_if_told_to():
 
 def test_masters_stay_within_their_share():
     apps = [App(f"m{n}", "root.a", [Request(SLOT, master=True)]) for n in range(5)]
-    assert Heartbeats(one_node(10, apps), master_share=0.2).offer() == ["m0", "m1"]
+    assert Heartbeats(cluster_of(10, apps), master_share=0.2).offer() == ["m0", "m1"]
 
 
 def test_locality_widens_with_missed_offers():
@@ -83,7 +83,7 @@ def test_a_placement_on_a_preferred_node_narrows_the_level_again():
 
 
 def reserving():
-    cluster = one_node(4, job("b", runs=3), job("a", asks=1, size={"slots": 2}))
+    cluster = cluster_of(4, job("b", runs=3), job("a", asks=1, size={"slots": 2}))
     return cluster, Heartbeats(cluster, reservable_nodes=1, reserve_from={"slots": 2})
 
 

@@ -1,12 +1,13 @@
 import pytest
 
-from clusters import codes, job, one_node, shares
+from clusters import codes, shares
 from fair_support import decide, engine
 from giveway import Node
+from giveway.testing import cluster_of, job
 
 
 def busy(*queues):
-    return one_node(120, *(job(queue, asks=1) for queue in queues))
+    return cluster_of(120, *(job(queue, asks=1) for queue in queues))
 
 
 def test_active_queues_share_by_weight_whatever_their_demand():
@@ -45,7 +46,7 @@ def test_a_parent_divides_its_share_among_its_children():
 
 
 def test_the_policy_fair_divides_memory_alone():
-    cluster = one_node({"memory": 8, "gpu": 2}, job("a", asks=1, size={"memory": 1}))
+    cluster = cluster_of({"memory": 8, "gpu": 2}, job("a", asks=1, size={"memory": 1}))
     assert decide(cluster, policy="fair").shares[0].due == {"memory": 8}
     assert decide(cluster).shares[0].due == {"memory": 8, "gpu": 2}
 
@@ -58,13 +59,13 @@ def test_hadoop_takes_a_percentage_limit_of_the_whole_cluster():
 
 def test_each_partition_is_shared_among_those_who_are_active_in_it():
     cluster = busy("a")
-    cluster.put(Node("big1", {"slots": 8}, partition="big"), *job("b", runs=1, node="big1"))
+    cluster.put(Node("big1", {"slots": 8}, partition="big"), *job("b", runs=1, on="big1"))
     decision = decide(cluster)
     assert (shares(decision), shares(decision, partition="big")) == ({"a": 120, "b": 0}, {"a": 0, "b": 8})
 
 
 @pytest.mark.parametrize("limit", [{"max_apps": 1}, {"max_apps_per_user": 1}, {"max_apps_of_users": {"": 1}}])
 def test_an_app_past_a_running_limit_has_no_share(limit):
-    decision = decide(one_node(10, job("a", runs=10), job("b", asks=5, submitted=1)), **limit)
+    decision = decide(cluster_of(10, job("a", runs=10), job("b", asks=5, submitted=1)), **limit)
     assert shares(decision) == {"a": 10, "b": 0}
     assert codes(decision) == {"b": "app-limit"}

@@ -1,9 +1,8 @@
 """A tiny entitlement and selector, so that the guards can be tested with only the core."""
 
-from clusters import job, one_node
 from giveway import Engine, Reason
 from giveway.plugin import Claim, Pick, Source, Want, hookimpl
-from world import World
+from giveway.testing import Run, cluster_of, job
 
 
 class NeedyTakesAll:
@@ -35,8 +34,8 @@ def engine(guard, settings=None, options=None, **timing):
 def world(engine, *jobs, asks, **host):
     """One node that the jobs fill, and no victim asks again."""
     slots = sum(c.size["slots"] for _, *containers in jobs for c in containers if not c.reserved)
-    cluster = one_node({"slots": slots, "gpu": 100}, *jobs, job("needy", asks=asks))
-    return World(engine, cluster, resubmit=False, **host)
+    cluster = cluster_of({"slots": slots, "gpu": 100}, *jobs, job("needy", asks=asks))
+    return Run(engine, cluster, resubmit=False, **host)
 
 
 def why(decision):

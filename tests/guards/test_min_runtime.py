@@ -1,8 +1,9 @@
 import pytest
 
-from clusters import job, losses, victims
+from clusters import kill_times, losses, victims, warning_times
 from giveway import Container, InputError, Reason
 from giveway.plugin import Release, hookimpl
+from giveway.testing import job
 from guards_support import NeedyTakesAll, engine, sentence, why, world
 
 
@@ -11,35 +12,35 @@ def guarded(seconds, options=None):
 
 
 def test_a_container_is_safe_for_five_minutes_and_then_gets_its_whole_warning():
-    run = world(engine("min-runtime"), job("a", runs=1), asks=1).run(400, since=1)
-    assert (list(run.warnings.values()), run.kill_times()) == ([301], [316])
+    run = world(engine("min-runtime"), job("a", runs=1), asks=1).until(400)
+    assert (warning_times(run), kill_times(run)) == ([300], [315])
 
 
 def test_an_older_container_goes_in_place_of_a_young_one():
-    assert victims(world(guarded(10), job("a", runs=4), asks=1).step(12)) == ["a-2"]
+    assert victims(world(guarded(10), job("a", runs=4, started=4), asks=1).step(12)) == ["a-2"]
 
 
 def test_the_host_is_woken_when_the_first_container_comes_of_age():
-    run = world(guarded(100), job("a", runs=3), asks=1)
+    run = world(guarded(100), job("a", runs=3, started=3), asks=1)
     assert run.step(10).wake == 101
     assert victims(run.step(101)) == ["a-1"]
 
 
 @pytest.mark.parametrize(("now", "age"), [(41, 40), (0, 0)])
 def test_the_reason_gives_the_age(now, age):
-    decision = world(guarded(100), job("a", runs=1), asks=1).step(now)
+    decision = world(guarded(100), job("a", runs=1, started=1), asks=1).step(now)
     assert sentence(decision) == f"'a-1' has run for {age} s of the 100 s that it is safe for"
 
 
 def test_zero_protects_nothing_even_if_the_clock_is_behind():
-    assert victims(world(guarded(0), job("a", runs=1), asks=1).step(0)) == ["a-1"]
+    assert victims(world(guarded(0), job("a", runs=1, started=1), asks=1).step(0)) == ["a-1"]
 
 
 def test_a_queues_own_time_holds_below_it_until_another_is_given():
     options = {"root.team": {"seconds": 50}, "root.team.y": {"seconds": 20}}
     jobs = job("a", runs=1), job("x", "team.x", runs=1), job("y", "team.y", runs=1)
-    run = world(guarded(80, options), *jobs, asks=3).run(100, every=1)
-    assert run.warnings == {("y-1", 1): 21, ("x-1", 1): 51, ("a-1", 1): 81}
+    run = world(guarded(80, options), *jobs, asks=3).until(100, every=1)
+    assert {container.id: time for time, container in run.warnings} == {"y-1": 20, "x-1": 50, "a-1": 80}
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def test_the_reason_names_the_setting_where_it_is_written(options, key):
 
 
 def test_a_gang_is_safe_until_its_youngest_member_comes_of_age():
-    run = world(guarded(100), job("a", runs=3, gang=3), asks=1)
+    run = world(guarded(100), job("a", runs=3, gang=3, started=3), asks=1)
     assert (losses(run.step(102)), run.decision.wake) == ({}, 103)
     assert losses(run.step(103)) == {"a": 3}
 

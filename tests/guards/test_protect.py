@@ -1,7 +1,8 @@
 import attrs
 import pytest
 
-from clusters import job, losses, victims
+from clusters import kill_times, losses, victims
+from giveway.testing import job
 from guards_support import engine, sentence, why, world
 
 PROTECTED = {"protected": "true"}
@@ -28,8 +29,8 @@ def label(run, container):
     ],
 )
 def test_which_labels_protect_an_app(settings, labels, is_safe):
-    run = world(engine("protect", settings), job("a", runs=2, labels=labels), asks=2).run(60)
-    assert run.kill_times() == ([] if is_safe else [15, 15])
+    run = world(engine("protect", settings), job("a", runs=2, labels=labels), asks=2).until(60)
+    assert kill_times(run) == ([] if is_safe else [15, 15])
 
 
 def test_a_label_on_a_container_protects_that_one_alone():
@@ -39,10 +40,10 @@ def test_a_label_on_a_container_protects_that_one_alone():
 
 
 def test_a_label_given_after_the_warning_spares_and_another_gets_a_full_wait():
-    run = world(engine("protect"), job("a", runs=2), asks=1).run(12)
+    run = world(engine("protect"), job("a", runs=2), asks=1).until(12)
     assert victims(run.decision) == ["a-2"]
     label(run, "a-2")
-    assert [(time, container.id) for time, container in run.run(60).kills] == [(30, "a-1")]
+    assert [(time, container.id) for time, container in run.until(60).kills] == [(30, "a-1")]
 
 
 def test_one_protected_member_keeps_its_gang():

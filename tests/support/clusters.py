@@ -1,22 +1,12 @@
-"""Short ways to write a cluster, and to read a decision."""
+"""What our own tests need beyond `giveway.testing`: ways to steer and read a run, and random clusters."""
 
+import json
 import random
 from collections import Counter
 
-from giveway import App, Cluster, Container, Node, Request
+import attrs
 
-
-def job(name, queue=None, *, runs=0, asks=0, size=None, node="n1", **fields):
-    """Return an app and its containers. The queue is named after the app unless given."""
-    size = size or {"slots": 1}
-    app = App(name, f"root.{queue or name}", [Request(size, asks)] if asks else [], **fields)
-    return [app, *(Container(f"{name}-{n}", name, node, size, started=n) for n in range(1, runs + 1))]
-
-
-def one_node(capacity, *jobs):
-    cluster = Cluster([Node("n1", {"slots": capacity} if isinstance(capacity, int) else capacity)])
-    cluster.put(*(value for values in jobs for value in values))
-    return cluster
+from giveway import App, Container, Node, Request, State
 
 
 def percentages(**guarantees):
@@ -38,6 +28,33 @@ def victims(decision):
 
 def codes(decision):
     return {waiting.app: waiting.reason.code for waiting in decision.waiting}
+
+
+def kill_times(run):
+    return [time for time, _ in run.kills]
+
+
+def warning_times(run):
+    return [time for time, _ in run.warnings]
+
+
+def start_times(run, app):
+    return [time for time, container in run.starts if container.app == app]
+
+
+def ask(run, app, count):
+    """Set how many containers an app asks for."""
+    app = run.cluster.apps[app]
+    request = app.requests[0] if app.requests else Request({"slots": 1})
+    run.cluster.put(attrs.evolve(app, requests=[attrs.evolve(request, count=count)]))
+
+
+def end(run, *containers):
+    run.cluster.remove(*(run.cluster.containers[name] for name in containers))
+
+
+def restart(run):
+    run.state = State.from_plain(json.loads(json.dumps(run.state.to_plain())))
 
 
 def random_tree(rng):

@@ -1,13 +1,14 @@
 """The scenarios of Hadoop's own tests of balancing, through the Python API."""
 
-from clusters import job, losses, one_node, percentages, shares
+from clusters import losses, percentages, shares
 from giveway import Engine
+from giveway.testing import cluster_of, job
 
 MIB = {"memory": 1}
 
 
 def hundred_slots(first_asks=30, **settings):
-    cluster = one_node(
+    cluster = cluster_of(
         {"memory": 100},
         job("a", runs=10, asks=first_asks, size=MIB),
         job("b", runs=40, asks=30, size=MIB),
@@ -23,7 +24,7 @@ def hundred_slots(first_asks=30, **settings):
 
 def two_dimensions(**settings):
     unit = {"memory": 1, "vcores": 1}
-    cluster = one_node(
+    cluster = cluster_of(
         {"memory": 100, "vcores": 100},
         job("a", runs=40, size=unit),
         job("more-a", "a", asks=10, size={"memory": 7, "vcores": 4}),

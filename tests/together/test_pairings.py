@@ -6,9 +6,9 @@ from collections import Counter
 import attrs
 import pytest
 
-from clusters import job, one_node, random_cluster
+from clusters import kill_times, random_cluster, start_times
 from giveway import Cluster, Engine, Node
-from world import World
+from giveway.testing import Run, cluster_of, job
 
 pytestmark = pytest.mark.thorough
 
@@ -24,7 +24,7 @@ def world(seed, entitlement, selector, guards):
     queues, nodes, apps, containers = random_cluster(seed, gangs=True)
     apps[0] = attrs.evolve(apps[0], labels={"protected": "yes"})
     plugins = {entitlement: {}, **({selector: {}} if selector else {}), **guards}
-    return World(Engine(plugins, queues=queues), Cluster(nodes, apps, containers))
+    return Run(Engine(plugins, queues=queues), Cluster(nodes, apps, containers))
 
 
 def check_round(run, now, guards):
@@ -52,6 +52,7 @@ def check_round(run, now, guards):
         assert all(now - container.started >= 40 and container.app != "app0" for container in killed)
         recent = Counter(cluster.app_of(container).queue for time, container in run.kills if time > now - 100)
         assert max(recent.values(), default=0) <= 3
+    return killed
 
 
 @pytest.mark.parametrize("guards", [{}, GUARDS], ids=["unguarded", "guarded"])
@@ -61,10 +62,10 @@ def test_no_guard_gang_or_guarantee_is_broken_and_the_killing_stops(entitlement,
     for seed in SEEDS:
         run, now = world(seed, entitlement, selector, guards), 0
         for _ in range(40):
-            check_round(run, now, guards)
-            if not run.exits and run.decision.wake is None and not run.decision.starts:
+            killed = check_round(run, now, guards)
+            if not killed and run.decision.wake is None and not run.decision.starts:
                 break
-            now = now if run.exits or run.decision.wake is None else run.decision.wake
+            now = now if killed or run.decision.wake is None else run.decision.wake
         else:
             assert selector == "fifo", f"seed {seed} never comes to rest"
         kills += len(run.kills)
@@ -73,11 +74,11 @@ def test_no_guard_gang_or_guarantee_is_broken_and_the_killing_stops(entitlement,
 
 @pytest.mark.parametrize(("entitlement", "selector"), PAIRINGS)
 def test_a_queue_that_holds_one_rigid_gang_gives_way(entitlement, selector):
-    cluster = one_node(8, job("a", runs=8, gang=8), job("b", asks=2))
+    cluster = cluster_of(8, job("a", runs=8, gang=8), job("b", asks=2))
     plugins = {entitlement: {}, **({selector: {}} if selector else {})}
-    run = World(Engine(plugins, queues={"root.a": {}, "root.b": {}}), cluster).run(300, every=15)
-    assert run.kill_times() == [15] * 8
-    assert run.start_times("b") == [15] * 2
+    run = Run(Engine(plugins, queues={"root.a": {}, "root.b": {}}), cluster).until(300, every=15)
+    assert kill_times(run) == [15] * 8
+    assert start_times(run, "b") == [15] * 2
 
 
 @pytest.mark.parametrize(("entitlement", "selector"), PAIRINGS)
@@ -88,27 +89,27 @@ def test_under_a_parent_at_its_limit_only_a_sibling_gives_way(entitlement, selec
         "root.p.y": {},
         "root.q": {"guarantee": "10%"},
     }
-    cluster = one_node(10, job("x", "p.x", runs=4), job("y", "p.y", asks=4), job("q", runs=3))
+    cluster = cluster_of(10, job("x", "p.x", runs=4), job("y", "p.y", asks=4), job("q", runs=3))
     plugins = {entitlement: {}, **({selector: {}} if selector else {})}
-    run = World(Engine(plugins, queues=queues), cluster).run(300, every=15)
+    run = Run(Engine(plugins, queues=queues), cluster).until(300, every=15)
     assert [container.app for _, container in run.kills] == ["x", "x"]
     assert run.running("y") == 2
 
 
 @pytest.mark.parametrize(("entitlement", "selector"), PAIRINGS)
 def test_idle_room_on_a_cordoned_node_does_not_stand_in_for_a_share(entitlement, selector):
-    cluster = one_node(8, job("a", runs=8), job("b", asks=8))
+    cluster = cluster_of(8, job("a", runs=8), job("b", asks=8))
     cluster.put(Node("drained", {"slots": 8}, schedulable=False))
     plugins = {entitlement: {}, **({selector: {}} if selector else {})}
-    run = World(Engine(plugins, queues={"root.a": {}, "root.b": {}}), cluster).run(300, every=15)
+    run = Run(Engine(plugins, queues={"root.a": {}, "root.b": {}}), cluster).until(300, every=15)
     assert (run.running("b"), len(run.kills)) == (4, 4)
 
 
 @pytest.mark.parametrize(("entitlement", "selector"), PAIRINGS)
 def test_idle_room_that_a_claim_counts_on_is_not_lent_out(entitlement, selector):
-    cluster = one_node(8, job("z", runs=5, asks=1), job("a", asks=2, size={"slots": 4}))
+    cluster = cluster_of(8, job("z", runs=5, asks=1), job("a", asks=2, size={"slots": 4}))
     plugins = {entitlement: {}, **({selector: {}} if selector else {})}
     queues = {"root.a": {}, "root.z": {"weight": 0}}
-    run = World(Engine(plugins, queues=queues, grace=30), cluster).run(600, every=30)
+    run = Run(Engine(plugins, queues=queues, grace=30), cluster).until(600, every=30)
     assert run.running("a") == 2
-    assert max(run.kill_times()) <= 60
+    assert max(kill_times(run)) <= 60

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from cli_support import RAISES, answer, install_plugin, refusal, run_process
+from cli_support import RAISES, answer, refusal, run_process
+from installing import install_plugin
 from simulate_support import CLUSTER, NEWEST, read_runs, write_trace
 
 pytestmark = pytest.mark.thorough

@@ -1,0 +1,116 @@
+"""The clusters on which a plugin is checked. Each is something that real clusters show."""
+
+from collections.abc import Iterable
+from random import Random
+
+import attrs
+
+from giveway import App, Cluster, Container, Node, Request
+from giveway.testing._clusters import cluster_of, job
+
+QUEUES: dict[str, dict[str, object]] = {
+    "root.a": {"guarantee": "20%"},
+    "root.b": {"guarantee": "50%"},
+    "root.locked": {"guarantee": "0%", "preemptable": False},
+    "root.team": {"guarantee": "30%", "limit": "50%"},
+    "root.team.x": {},
+    "root.team.y": {},
+}
+
+_SLOT = {"slots": 1}
+_LONG_AGO = -5000
+
+
+def samples() -> dict[str, Cluster]:
+    """Return new clusters, each under the words that finish "a cluster with ..."."""
+    hog, needy = job("hog", "a", runs=8, started=_LONG_AGO), job("needy", "b", asks=3, priority=2)
+    spread = job("hog", "a", runs=8, on=["n1", "n2"])
+    unfit = [
+        Request({"slots": 99}),
+        Request({"unheard-of": 1}),
+        Request(_SLOT, partition="gone"),
+        Request(_SLOT, nodes=["gone"], strict=True),
+    ]
+    return {
+        "one queue that starves another": cluster_of(8, hog, needy),
+        "nothing at all": Cluster(),
+        "no nodes": cluster_of(0, needy, nodes=0),
+        "no apps": cluster_of(8),
+        "a node without capacity": cluster_of(0, needy, job("idle", "a")),
+        "an overfull node": cluster_of(6, hog, needy),
+        "a node that is not schedulable": cluster_of(
+            4, spread, needy, [Node("n2", {"slots": 6}, schedulable=False)]
+        ),
+        "sizes and counts of zero": cluster_of(
+            8,
+            hog,
+            job("ghost", "a", runs=1, asks=1, size=0),
+            [App("needy", "root.b", [Request(_SLOT, 0), Request({}), Request(_SLOT)], priority=2)],
+        ),
+        "requests that fit nowhere": cluster_of(8, hog, [App("needy", "root.b", unfit, priority=2)]),
+        "huge amounts": cluster_of(
+            2**50, job("hog", "a", runs=4, size=2**48), job("needy", "b", asks=1, size=2**48, priority=2)
+        ),
+        "starts in the future": cluster_of(8, job("hog", "a", runs=8, started=10**6), needy),
+        "a queue that is not preemptable": cluster_of(
+            8, job("safe", "locked", runs=5), job("hog", "a", runs=3, started=_LONG_AGO), needy
+        ),
+        "a parent at its limit": cluster_of(
+            8, job("hog", "team.x", runs=4), job("needy", "team.y", asks=2, priority=2)
+        ),
+        "gangs": cluster_of(
+            4,
+            job("rigid", "a", runs=4, gang=4, on=["n1", "n2"]),
+            job("elastic", "a", runs=4, gang=3, on=["n1", "n2"], started=_LONG_AGO),
+            job("needy", "b", asks=3, gang=3, priority=2),
+            nodes=2,
+        ),
+        "a master, a reservation and a container on its way out": cluster_of(
+            8,
+            job("hog", "a", runs=6, asks=1, started=_LONG_AGO),
+            [
+                Container("master", "hog", "n1", _SLOT, master=True),
+                Container("reservation", "hog", "n1", _SLOT, reserved=True),
+                Container("leaving", "hog", "n1", _SLOT, stopping=20),
+            ],
+            needy,
+        ),
+        "two partitions": cluster_of(
+            4,
+            spread,
+            [Node("n2", {"slots": 4}, partition="big")],
+            [App("needy", "root.b", [Request(_SLOT), Request(_SLOT, 2, partition="big")], priority=2)],
+        ),
+        "ties everywhere": cluster_of(
+            2,
+            *(job(f"hog{n}", "a", runs=1, on=f"n{n % 4 + 1}", started=_LONG_AGO) for n in range(8)),
+            *(job(f"needy{n}", "b", asks=1, priority=2) for n in range(5)),
+            nodes=4,
+        ),
+        **{f"mixed sizes in two dimensions (number {seed})": _mixed(Random(seed)) for seed in (1, 2, 3)},
+    }
+
+
+def _mixed(random: Random) -> Cluster:
+    cluster = cluster_of({"gpu": 8, "memory": 65536}, nodes=3)
+    for number in range(10):
+        is_early = number < 7
+        queue = random.choice(["a", "a", "team.x"] if is_early else ["b", "b", "team.y"])
+        size = {"gpu": random.choice([1, 1, 2, 4]), "memory": random.choice([4096, 16384])}
+        request = Request(size, random.randint(0 if is_early else 1, 3))
+        app = App(f"app{number}", f"root.{queue}", [request], user=random.choice("uv"), restart=number)
+        cluster.put(attrs.evolve(app, priority=number // 3, submitted=_LONG_AGO + number))
+        if is_early:
+            _fill(cluster, app, random.choices(sorted(cluster.nodes), k=4), random)
+    return cluster
+
+
+def _fill(cluster: Cluster, app: App, nodes: Iterable[str], random: Random) -> None:
+    size = app.requests[0].size
+    for number, node in enumerate(nodes):
+        if size.fits(cluster.free(node)):
+            started = -random.choice([10, 200, 1000, 4000])
+            saved = random.choice([None, -5])
+            cluster.put(
+                Container(f"{app.id}-{number}", app.id, node, size, started=started, checkpointed=saved)
+            )

@@ -1,0 +1,8 @@
+import pytest
+
+from giveway.testing import check_plugin
+
+
+@pytest.mark.parametrize("settings", [{}, {"balance": True, "intra_queue": True, "lazy": True}], ids=str)
+def test_it_conforms(settings):
+    check_plugin("capacity", settings)

@@ -1,0 +1,147 @@
+"""The conformance check fails a plugin that breaks any one property, and says which."""
+
+import itertools
+
+import pytest
+
+from core_support import BECAUSE, NO, newest_first, plugin
+from giveway import PluginError
+from giveway.plugin import Pick, hookimpl
+from giveway.testing import check_plugin
+from installing import install_plugin
+
+HEAD = """
+import attrs
+from giveway import Reason
+from giveway.plugin import hookimpl
+
+@attrs.frozen(eq=False)
+class Plugin:
+"""
+SPARES_BY_HASH = """
+    @hookimpl
+    def giveway_guard(self):
+        return lambda container, taken: Reason("odd", "it is odd") if hash(container.id) % 2 else None
+"""
+FAILS_BESIDE_ZETA = """
+    @hookimpl
+    def giveway_select(self, round, claim):
+        if "root.zeta" in round.queues:
+            raise RuntimeError("no zeta")
+"""
+FAILS = """
+    @hookimpl
+    def giveway_select(self):
+        raise RuntimeError("broken")
+"""
+NEEDS_A_SETTING = "    needed: int\n" + FAILS
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    return lambda name, source: install_plugin(tmp_path, name, source)
+
+
+def verdict(settings, name="mine"):
+    with pytest.raises(AssertionError) as failure:
+        check_plugin(name, settings)
+    return str(failure.value)
+
+
+def spares(is_spared):
+    return lambda container, taken: NO if is_spared(container) else None
+
+
+class Waits:
+    """Spares all until it has seen the cluster for 10 s, and keeps the time where it is told to."""
+
+    def __init__(self, *, in_memory):
+        self.own = None if in_memory else {}
+
+    @hookimpl
+    def giveway_guard(self, round, memory):
+        since = (memory if self.own is None else self.own).setdefault("since", round.now)
+        return spares(lambda container: round.now < since + 10)
+
+
+def test_a_plugin_that_remembers_in_its_memory_conforms():
+    check_plugin("mine", Waits(in_memory=True))
+
+
+def test_one_that_remembers_on_itself_does_not_survive_a_saved_state():
+    assert verdict(Waits(in_memory=False)).startswith("'mine' does not survive a saved state: on a cluster")
+
+
+@pytest.mark.parametrize(
+    ("guard", "sample"),
+    [
+        (lambda round: max(round.cluster.nodes) and None, "nothing at all"),
+        (
+            lambda round: [1 / len(n.capacity) for n in round.cluster.nodes.values()] and None,
+            "capacity",
+        ),
+        (lambda round: [1 / len(c.size) for c in round.cluster.containers.values()] and None, "of zero"),
+    ],
+)
+def test_one_that_fails_on_an_odd_cluster_does_not_cope(guard, sample):
+    said = verdict(plugin(guard=guard))
+    assert said.startswith("'mine' does not cope: on a cluster with ")
+    assert f"{sample}, at 0 s, plugin 'mine' failed in giveway_guard" in said
+
+
+def test_a_selector_that_ignores_a_refusal_does_not_obey_guards():
+    def select(round, claim):
+        for container in newest_first(round.cluster.containers.values())[:3]:
+            trial = round.trial()
+            refusal = trial.add(container)
+            if refusal is None or refusal.code == "vetoed":
+                yield Pick(trial.victims or [container], BECAUSE)
+
+    assert verdict(plugin(select=select)).startswith("'mine' does not obey guards: ")
+
+
+def test_one_that_counts_its_calls_in_a_global_is_not_deterministic():
+    calls = itertools.count()
+
+    def guard():
+        is_late = next(calls) > 0
+        return spares(lambda container: is_late)
+
+    assert "is not deterministic" in (said := verdict(plugin(guard=guard)))
+    assert "in a second run" in said
+
+
+def test_one_that_does_not_sort_is_not_deterministic():
+    def guard(round):
+        first = list(round.cluster.containers)[:2]
+        return spares(lambda container: container.id in first)
+
+    assert "with the cluster's lists in another order" in verdict(plugin(guard=guard))
+
+
+def test_one_that_depends_on_hashes_is_not_deterministic(install):
+    install("hashing", HEAD + SPARES_BY_HASH)
+    assert "but in another process it is" in verdict({}, "hashing")
+
+
+def test_a_fault_that_shows_only_beside_an_installed_counterpart_names_it(install):
+    def queues(queues):
+        return [*queues, type(queues[0])("root.zeta")]
+
+    install("picky", HEAD + FAILS_BESIDE_ZETA)
+    assert verdict(plugin(queues=queues)).startswith("'mine' does not work with 'picky': ")
+
+
+def test_counterparts_that_fail_by_themselves_are_left_out_with_a_warning(install):
+    install("failing", HEAD + FAILS)
+    install("demanding", HEAD + NEEDS_A_SETTING)
+    install("unimportable", "import nothing_of_this_name")
+    with pytest.warns(UserWarning, match="is left out") as caught:
+        check_plugin("mine", plugin(guard=lambda: None))
+    assert [str(each.message).split("'")[1] for each in caught] == ["demanding", "failing", "unimportable"]
+
+
+def test_a_plugin_that_is_not_installed_is_an_error_and_no_verdict():
+    with pytest.raises(PluginError, match="'absent' is not installed"):
+        check_plugin("absent")

@@ -1,0 +1,5 @@
+from giveway.testing import check_plugin
+
+
+def test_it_conforms():
+    check_plugin("fifo")

@@ -1,0 +1,10 @@
+import pytest
+
+from giveway.testing import check_plugin
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"), [("leastloss", {}), ("leastloss", {"price": 10}), ("newest", {})], ids=str
+)
+def test_it_conforms(name, settings):
+    check_plugin(name, settings)
