@@ -21,7 +21,8 @@ def plugins(*, as_json: bool) -> None:
 
 
 def _describe_installed() -> list[dict[str, Any]]:
-    from giveway import PluginError, installed_plugins
+    from giveway import PluginError
+    from giveway.plugin import installed_plugins
 
     rows = []
     for plugin in installed_plugins():

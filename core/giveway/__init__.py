@@ -5,7 +5,6 @@ These are the names for a host. Those for writing a policy are in `giveway.plugi
 
 from giveway._cluster import Cluster
 from giveway._decision import Decision, Victim
-from giveway._discovery import installed_plugins
 from giveway._engine import Engine
 from giveway._errors import InputError, PluginError
 from giveway._queues import Queue
@@ -34,5 +33,4 @@ __all__ = [
     "Start",
     "State",
     "Victim",
-    "installed_plugins",
 ]

@@ -140,11 +140,11 @@ class Arbiter:
     def decision(self) -> Decision:
         round, docket = self._round, self._docket
         docket.orders += docket.warnings  # a round that only places leaves them as they are
-        victims, holds = dict(self._released), list[Hold]()
+        victims, holds, containers = dict(self._released), list[Hold](), self._cluster.containers
         for _, order in docket.orders:
             holds += order.holds
             for mark in order.marks:
-                container = self._cluster.containers[mark.container]
+                container = containers[mark.container]
                 if container.stopping is None:
                     victim = Victim(
                         container, mark.phase, mark.kill_at, order.claimant, order.plugin, order.reason

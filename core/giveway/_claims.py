@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from giveway._round import Round
 
 Rule = Callable[[Container, Taken], Reason | None]
+"""Says why a container may not go, given what is already taken, or None if it may.
+
+It must be pure, and what it refuses it must also refuse once more is taken.
+"""
 Selector = Callable[["Round", "Claim"], Iterable["Pick | Release | Waiting"]]
 
 

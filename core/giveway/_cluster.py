@@ -12,13 +12,13 @@ from giveway._frozen import EMPTY
 from giveway._ledger import Ledger
 from giveway._resource import Resource
 from giveway._starts import Start
-from giveway._usage import UNUSED, Account, Totals, Usage
+from giveway._usage import UNUSED, Usage
 from giveway._values import App, Container, Node, Request, names
 
 Value = TypeVar("Value", Node, App, Container)
 
 
-class ClusterView(Totals):
+class ClusterView:
     """A cluster as plugins see it: it can only be read.
 
     Mappings are by id. The order of anything here is the host's, so sort where order matters.
@@ -117,14 +117,23 @@ class ClusterView(Totals):
         racks = {*request.racks, *(nodes[name].rack for name in request.nodes if name in nodes)}
         return "rack" if nodes[node].rack in racks else "any"
 
+    def queue_usage(self, queue: str, partition: str = "") -> Usage:
+        """Return the totals of a queue at any level. A container counts in the partition of its node."""
+        return self._ledger.usage.get(("queue", queue, partition), UNUSED)
+
+    def user_usage(self, queue: str, user: str, partition: str = "") -> Usage:
+        """Return the totals of one user in one leaf."""
+        return self._ledger.usage.get(("user", queue, user, partition), UNUSED)
+
+    def app_usage(self, app: str, partition: str = "") -> Usage:
+        """Return the totals of one app."""
+        return self._ledger.usage.get(("app", app, partition), UNUSED)
+
     def _fork(self) -> Ledger:
         """Part from the host's ledger, so that a round can go on as if its starts ran."""
         if self._ledger.copied is None:
             self._ledger = self._ledger.fork()
         return self._ledger
-
-    def _usage(self, account: Account) -> Usage:
-        return self._ledger.usage.get(account, UNUSED)
 
 
 class Cluster(ClusterView):

@@ -24,7 +24,7 @@ class Docket:
     def enter(self, cause: Cause, order: Order, leaving: Sequence[Container]) -> None:
         self.orders.append((cause, order))
         for mark in order.marks:
-            if mark.phase == "warned" and self.round.cluster.apps[mark.app].gang > 1:
+            if mark.phase == "warned" and self.round.cluster._ledger.apps[mark.app].gang > 1:
                 self.gangs_due[mark.app] = max(mark.kill_at, self.gangs_due.get(mark.app, mark.kill_at))
         self.take(leaving, order.holds, cause.claimants)
 

@@ -13,10 +13,10 @@ def lacks(cluster: ClusterView, app: App) -> int:
     return max(0, app.gang - len(members(cluster, app.id))) if app.gang else 0
 
 
-def rest_of_gang(victim: Container, taken: Taken) -> list[Container]:
-    """Return the members that could make no progress without a victim."""
-    gang = taken._cluster.app_of(victim).gang
+def with_its_gang(victim: Container, taken: Taken) -> list[Container]:
+    """Return a victim, and then the members that could make no progress without it."""
+    gang = taken._cluster._ledger.apps[victim.app].gang
     if gang < 2 or victim.reserved:
-        return []
+        return [victim]
     others = [c for c in members(taken._cluster, victim.app) if c.id != victim.id and c not in taken]
-    return sorted(others, key=lambda container: container.id) if len(others) < gang else []
+    return [victim, *sorted(others, key=lambda container: container.id)] if len(others) < gang else [victim]

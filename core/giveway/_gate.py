@@ -27,14 +27,23 @@ def ask(plugin: str, rule: Rule, container: Container, taken: Taken) -> Reason |
     return refusal
 
 
+class Allowed(tuple[Container, ...]):
+    """A trial's victims. Rules are pure, so they need not be asked again while nothing else is taken."""
+
+    under: tuple["Gate", int]  # and so many taken
+
+
 class Vetoes:
     """What no claim can overrule: the queue's `preemptable`, the guards and the host's rule."""
 
     def __init__(self, cluster: ClusterView, queues: QueueTree) -> None:
         self._cluster = cluster
-        self._queues = queues
+        self._not_preemptable = queues._not_preemptable
         self.rules: list[tuple[str, Rule]] = []
         self.out_of_reach: set[str] = set()
+
+    def are_any(self) -> bool:
+        return bool(self.rules or self.out_of_reach or self._not_preemptable)
 
     def refusal(self, victims: Sequence[Container], taken: Taken) -> Reason | None:
         """Each victim must pass, with those before it taken."""
@@ -58,7 +67,7 @@ class Vetoes:
         if container.id in self.out_of_reach:
             return _OUT_OF_REACH
         queue = self._cluster.app_of(container).queue
-        if not self._queues[queue].preemptable:
+        if queue in self._not_preemptable:
             setting = Setting("preemptable", queue=queue, worth_trying=True)
             return Reason("not-preemptable", "{queue} is not preemptable", {"queue": queue}, (setting,))
         for plugin, rule in self.rules:
@@ -74,22 +83,24 @@ class Gate:
         self.source_of: dict[str, Source] = {app: source for source in claim.sources for app in source.apps}
         self._rule = claim.rule
         self._entitlement = entitlement
-        self._vetoes = vetoes
+        self._vetoes = vetoes if vetoes.are_any() else None
         self._refusals: dict[str, tuple[int, Reason]] = {}
 
     def refusal(self, victims: Sequence[Container], taken: Taken) -> Reason | None:
         """Test a container, or a whole gang. The claim's rule sees only what was taken before the gang."""
-        if victims[0] in taken or victims[0].stopping is not None:
+        first, vetoes, refusal = victims[0], self._vetoes, None
+        if first in taken or first.stopping is not None:
             return _ALREADY_TAKEN
-        if victims[0].app not in self.source_of:
+        if first.app not in self.source_of:
             return _NOT_A_SOURCE
-        refusal = None
         for victim in victims:
             if self._rule and (refusal := ask(self._entitlement, self._rule, victim, taken)):
                 break
-        if refusal := refusal or self._vetoes.refusal(self._vetoes.with_their_apps(victims, taken), taken):
-            count, first = self._refusals.get(refusal.code, (0, refusal))
-            self._refusals[refusal.code] = count + 1, first
+        if vetoes and not refusal:
+            refusal = vetoes.refusal(vetoes.with_their_apps(victims, taken), taken)
+        if refusal:
+            count, earliest = self._refusals.get(refusal.code, (0, refusal))
+            self._refusals[refusal.code] = count + 1, earliest
         return refusal
 
     def usual_refusal(self) -> Reason | None:

@@ -10,14 +10,14 @@ import attrs
 from giveway._claims import Claim, Pick, Source, Want
 from giveway._docket import Docket
 from giveway._errors import PluginError, shown
-from giveway._gate import Gate
+from giveway._gate import Allowed, Gate
 from giveway._lifecycle import marks_for
 from giveway._reasons import Reason
 from giveway._resource import NOTHING, Resource
 from giveway._room import hold_for
 from giveway._round import Round
 from giveway._starts import Place
-from giveway._state import Cause, Hold, Order
+from giveway._state import Cause, Hold, Mark, Order
 from giveway._values import Container, Request
 
 
@@ -34,6 +34,7 @@ class Hearing:
         for want in claim.wants:
             self._wanted[want.app, want.request.id] += want.count
         self._latest_order_on: dict[str, int] = {}
+        self._latest_reason: tuple[Reason, Source, Reason] | None = None
 
     def still_wanted(self, app: str, request: Request) -> int:
         return self._wanted[app, request.id] - self.round.promised(app, request)
@@ -56,53 +57,57 @@ class Hearing:
             raise PluginError(
                 plugin, f"made a pick for {shown(pick.claimant)}, which is no app of the cluster"
             )
-        if not pick.victims:
+        if pick.victims:
+            self.book(plugin, pick, self._explained(pick))
+        else:
             self._promise(pick.places)
-            return
-        reason = _explained(pick.reason, self.gate.source_of[pick.victims[0].app], self.claim)
-        self.book(
-            Order(plugin, reason, self.round.now, claimant=pick.claimant, not_before=pick.not_before),
-            pick.victims,
-            pick.places,
-        )
 
     def fault(self, victims: Sequence[Container], places: Sequence[Place]) -> str | None:
-        """Replay a pick, and say which rule it breaks."""
-        trial, listed = self.round.trial(), set()
+        """Say which rule a pick breaks."""
+        round = self.round
         for victim in victims:
-            known = self.round.cluster.containers.get(victim.id) if isinstance(victim, Container) else None
+            known = round.cluster._ledger.containers.get(victim.id) if isinstance(victim, Container) else None
             if known is not victim and known != victim:
                 return f"{shown(victim)} is not a container of the cluster"
-            came_with_its_gang = victim.id not in listed and victim.id in trial.taken._containers
+        is_allowed = type(victims) is Allowed and victims.under == (self.gate, len(round.taken._listed))
+        if not is_allowed and (fault := self._fault_in_replay(victims)):
+            return fault
+        return fault_in_places(round, places, victims, self.still_wanted) if places else None
+
+    def book(self, plugin: str, pick: Pick, reason: Reason, exiting: tuple[Mark, ...] = ()) -> None:
+        """Enter an order. One that is renewed brings the marks of its victims that are already `exiting`."""
+        docket, round, victims, claimant = self.docket, self.round, pick.victims, pick.claimant
+        if pick.places:
+            holds, claimant = tuple(map(hold_for, pick.places)), pick.places[0].app
+            for victim in victims:
+                self._latest_order_on[victim.node] = len(docket.orders)
+        else:
+            holds = self._holds_for_any(victims) if docket.timing.hold and self.cause.claimants else ()
+            for victim in victims if claimant is None else ():
+                self.relieved_partitions.add(round.cluster.partition_of(victim))
+        not_before = self._not_before(pick) if docket.gangs_due else pick.not_before
+        marks = marks_for(victims, round, self.claim.terms, not_before) + exiting
+        docket.enter(
+            self.cause, Order(plugin, reason, round.now, marks, holds, claimant, pick.not_before), victims
+        )
+
+    def _fault_in_replay(self, victims: Sequence[Container]) -> str | None:
+        trial, listed = self.round.trial(), set()
+        for victim in victims:
+            came_with_its_gang = victim.id not in listed and victim.id in trial.taken._ids
             if not came_with_its_gang and (refusal := trial.add(victim)):
                 return f"{victim.id!r} may not go, as {refusal}"
             listed.add(victim.id)
-        if len(trial.taken._containers) > len(listed):
-            left = next(member for member in trial.victims if member.id not in listed)
-            return f"it would leave {left.id!r} of a gang that can make no progress"
-        return fault_in_places(self.round, places, victims, self.still_wanted) if places else None
+        if left := [member for member in trial.victims if member.id not in listed]:
+            return f"it would leave {left[0].id!r} of a gang that can make no progress"
+        return None
 
-    def book(self, order: Order, victims: Sequence[Container], places: Sequence[Place]) -> None:
-        """Enter a new order, or an earlier one again, with these victims and places."""
-        docket, round = self.docket, self.round
-        if places:
-            holds = tuple(map(hold_for, places))
-            self._latest_order_on.update((victim.node, len(docket.orders)) for victim in victims)
-        else:
-            holding = docket.timing.hold and self.cause.claimants
-            holds = self._holds_for_any(victims) if holding else ()
-            if order.claimant is None:
-                self.relieved_partitions.update(map(round.cluster.partition_of, victims))
-        exiting = [
-            mark for mark in order.marks if round.cluster.containers[mark.container].stopping is not None
-        ]
-        marks = (*marks_for(victims, round, self.claim.terms, self._not_before(order, victims)), *exiting)
-        claimant = places[0].app if places else order.claimant
-        docket.enter(
-            self.cause,
-            Order(order.plugin, order.reason, round.now, marks, holds, claimant, order.not_before),
-            victims,
-        )
+    def _explained(self, pick: Pick) -> Reason:
+        """Selectors give one reason for many picks in a row, which can then share the whole of it."""
+        source, latest = self.gate.source_of[pick.victims[0].app], self._latest_reason
+        if latest is None or latest[0] is not pick.reason or latest[1] is not source:
+            latest = self._latest_reason = pick.reason, source, _combined(pick.reason, source, self.claim)
+        return latest[2]
 
     def _holds_for_any(self, victims: Sequence[Container]) -> tuple[Hold, ...]:
         """The claim counts on the idle room beside a victim too, or its replacement would start there."""
@@ -118,11 +123,10 @@ class Hearing:
     def _largest_want(self) -> Resource:
         return functools.reduce(operator.or_, (want.request.size for want in self.claim.wants), NOTHING)
 
-    def _not_before(self, order: Order, victims: Sequence[Container]) -> float | None:
+    def _not_before(self, pick: Pick) -> float | None:
         """A gang does not die before the members that it was shrunk by, which might yet be spared."""
-        gangs = {victim.app for victim in victims if self.round.cluster.app_of(victim).gang > 1}
-        times = [self.docket.gangs_due[app] for app in gangs if app in self.docket.gangs_due]
-        return max([*times, *([] if order.not_before is None else [order.not_before])], default=None)
+        times = [pick.not_before, *(self.docket.gangs_due.get(victim.app) for victim in pick.victims)]
+        return max((time for time in times if time is not None), default=None)
 
     def _promise(self, places: Sequence[Place]) -> None:
         """Book places that cost no victim. One that uses another pick's surplus stands or falls with it."""
@@ -135,7 +139,7 @@ class Hearing:
             self.docket.take((), [hold])
 
 
-def _explained(reason: Reason, source: Source, claim: Claim) -> Reason:
+def _combined(reason: Reason, source: Source, claim: Claim) -> Reason:
     """Put the entitlement's numbers before the selector's, and the setting of the wait among theirs."""
     why, wait = source.reason, claim.terms.setting
     if why is None:
@@ -149,21 +153,23 @@ def fault_in_places(
     round: Round, places: Sequence[Place], victims: Sequence[Container], wanted: Callable[[str, Request], int]
 ) -> str | None:
     """Say which rule the places of a pick break. `wanted` counts what a request may still be given."""
-    counts = Counter[tuple[str, str]]()
+    counts: dict[tuple[str, str], int] = {}
+    of_app: dict[str, int] = {}
+    ledger = round.cluster._ledger
     for place in places:
         app, request = place.app, place.request
-        counts[app, request.id] += place.count
-        if place.count < 1 or counts[app, request.id] > wanted(app, request):
-            return f"{app!r} is not owed {counts[app, request.id]} more of request {request.id!r}"
-        if request not in round.cluster.apps[app].requests:
+        count = counts[app, request.id] = counts.get((app, request.id), 0) + place.count
+        of_app[app] = of_app.get(app, 0) + place.count
+        if place.count < 1 or count > wanted(app, request):
+            return f"{app!r} is not owed {count} more of request {request.id!r}"
+        if request not in ledger.apps[app].requests:
             return f"request {request.id!r} is not as {app!r} made it"
-        if place.node not in round.cluster.nodes:
+        if place.node not in ledger.nodes:
             return f"there is no node {place.node!r}"
         if refusal := round.fits(app, request, place.node):
             return f"{app!r} cannot run on {place.node!r}: {refusal}"
-    for app in dict.fromkeys(place.app for place in places):
-        lacking = round._lacks_places(round.cluster.apps[app])
-        if sum(place.count for place in places if place.app == app) < lacking:
+    for app, count in of_app.items():
+        if count < (lacking := round._lacks_places(ledger.apps[app])):
             return f"the gang {app!r} needs places for {lacking} members at once"
     if node := round._room.too_full(places, victims):
         return f"its places do not fit on {node!r}"

@@ -16,8 +16,10 @@ from giveway._values import Node
 PROJECT = "giveway"
 
 Memory = MutableMapping[str, str | float | bool | None]
+"""What one plugin keeps from round to round. It is saved with the engine's state."""
 
 hookimpl = pluggy.HookimplMarker(PROJECT)
+"""Marks a method of a plugin as its answer to the hook of that name."""
 hookspec = pluggy.HookspecMarker(PROJECT)
 
 

@@ -36,14 +36,32 @@ def marks_for(
     victims: Sequence[Container], round: Round, terms: Terms, not_before: float | None
 ) -> tuple[Mark, ...]:
     """Mark the victims of one pick. They die together, when the last is due; a reservation goes at once."""
-    now = round.now
-    warnings = [round.marks[victim.id] if round.is_warned(victim) else None for victim in victims]
-    kill_at = max(_due(warning, terms, now) for warning in warnings)
-    kill_at = kill_at if not_before is None else max(kill_at, not_before)
-    return tuple(
-        _advance(victim, warning, now if victim.reserved else kill_at, terms, round)
-        for victim, warning in zip(victims, warnings, strict=True)
-    )
+    now, apps = round.now, round.cluster._ledger.apps
+    kill_at = -math.inf if not_before is None else not_before
+    for victim in victims:
+        if (due := _due(round._warning_of(victim), terms, now)) > kill_at:
+            kill_at = due
+    marks = []
+    for victim in victims:
+        warning, due = round._warning_of(victim), now if victim.reserved else kill_at
+        event: Event = (
+            "picked" if now < due else "due lazily" if terms.lazy and not victim.reserved else "due"
+        )
+        phase = NEXT_PHASE[warning.phase if warning else None, event]
+        mark = Mark(
+            container=victim.id,
+            started=victim.started,
+            app=victim.app,
+            queue=apps[victim.app].queue,
+            size=victim.size,
+            reserved=victim.reserved,
+            phase=phase,
+            warned=warning.warned if warning else now,
+            kill_at=due,
+            killed=now if phase == "kill" else None,
+        )
+        marks.append(mark)
+    return tuple(marks)
 
 
 def needed(mark: Mark, now: float) -> Mark:
@@ -68,21 +86,3 @@ def _due(warning: Mark | None, terms: Terms, now: float) -> float:
         # A more urgent claim brings an announced time forward, but not at shorter notice than its own.
         return min(warning.kill_at, max(now, warning.warned) + wait)
     return due
-
-
-def _advance(victim: Container, warning: Mark | None, kill_at: float, terms: Terms, round: Round) -> Mark:
-    now = round.now
-    due: Event = "due lazily" if terms.lazy and not victim.reserved else "due"
-    phase = NEXT_PHASE[warning.phase if warning else None, due if kill_at <= now else "picked"]
-    return Mark(
-        container=victim.id,
-        started=victim.started,
-        app=victim.app,
-        queue=round.cluster.app_of(victim).queue,
-        size=victim.size,
-        reserved=victim.reserved,
-        phase=phase,
-        warned=warning.warned if warning else now,
-        kill_at=kill_at,
-        killed=now if phase == "kill" else None,
-    )

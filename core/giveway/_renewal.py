@@ -1,8 +1,10 @@
 """Firm warnings: the engine offers them to each claim before its selector runs, so they keep their time."""
 
+from collections.abc import Sequence
+
 import attrs
 
-from giveway._claims import Claim, Source
+from giveway._claims import Claim, Pick, Source
 from giveway._docket import Docket
 from giveway._hearing import Hearing
 from giveway._holds import request_of
@@ -73,7 +75,7 @@ def _renew_for_places(order: Order, hearing: Hearing) -> bool:
         trial.add(victim)
     if not trial.victims or hearing.fault(trial.victims, places):
         return False
-    hearing.book(order, trial.victims, places)
+    _book_again(order, hearing, trial.victims, places)
     return True
 
 
@@ -81,8 +83,17 @@ def _renew_at_pace(order: Order, hearing: Hearing, pace: "_Pace") -> bool:
     victims = hearing.docket.still_running(order)
     if hearing.fault(victims, ()) or not pace.admits(victims):
         return False
-    hearing.book(order, victims, ())
+    _book_again(order, hearing, victims, ())
     return True
+
+
+def _book_again(
+    order: Order, hearing: Hearing, victims: Sequence[Container], places: Sequence[Place]
+) -> None:
+    containers = hearing.round.cluster.containers
+    exiting = tuple(mark for mark in order.marks if containers[mark.container].stopping is not None)
+    pick = Pick(victims, order.reason, places, claimant=order.claimant, not_before=order.not_before)
+    hearing.book(order.plugin, pick, order.reason, exiting)
 
 
 class _Pace:

@@ -1,11 +1,13 @@
 """Amounts of named dimensions."""
 
-from collections.abc import Collection, ItemsView, Iterable, Iterator, Mapping, ValuesView
+from collections.abc import Collection, ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any
 
 from giveway._errors import InputError, shown
 
 
+# Every round does this arithmetic many thousand times, so it is in plain loops: for so few
+# dimensions they take half as long as `all`, `min` or a comprehension.
 class Resource(Mapping[str, int]):
     """Whole amounts of any dimensions, such as `Resource(gpu=2, memory=4096)`.
 
@@ -18,11 +20,13 @@ class Resource(Mapping[str, int]):
     _hash: int
 
     def __init__(self, amounts: Mapping[str, int] | None = None, /, **more: int) -> None:
-        given = {**(amounts or {}), **more}
+        given = {**(amounts or {}), **more} if more or amounts is None else amounts
+        self._amounts = kept = {}
         for name, amount in given.items():
             if type(name) is not str or type(amount) is not int:
                 raise InputError(f"a resource maps names to whole numbers, not {name!r} to {shown(amount)}")
-        self._amounts = {name: amount for name, amount in given.items() if amount}
+            if amount:
+                kept[name] = amount
 
     @staticmethod
     def sum(resources: Iterable["Resource"]) -> "Resource":
@@ -31,12 +35,12 @@ class Resource(Mapping[str, int]):
         for resource in resources:
             for name, amount in resource._amounts.items():
                 total[name] = total.get(name, 0) + amount
-        return _trusted({name: amount for name, amount in total.items() if amount})
+        return Resource(total) if 0 in total.values() else _trusted(total)
 
     def fits(self, room: "Resource") -> bool:
         """Say whether `room` has enough of every dimension that this asks for."""
         available = room._amounts
-        for name, amount in self._amounts.items():  # noqa: SIM110 - twice as fast as all()
+        for name, amount in self._amounts.items():  # noqa: SIM110
             if amount > available.get(name, 0):
                 return False
         return True
@@ -44,34 +48,51 @@ class Resource(Mapping[str, int]):
     def times_in(self, room: "Resource", most: int) -> int:
         """Count how many of this fit in `room`, up to `most`."""
         for name, amount in self._amounts.items():
-            most = min(most, room._amounts.get(name, 0) // amount)
-        return max(most, 0)
+            if (times := room._amounts.get(name, 0) // amount) < most:
+                most = times
+        return most if most > 0 else 0
 
     def helps(self, lack: "Resource") -> bool:
         """Say whether this has some of a dimension in which `lack` is positive."""
         lacking = lack._amounts
-        for name in self._amounts:  # noqa: SIM110 - twice as fast as any()
+        for name in self._amounts:  # noqa: SIM110
             if lacking.get(name, 0) > 0:
                 return True
         return False
 
     def positive(self) -> "Resource":
         """Return this with negative amounts raised to 0."""
-        return _trusted({name: amount for name, amount in self._amounts.items() if amount > 0})
+        kept = {}
+        for name, amount in self._amounts.items():
+            if amount > 0:
+                kept[name] = amount
+        return self if len(kept) == len(self._amounts) else _trusted(kept)
 
     def only(self, dimensions: Collection[str]) -> "Resource":
         """Return this without any other dimension."""
-        for name in self._amounts:
-            if name not in dimensions:
-                return _trusted(
-                    {name: amount for name, amount in self._amounts.items() if name in dimensions}
-                )
-        return self
+        kept = {}
+        for name, amount in self._amounts.items():
+            if name in dimensions:
+                kept[name] = amount
+        return self if len(kept) == len(self._amounts) else _trusted(kept)
+
+    def beyond(self, room: "Resource") -> "Resource":
+        """Return how much `room` lacks for this to fit."""
+        available, lack = room._amounts, {}
+        for name, amount in self._amounts.items():
+            if (missing := amount - available.get(name, 0)) > 0:
+                lack[name] = missing
+        return _trusted(lack)
 
     def dominant_share(self, total: Mapping[str, int]) -> float:
         """Return the largest fraction of `total` that this is, in the dimensions that `total` has."""
-        amounts = self._amounts
-        return max([amounts.get(name, 0) / whole for name, whole in total.items() if whole], default=0.0)
+        amounts, largest = self._amounts, None
+        for name, whole in total.items():
+            if whole:
+                share = amounts.get(name, 0) / whole
+                if largest is None or share > largest:
+                    largest = share
+        return largest or 0.0
 
     def __add__(self, other: "Resource") -> "Resource":
         if not other._amounts:
@@ -105,12 +126,20 @@ class Resource(Mapping[str, int]):
         return _trusted({name: amount * times for name, amount in self._amounts.items()} if times else {})
 
     def __and__(self, other: "Resource") -> "Resource":
-        a, b = self._amounts, other._amounts
-        return _trusted({name: low for name in a | b if (low := min(a.get(name, 0), b.get(name, 0)))})
+        mine, theirs, lesser = self._amounts, other._amounts, {}
+        for name in mine if mine.keys() == theirs.keys() else mine | theirs:
+            a, b = mine.get(name, 0), theirs.get(name, 0)
+            if low := a if a < b else b:
+                lesser[name] = low
+        return self if lesser == mine else _trusted(lesser)
 
     def __or__(self, other: "Resource") -> "Resource":
-        a, b = self._amounts, other._amounts
-        return _trusted({name: high for name in a | b if (high := max(a.get(name, 0), b.get(name, 0)))})
+        mine, theirs, greater = self._amounts, other._amounts, {}
+        for name in mine if mine.keys() == theirs.keys() else mine | theirs:
+            a, b = mine.get(name, 0), theirs.get(name, 0)
+            if high := a if a > b else b:
+                greater[name] = high
+        return self if greater == mine else _trusted(greater)
 
     def __getitem__(self, name: str) -> int:
         return self._amounts.get(name, 0)
@@ -126,6 +155,9 @@ class Resource(Mapping[str, int]):
 
     def __len__(self) -> int:
         return len(self._amounts)
+
+    def keys(self) -> KeysView[str]:
+        return self._amounts.keys()
 
     def items(self) -> ItemsView[str, int]:
         return self._amounts.items()
@@ -158,10 +190,13 @@ class Resource(Mapping[str, int]):
         return ", ".join(f"{name}={amount}" for name, amount in sorted(self.items())) or "nothing"
 
 
+_new = object.__new__
+
+
 def _trusted(amounts: dict[str, int]) -> Resource:
     if not amounts:
         return NOTHING
-    resource = object.__new__(Resource)
+    resource = _new(Resource)
     resource._amounts = amounts
     return resource
 

@@ -43,12 +43,13 @@ class Room:
     ) -> list[Booking]:
         """Count victims as leaving, and holds as spoken for."""
         self._count_victims(victims, +1)
-        bookings = [Booking(hold, claimants) for hold in holds]
-        for booking in bookings:
-            self.bookings[booking.hold.node].append(booking)
-            self._count_hold(booking.hold, +1)
-            if booking.hold.app is not None:
-                self.holders.add(booking.hold.app)
+        bookings = []
+        for hold in holds:
+            bookings.append(booking := Booking(hold, claimants))
+            self.bookings[hold.node].append(booking)
+            self._count_hold(hold, +1)
+            if hold.app is not None:
+                self.holders.add(hold.app)
             elif claimants is not self._claimants_seen:
                 self.holders.update(claimants)
                 self._claimants_seen = claimants
@@ -104,14 +105,11 @@ class Room:
         needs: dict[str, Resource] = {}
         for place in places:
             needs[place.node] = needs.get(place.node, NOTHING) + place.request.size * place.count
-        freed: dict[str, Resource] = {}
+        rooms = {node: self.later(node) for node in needs}
         for victim in victims:
-            freed[victim.node] = freed.get(victim.node, NOTHING) + (
-                NOTHING if victim.reserved else victim.size
-            )
-        return next(
-            (n for n, need in needs.items() if not need.fits(self.later(n) + freed.get(n, NOTHING))), None
-        )
+            if victim.node in rooms and not victim.reserved:
+                rooms[victim.node] += victim.size
+        return next((node for node, need in needs.items() if not need.fits(rooms[node])), None)
 
     def idle_places(self, app: str, request: Request, count: int) -> list[Place]:
         """Find room that is free and held for nobody, for up to `count` containers, by node id."""
@@ -147,13 +145,14 @@ class Room:
     def _count_victims(self, victims: Iterable[Container], sign: int) -> None:
         for victim in victims:
             if not victim.reserved:
-                self._surplus[victim.node] = self._surplus.get(victim.node, NOTHING) + victim.size * sign
+                before = self._surplus.get(victim.node, NOTHING)
+                self._surplus[victim.node] = before + victim.size if sign > 0 else before - victim.size
 
     def _count_hold(self, hold: Hold, sign: int) -> None:
         amount = hold.size * (hold.count * sign)
         self._surplus[hold.node] = self._surplus.get(hold.node, NOTHING) - amount
         if hold.app is not None:
-            partition = self._cluster.nodes[hold.node].partition
+            partition = self._cluster._ledger.nodes[hold.node].partition
             self.promised[hold.app, hold.request] += hold.count * sign
             self.promised_in[partition] = self.promised_in.get(partition, NOTHING) + amount
 

@@ -57,7 +57,7 @@ class Round:
         """Begin to try victims for the claim that is being served."""
         if self._gate is None:
             raise RuntimeError("only a selector can try victims")
-        return Trial(self._gate, self._room, Taken(self.cluster, self.taken))
+        return Trial(self._gate, self._room, Taken(self.cluster, self.taken), len(self.taken._listed))
 
     def make_room(
         self, claim: Claim, find: Callable[[Trial, Want], Trial | None], *, together: int = 1
@@ -88,7 +88,7 @@ class Round:
 
     def fits(self, app: str, request: Request, node: str) -> Reason | None:
         """Say why a request could not run on a node even if that were empty, or None if it could."""
-        return self._fit.refusal(app, request, self.cluster.nodes[node])
+        return self._fit.refusal(app, request, self.cluster._ledger.nodes[node])
 
     def idle_places(self, want: Want) -> Sequence[Place]:
         """Find places for as much of a want as fits in room that is free now and held for nobody."""
@@ -128,8 +128,7 @@ class Round:
 
     def is_warned(self, container: Container) -> bool:
         """Say whether a container has a warning from an earlier round, which a new pick would keep."""
-        mark = self.marks.get(container.id)
-        return mark is not None and mark.phase == "warned" and mark.is_of(container)
+        return self._warning_of(container) is not None
 
     def room(self, node: str, app: str | None = None) -> Resource:
         """Return what is free on a node now, less what is held for others than `app`."""
@@ -181,6 +180,12 @@ class Round:
     def wake_at(self, time: float) -> None:
         """Tell the host that time alone could change the answer then."""
         self._alarms.append(time)
+
+    def _warning_of(self, container: Container) -> Mark | None:
+        if container.id not in self.marks:
+            return None
+        mark = self.marks[container.id]
+        return mark if mark.phase == "warned" and mark.is_of(container) else None
 
     def _lacks_places(self, app: App) -> int:
         lacking = self.lacks(app)

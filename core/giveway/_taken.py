@@ -1,83 +1,114 @@
 """The containers that are already on their way out."""
 
+import functools
+import operator
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from giveway._cluster import ClusterView
-from giveway._usage import UNUSED, Account, Totals, Usage, accounts, usage_of
-from giveway._values import Container
+from giveway._usage import UNUSED, Usage
+from giveway._values import App, Container, lineage
+
+Owner = Callable[[App], Hashable]
+"""A way to add containers up: by app, by user, or by the queues of one depth."""
+
+_APP: Owner = operator.attrgetter("id")
+_USER: Owner = operator.attrgetter("queue", "user")
 
 
-class Taken(Totals):
+class Taken:
     """The containers that are dying, and those picked so far in this round, in that order.
 
     It has the same totals as a cluster. `container in taken` says whether one is among them.
     """
 
-    __slots__ = ("_below", "_cluster", "_containers", "_filed", "_totals", "_unfiled")
+    __slots__ = ("_below", "_cluster", "_filed", "_ids", "_listed", "_tallies")
 
     def __init__(self, cluster: ClusterView, below: "Taken | None" = None) -> None:
         self._cluster = cluster
         self._below = below
-        self._containers: dict[str, Container] = {}
-        # Few totals are ever asked for, so containers are filed and summed only on demand.
-        self._unfiled: list[Container] = []
-        self._filed: defaultdict[Account, list[Container]] = defaultdict(list)
-        self._totals: dict[Account, tuple[int, Usage]] = {}  # of so many of the account's containers
+        self._listed: list[Container] = []
+        self._ids: set[str] = set()
+        # A rule asks for few kinds of total, so each is brought up to date only on demand.
+        # Each entry begins with how many of the containers it has seen.
+        self._tallies: dict[Owner, tuple[int, dict[tuple[Hashable, str], Usage]]] = {}
+        self._filed: dict[Owner, tuple[int, defaultdict[Hashable, list[Container]]]] = {}
 
     def __contains__(self, container: Container) -> bool:
-        return container.id in self._containers or (self._below is not None and container in self._below)
+        return container.id in self._ids or (self._below is not None and container in self._below)
 
     def __iter__(self) -> Iterator[Container]:
         yield from self._below or ()
-        yield from self._containers.values()
+        yield from self._listed
 
     def __len__(self) -> int:
-        return len(self._containers) + len(self._below or ())
+        return len(self._listed) + len(self._below or ())
+
+    def queue_usage(self, queue: str, partition: str = "") -> Usage:
+        """Return the totals of a queue at any level, with all that is below it."""
+        return self._total(_at_depth_of(queue), (queue, partition))
+
+    def user_usage(self, queue: str, user: str, partition: str = "") -> Usage:
+        """Return the totals of one user in one leaf."""
+        return self._total(_USER, ((queue, user), partition))
+
+    def app_usage(self, app: str, partition: str = "") -> Usage:
+        """Return the totals of one app."""
+        return self._total(_APP, (app, partition))
 
     def of_app(self, app: str) -> list[Container]:
         """Return those of one app."""
-        return [c for partition in self._cluster.partitions for c in self._members(("app", app, partition))]
+        return self._members(_APP, app)
 
     def in_queue(self, queue: str) -> list[Container]:
         """Return those in and below one queue."""
-        return [
-            c for partition in self._cluster.partitions for c in self._members(("queue", queue, partition))
-        ]
+        return self._members(_at_depth_of(queue), queue)
 
     def _add(self, container: Container) -> None:
-        self._containers[container.id] = container
-        self._unfiled.append(container)
+        if container.id not in self._ids:
+            self._ids.add(container.id)
+            self._listed.append(container)
 
     def _copy(self) -> "Taken":
         copy = Taken(self._cluster, self._below)
-        if self._containers:
-            copy._containers = self._containers.copy()
-            copy._unfiled = self._unfiled.copy()
-            copy._totals = self._totals.copy()
-            copy._filed.update((account, members.copy()) for account, members in self._filed.items())
+        if self._listed:
+            copy._listed, copy._ids = self._listed.copy(), self._ids.copy()
+            for owner_of, (seen, totals) in self._tallies.items():
+                copy._tallies[owner_of] = seen, totals.copy()
         return copy
 
-    def _members(self, account: Account) -> list[Container]:
-        self._file()
-        return [
-            *(() if self._below is None else self._below._members(account)),
-            *self._filed.get(account, ()),
-        ]
+    def _total(self, owner_of: Owner, account: tuple[Hashable, str]) -> Usage:
+        below, listed = self._below, self._listed
+        if not listed:
+            return UNUSED if below is None else below._total(owner_of, account)
+        seen, totals = self._tallies.get(owner_of) or (0, {})
+        if seen < len(listed):
+            ledger = self._cluster._ledger
+            for container in listed[seen:]:
+                its = owner_of(ledger.apps[container.app]), ledger.nodes[container.node].partition
+                totals[its] = totals.get(its, UNUSED)._with(container)
+            self._tallies[owner_of] = len(listed), totals
+        own = totals.get(account, UNUSED)
+        return own if below is None else below._total(owner_of, account) + own
 
-    def _usage(self, account: Account) -> Usage:
-        below = UNUSED if self._below is None else self._below._usage(account)
-        if not self._containers:
-            return below
-        self._file()
-        members, (summed, total) = self._filed.get(account, ()), self._totals.get(account, (0, UNUSED))
-        if summed < len(members):
-            total += usage_of(members[summed:])
-            self._totals[account] = len(members), total
-        return below + total
+    def _members(self, owner_of: Owner, owner: str) -> list[Container]:
+        seen, members = self._filed.get(owner_of) or (0, defaultdict(list))
+        for container in self._listed[seen:]:
+            members[owner_of(self._cluster.app_of(container))].append(container)
+        self._filed[owner_of] = len(self._listed), members
+        below = [] if self._below is None else self._below._members(owner_of, owner)
+        return below + members.get(owner, [])
 
-    def _file(self) -> None:
-        for container in self._unfiled:
-            for account in accounts(self._cluster.app_of(container), self._cluster.partition_of(container)):
-                self._filed[account].append(container)
-        self._unfiled.clear()
+
+@functools.lru_cache(maxsize=16384)
+def _at_depth_of(queue: str) -> Owner:
+    return _at_depth(queue.count(".") + 1)
+
+
+@functools.cache
+def _at_depth(depth: int) -> Owner:
+    def ancestor(app: App) -> str | None:
+        queues = lineage(app.queue)
+        return queues[-depth] if depth <= len(queues) else None
+
+    return ancestor

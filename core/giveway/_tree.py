@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar, cast
+from typing import Any, TypeVar
 
 import attrs
 
@@ -25,7 +25,7 @@ class QueueTree(Mapping[str, Queue]):
         self._queues: dict[str, Queue] = {}
         self._children: dict[str, list[Queue]] = {}
         self._patterns: dict[str, Queue] = {}
-        self._options: dict[tuple[int, str], object] = {}
+        self._options: dict[tuple[int, str], Any] = {}
         self._quotas: Mapping[tuple[str, str], Quota] = {}
 
         written = _with_parents(self._listed)
@@ -39,6 +39,7 @@ class QueueTree(Mapping[str, Queue]):
         parents = {ROOT, *self._children, *(pattern.parent for pattern in self._patterns.values())}
         self._leaves = tuple(name for name in self._queues if name not in parents)
         self._leaf_set = frozenset(self._leaves)
+        self._not_preemptable = frozenset(name for name in self._leaves if not self[name].preemptable)
 
     @property
     def leaves(self) -> Sequence[str]:
@@ -59,7 +60,8 @@ class QueueTree(Mapping[str, Queue]):
 
     def options(self, plugin: Plugin, queue: str) -> Plugin:
         """Return `plugin` with the settings that apply in one queue."""
-        return cast("Plugin", self._options.get((id(plugin), queue), plugin))
+        options: Plugin = self._options.get((id(plugin), queue), plugin)
+        return options
 
     def __getitem__(self, name: str) -> Queue:
         return self._queues[name]

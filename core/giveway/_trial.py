@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from giveway._claims import Want
-from giveway._gangs import rest_of_gang
-from giveway._gate import Gate
+from giveway._gangs import with_its_gang
+from giveway._gate import Allowed, Gate
 from giveway._reasons import Reason
 from giveway._resource import NOTHING, Resource
 from giveway._room import Room
@@ -19,11 +19,13 @@ class Trial:
     `taken` is the round's, with these victims added.
     """
 
-    __slots__ = ("_gained", "_gate", "_placed", "_places", "_room", "taken")
+    __slots__ = ("_gained", "_gate", "_placed", "_places", "_room", "_taken_before", "_victims", "taken")
 
-    def __init__(self, gate: Gate, room: Room, taken: Taken) -> None:
+    def __init__(self, gate: Gate, room: Room, taken: Taken, taken_before: int) -> None:
         self._gate = gate
         self._room = room
+        self._taken_before = taken_before
+        self._victims: Sequence[Container] = ()
         self._places: tuple[Place, ...] = ()
         self._placed = 0
         self._gained: dict[str, Resource] = {}  # by node: its victims less its places
@@ -32,7 +34,10 @@ class Trial:
     @property
     def victims(self) -> Sequence[Container]:
         """What has been added, in order."""
-        return tuple(self.taken._containers.values())
+        if len(self._victims) < len(self.taken._listed):
+            self._victims = Allowed(self.taken._listed)
+            self._victims.under = self._gate, self._taken_before
+        return self._victims
 
     @property
     def places(self) -> Sequence[Place]:
@@ -41,7 +46,7 @@ class Trial:
 
     def branch(self) -> "Trial":
         """Return a copy that can be added to, or dropped, without changing this one."""
-        branch = Trial(self._gate, self._room, self.taken._copy())
+        branch = Trial(self._gate, self._room, self.taken._copy(), self._taken_before)
         branch._places, branch._placed, branch._gained = self._places, self._placed, self._gained.copy()
         return branch
 
@@ -50,11 +55,12 @@ class Trial:
 
         A gang shrinks to its minimum, and then goes whole: the rest of it is added too.
         """
-        victims = [container, *rest_of_gang(container, self.taken)]
-        if refusal := self._gate.refusal(victims, self.taken):
+        taken = self.taken
+        victims = with_its_gang(container, taken)
+        if refusal := self._gate.refusal(victims, taken):
             return refusal
         for victim in victims:
-            self.taken._add(victim)
+            taken._add(victim)
             if not victim.reserved:
                 self._gained[victim.node] = self._gained.get(victim.node, NOTHING) + victim.size
         return None

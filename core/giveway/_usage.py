@@ -36,6 +36,13 @@ class Usage:
             self.asked if other.asked is NOTHING else self.asked + other.asked,
         )
 
+    def _with(self, container: Container) -> "Usage":
+        size = container.size
+        if container.reserved:
+            return Usage(self.used, self.masters, self.reserved + size, self.asked)
+        masters = self.masters + size if container.master else self.masters
+        return Usage(self.used + size, masters, self.reserved, self.asked)
+
     def __sub__(self, other: "Usage") -> "Usage":
         used = self.used if other.used is NOTHING else self.used - other.used
         masters = self.masters if other.masters is NOTHING else self.masters - other.masters
@@ -74,24 +81,3 @@ def accounts(app: App, partition: str) -> list[Account]:
         ("user", app.queue, app.user, partition),
         *[("queue", queue, partition) for queue in lineage(app.queue)],
     ]
-
-
-class Totals:
-    """The ways to ask for a total. A container counts in the partition of its node."""
-
-    __slots__ = ()
-
-    def _usage(self, account: Account) -> Usage:
-        raise NotImplementedError
-
-    def queue_usage(self, queue: str, partition: str = "") -> Usage:
-        """Return the totals of a queue at any level, with all that is below it."""
-        return self._usage(("queue", queue, partition))
-
-    def user_usage(self, queue: str, user: str, partition: str = "") -> Usage:
-        """Return the totals of one user in one leaf."""
-        return self._usage(("user", queue, user, partition))
-
-    def app_usage(self, app: str, partition: str = "") -> Usage:
-        """Return the totals of one app."""
-        return self._usage(("app", app, partition))

@@ -2,6 +2,7 @@
 
 from giveway._claims import Claim, Owed, Pick, Release, Rule, Share, Source, Terms, Waiting, Want
 from giveway._cluster import ClusterView
+from giveway._discovery import installed_plugins
 from giveway._hooks import Memory, hookimpl
 from giveway._queues import Allotment, Quota
 from giveway._round import Round
@@ -32,5 +33,6 @@ __all__ = [
     "Waiting",
     "Want",
     "hookimpl",
+    "installed_plugins",
     "setting",
 ]

@@ -4,7 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from core_support import owes, plugin
-from giveway import Engine, InputError, PluginError, installed_plugins
+from giveway import Engine, InputError, PluginError
+from giveway.plugin import installed_plugins
 from giveway.plugin import hookimpl
 
 SOURCE = '''
