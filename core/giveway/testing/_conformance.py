@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from giveway import Container, InputError, PluginError, Reason, installed_plugins
-from giveway.plugin import Rule, Taken, hookimpl
+from giveway import Container, InputError, PluginError, Reason
+from giveway.plugin import Rule, Taken, hookimpl, installed_plugins
 from giveway.testing._histories import Histories, RoundFailed, histories, histories_elsewhere
 from giveway.testing._kinds import is_named, kind_of
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Literal
 
-from giveway import installed_plugins
+from giveway.plugin import installed_plugins
 
 Kind = Literal["entitlement", "selector", "other"]
 
