@@ -23,6 +23,11 @@ class Usage:
     reserved: Resource = NOTHING
     asked: Resource = NOTHING
 
+    @property
+    def held(self) -> Resource:
+        """What is used or reserved."""
+        return self.used if self.reserved is NOTHING else self.used + self.reserved
+
     def __add__(self, other: "Usage") -> "Usage":
         if other is UNUSED:
             return self

@@ -80,15 +80,15 @@ class Explanations:
                 if self._reasons.get(app, _ROOM_IS_SCATTERED) is _ROOM_IS_SCATTERED:
                     self._reasons[app] = _ROOM_IS_HELD
         unserved = sorted(self._round.cluster.asking.keys() - self._served)
-        return tuple(Waiting(app, self._obstacle(app) or self._reason(app)) for app in unserved)
+        return tuple([Waiting(app, self._obstacle(app) or self._reason(app)) for app in unserved])
 
     def _reason(self, app: str) -> Reason:
         return self._reasons.get(app) or (_NO_VICTIM if app in self._owed else _NOT_OWED)
 
     def _obstacle(self, app: str) -> Reason | None:
         """No setting helps an app that no node can take, so this goes before any plugin's reason."""
-        first, asker = None, self._round.cluster.asking[app]
-        if (lacking := self._round.lacks(asker)) > 1 and not any(self._round.bundles(asker)):
+        first, asker = None, self._round.cluster._ledger.asking[app]
+        if asker.gang and (lacking := self._round.lacks(asker)) > 1 and not any(self._round.bundles(asker)):
             template = "its gang lacks {lacking} members, and it asks for fewer that could start together"
             return Reason("gang-incomplete", template, {"lacking": lacking})
         for request in in_order(asker.requests):

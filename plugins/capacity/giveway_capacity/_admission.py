@@ -110,7 +110,7 @@ class Line:
         if queue not in self._ranks:
             context, usage = self._context, self._cluster.queue_usage(queue, self._partition)
             guarantee = context.guarantee(queue, self._partition)
-            used = (usage.used + usage.reserved).only(guarantee or context.round.dimensions)
+            used = usage.held.only(guarantee or context.round.dimensions)
             served = context.in_partition(self._partition).ratio(
                 used, guarantee or context.totals[self._partition]
             )

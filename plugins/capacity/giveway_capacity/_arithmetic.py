@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+import operator
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
 from giveway import Resource
@@ -20,7 +21,7 @@ class Order:
         return bool((a - b).positive())
 
     def any(self, a: Resource) -> bool:
-        return self.greater(a, NOTHING)
+        return bool(a.positive())
 
     def min(self, a: Resource, b: Resource) -> Resource:
         return a & b
@@ -48,12 +49,17 @@ class Arithmetic:
     def order(self, whole: Resource) -> Order:
         return Order(whole)
 
-    def narrow(self, number: float) -> float:
+    @staticmethod
+    def narrow(number: float) -> float:
         """Return a setting, or the result of one operation, as precisely as it is kept."""
         return number
 
-    def divide(self, a: float, b: float) -> float:
+    @staticmethod
+    def divide(a: float, b: float) -> float:
         return quotient(a, b)
+
+    def add_up(self, numbers: Iterable[float]) -> float:
+        return functools.reduce(operator.add, numbers, 0.0)  # `sum` rounds otherwise since Python 3.12
 
     def down(self, amount: Resource, factor: float) -> Resource:
         return Resource({name: math.floor(value * _decimal(factor)) for name, value in amount.items()})
@@ -70,7 +76,7 @@ class Arithmetic:
 
     def affords(self, size: Resource, budget: Resource) -> bool:
         """The last victim may overshoot, or one that is larger than the budget could never go."""
-        return all(budget[name] > 0 for name in size)
+        return all(budget[name] > 0 for name in size if name in self.dimensions)
 
     def step_up(self, amount: Resource) -> Resource:
         return Resource({name: value + -value % (self.step[name] or 1) for name, value in amount.items()})

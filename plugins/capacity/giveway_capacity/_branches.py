@@ -39,7 +39,10 @@ class Branch:
                 yield from child.families()
 
     def is_above(self, floor: Resource, held: Resource) -> bool:
-        return any(held[name] > floor[name] for name in self.named)
+        for name in self.named:  # noqa: SIM110 - twice as fast as any()
+            if held[name] > floor[name]:
+                return True
+        return False
 
 
 @attrs.frozen
@@ -64,7 +67,7 @@ def read_partition(context: Context, partition: str, demands: Mapping[str, Deman
         usage = context.cluster.queue_usage(leaf, partition)
         if has_dying:
             usage -= context.round.taken.queue_usage(leaf, partition)
-        return context.shared(usage.used + usage.reserved)
+        return context.shared(usage.held)
 
     def read(name: str) -> Branch:
         children = [read(child.name) for child in queues.children(name)]

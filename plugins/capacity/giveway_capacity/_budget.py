@@ -14,29 +14,29 @@ class Budget:
         self._whole = (
             None if fraction is None else arithmetic.pace(context.total, arithmetic.narrow(fraction))
         )
-        self._free_of_charge = (
-            NOTHING if fraction is None else self._sum(context.round.taken)
-        )  # already dying
+        # What is already dying is free of charge.
+        self._allowance = NOTHING if self._whole is None else self._whole + self._sum(context.round.taken)
 
     def left(self, taken: Taken) -> Resource | None:
         """Return what is left, or None if there is no budget."""
-        return None if self._whole is None else self._whole + self._free_of_charge - self._sum(taken)
+        return None if self._whole is None else self._context.shared(self._allowance - self._sum(taken))
 
     def charge(self, amount: Resource) -> None:
         """Spend some of it on top of what is taken."""
-        self._free_of_charge -= amount
+        self._allowance -= amount
 
     def affords(self, size: Resource, left: Resource | None) -> bool:
         return left is None or self._context.arithmetic.affords(size, left)
 
     def refusal(self, container: Container, taken: Taken) -> Reason | None:
-        left = self.left(taken)
-        if left is None or self.affords(size := self._context.shared(container.size), left):
+        if self._whole is None or self.affords(container.size, left := self._allowance - self._sum(taken)):
             return None
-        facts = {"whole": self._whole, "left": left.positive(), "size": size}
+        facts = {"whole": self._whole, "left": left.positive(), "size": self._context.shared(container.size)}
         template = "a round may take {whole}, of which {left} is left, and a victim holds {size}"
         return Reason("round-budget", template, facts, (named("budget", worth_trying=1.0),))
 
     def _sum(self, taken: Taken) -> Resource:
-        usages = [taken.queue_usage("root", partition) for partition in self._context.totals]
-        return self._context.shared(Resource.sum(usage.used + usage.reserved for usage in usages))
+        total = NOTHING
+        for partition in self._context.totals:
+            total += taken.queue_usage("root", partition).held
+        return total

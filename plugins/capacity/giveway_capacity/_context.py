@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from giveway import App, Container, Resource
 from giveway.plugin import Round
 from giveway_capacity._arithmetic import Arithmetic, Order
-from giveway_capacity._hadoop import HadoopArithmetic
+from giveway_capacity._hadoop import HadoopArithmetic, hadoop_arithmetic
 from giveway_capacity._hadoop_vectors import apportion
 from giveway_capacity._settings import Settings
 
@@ -18,12 +18,12 @@ class Context:
         self.cluster = round.cluster
         self.queues = round.queues
         self.settings = settings
-        kind = HadoopArithmetic if settings.hadoop_rounding else Arithmetic
-        self.arithmetic = kind(round.dimensions, settings.step)
+        kind = hadoop_arithmetic if settings.hadoop_rounding else Arithmetic
+        self.arithmetic: Arithmetic = kind(round.dimensions, settings.step)
         self.totals = {name: self.shared(total) for name, total in sorted(self.cluster.partitions.items())}
         self.total = Resource.sum(self.totals.values())
         self.in_cluster = self.arithmetic.order(self.total)
-        self.dying = frozenset(container.id for container in round.taken)
+        self.dying = frozenset([container.id for container in round.taken])
         self._fractions: dict[str, Mapping[str, float]] = {}
 
     def options(self, queue: str) -> Settings:
@@ -38,7 +38,10 @@ class Context:
 
     def part(self, a: Resource, b: Resource) -> float:
         """Return the largest quotient of any dimension."""
-        return max((self.arithmetic.divide(a[name], b[name]) for name in self.round.dimensions), default=0)
+        largest = 0.0
+        for name in self.round.dimensions:
+            largest = max(largest, self.arithmetic.divide(a[name], b[name]))
+        return largest
 
     def picked(self) -> list[Container]:
         """Return what the passes of this round have taken so far."""
@@ -55,7 +58,12 @@ class Context:
 
     def limit(self, queue: str, partition: str) -> Resource:
         """Return a queue's limit, which is all that there is where none is named."""
-        return self.shared(Resource({**self.totals[partition], **self.queues.quota(queue, partition).limit}))
+        total, limit = self.totals[partition], self.queues.quota(queue, partition).limit
+        return (
+            total
+            if not limit or total.items() == limit.items()
+            else self.shared(Resource({**total, **limit}))
+        )
 
     def fraction(self, queue: str, partition: str) -> float:
         """Return the part of a partition that a queue is guaranteed, before rounding if that is known."""

@@ -1,10 +1,10 @@
 """What a leaf's apps ask for, as far as their master and user limits let it count."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from giveway import Resource
 from giveway.plugin import Want
+from giveway_capacity._arithmetic import NOTHING
 from giveway_capacity._context import Context
 from giveway_capacity._masters import held_back
 from giveway_capacity._users import UserLimits
@@ -24,19 +24,23 @@ class Demand:
 
         self.users: dict[str, UserLimits] = {}
         self.user_limits: dict[str, Mapping[str, Mapping[str, int]]] = {}
+        self._rooms: dict[tuple[str, str], Mapping[str, int]] = {}
         if UserLimits.apply_in(context, leaf):
-            let_in = {app.user for app in context.cluster.apps_in(leaf) if app.id not in self.held_back}
-            active = let_in & {app.user for app in asking}
+            active = {app.user for app in asking}
+            if self.held_back:
+                active &= {app.user for app in context.cluster.apps_in(leaf) if app.id not in self.held_back}
             for partition in self.partitions:
-                self.users[partition] = UserLimits(context, leaf, partition)
-                self.user_limits[partition] = self.users[partition].among_active(active)
+                users = self.users[partition] = UserLimits(context, leaf, partition)
+                self.user_limits[partition] = users.among_active(active)
+                for user, limit in self.user_limits[partition].items():
+                    used = users.used[user]
+                    self._rooms[user, partition] = {
+                        name: max(most - used[name], 0) for name, most in limit.items()
+                    }
 
     def user_room(self, user: str, partition: str) -> Mapping[str, int]:
         """Return how much more a user may hold, in the dimensions that have a limit."""
-        if partition not in self.users:
-            return {}
-        used = self.users[partition].used[user]
-        return {name: max(limit - used[name], 0) for name, limit in self.user_limits[partition][user].items()}
+        return self._rooms[user, partition] if partition in self.users else {}
 
     def user_may_add(self, user: str, partition: str, size: Resource) -> bool:
         """The last container may pass a share among users, which grows step by step; in Hadoop, any limit."""
@@ -53,13 +57,18 @@ class Demand:
         overall = self._context.cluster.queue_usage(self.leaf, partition)
         if not (self.users or self.held_back or overall.reserved):
             return self._context.shared(overall.asked), self._context.shared(overall.asked)
-        plain, net = defaultdict(list), defaultdict(list)
-        for app in self.apps if partition in self.partitions else ():
-            usage = self._context.cluster.app_usage(app.id, partition)
-            plain[app.user].append(usage.asked)
-            net[app.user].append((usage.asked - usage.reserved).positive() if usage.reserved else usage.asked)
-        all_asked = self._within_user_limits(plain, partition)
-        return all_asked, all_asked if net == plain else self._within_user_limits(net, partition)
+        if partition not in self.partitions:
+            return NOTHING, NOTHING
+        cluster, plain, net = self._context.cluster, dict[str, Resource](), dict[str, Resource]()
+        if not (self.held_back or overall.reserved):
+            for user in self.user_limits[partition]:
+                plain[user] = cluster.user_usage(self.leaf, user, partition).asked
+            return (asked := self._within_user_limits(plain, partition)), asked
+        for app in self.apps:
+            usage = cluster.app_usage(app.id, partition)
+            plain[app.user] = plain.get(app.user, NOTHING) + usage.asked
+            net[app.user] = net.get(app.user, NOTHING) + (usage.asked - usage.reserved).positive()
+        return self._within_user_limits(plain, partition), self._within_user_limits(net, partition)
 
     def wants(self, partition: str, due: Mapping[str, int], held: Resource) -> Sequence[Want]:
         """Return the requests, in line, that leave the leaf within `due` even once they are granted."""
@@ -98,13 +107,13 @@ class Demand:
                     return [Want(app.id, request, 0)]
         return ()
 
-    def _within_user_limits(self, by_user: Mapping[str, list[Resource]], partition: str) -> Resource:
-        total: defaultdict[str, int] = defaultdict(int)
-        for user, amounts in by_user.items():
+    def _within_user_limits(self, by_user: Mapping[str, Resource], partition: str) -> Resource:
+        total = dict.fromkeys(self._context.round.dimensions, 0)
+        for user, asked in by_user.items():
             room = self.user_room(user, partition)
-            for name, amount in Resource.sum(amounts).items():
-                total[name] += min(amount, room.get(name, amount))
-        return self._context.shared(Resource(total))
+            for name in total:
+                total[name] += min(asked[name], room[name]) if name in room else asked[name]
+        return Resource(total)
 
 
 def demands(context: Context) -> dict[str, Demand]:

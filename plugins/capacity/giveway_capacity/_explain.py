@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from giveway import App, Reason, Request, Resource, Setting
+from giveway import Reason, Setting
 from giveway.plugin import Waiting
 from giveway_capacity._branches import Branch
 from giveway_capacity._context import Context
-from giveway_capacity._demand import Demand, total_of
+from giveway_capacity._demand import Demand
+from giveway_capacity._not_owed import NotOwed
 from giveway_capacity._outlook import Outlook
 from giveway_capacity._settings import named
 
@@ -32,89 +33,7 @@ def explain(
             yield Waiting(
                 app, Reason("master-limit", template, facts, (named("master_limit", name, worth_trying=1.0),))
             )
-        known: dict[tuple[str, bool, str, Resource], Reason] = {}
-        running = (app for app in context.cluster.apps_in(name) if context.cluster.containers_of(app.id))
-        humblest = min((app.priority for app in running), default=math.inf)
-        for waiter in demand.apps:
-            if request := _first_request(waiter, outlooks):
-                size = _next_start(context, waiter, request)
-                key = waiter.user, waiter.priority > humblest, request.partition, size
-                if key not in known:
-                    reason = _not_owed(context, demand, waiter, request, outlooks[request.partition])
-                    known[key] = _despite_priority(context, name, reason) if key[1] else reason
-                yield Waiting(waiter.id, known[key])
-
-
-def _despite_priority(context: Context, leaf: str, reason: Reason) -> Reason:
-    """Add why an app does not take from the less important ones in its own leaf."""
-    if not context.options(leaf).intra_queue:
-        why, setting = "preemption within the queue is off", named("intra_queue", leaf, worth_trying=True)
-    elif context.settings.intra_queue_order == "user_limit":
-        why, setting = "user limits come first", named("intra_queue_order", worth_trying="priority")
-    else:
-        return reason
-    template = "{reason}; apps of a lower priority run there, but {why}"
-    settings = (*reason.settings[:1], setting, *reason.settings[1:])
-    return Reason(reason.code, template, {"reason": reason, "why": why}, settings)
-
-
-def _first_request(app: App, outlooks: Mapping[str, Outlook]) -> Request | None:
-    open_requests = [request for request in app.requests if request.count and request.partition in outlooks]
-    return max(open_requests, key=lambda request: (request.master, request.priority), default=None)
-
-
-def _next_start(context: Context, app: App, request: Request) -> Resource:
-    """Return the size of one container, or of all that a gang lacks."""
-    members = next(iter(context.round.bundles(app)), ()) if context.round.lacks(app) > 1 else ()
-    return total_of(members) if members else request.size
-
-
-def _not_owed(context: Context, demand: Demand, app: App, request: Request, outlook: Outlook) -> Reason:
-    leaf, size = outlook.partition.leaves[app.queue], _next_start(context, app, request)
-    facts = {"queue": leaf.name, "used": leaf.used, "size": size, "due": outlook.due(leaf).only(leaf.named)}
-    guarantee = Setting("guarantee", queue=leaf.name, partition=leaf.partition)
-    at_user_limit = _at_user_limit(context, demand, app, request)
-
-    limit = context.queues.quota(leaf.name, leaf.partition).limit
-    if _exceeds(leaf.used + size, limit, size) and Resource(limit) != context.totals[leaf.partition]:
-        template = "{queue} uses {used}, and a start of {size} would take it past its limit of {limit}"
-        setting = Setting("limit", queue=leaf.name, partition=leaf.partition, worth_trying="100%")
-        return Reason("at-limit", template, {**facts, "limit": Resource(limit)}, (setting, guarantee))
-    if not size.only(leaf.named):
-        template = "its request ({size}) is in no dimension that {queue} is guaranteed"
-        return Reason("not-guaranteed", template, facts, (guarantee,))
-    if at_user_limit and not leaf.is_above(leaf.guarantee, leaf.used + size):
-        return at_user_limit
-
-    also = at_user_limit.settings[:1] if at_user_limit else ()
-    balance = () if context.settings.balance else (named("balance", worth_trying=True),)
-    if not leaf.is_above(outlook.due(leaf), leaf.used + size):
-        template = "{queue} uses {used} and may claim up to {due}; the rest goes to apps that are ahead of it"
-        return at_user_limit or Reason(
-            "behind-others", template, facts, (guarantee, named("order", leaf.name), *balance)
-        )
-    if context.settings.balance:
-        template = "{queue} uses {used}, and a start of {size} would take it past its balanced share of {due}"
-        return Reason("at-share", template, facts, (*also, guarantee))
-    template = "{queue} uses {used}, and a start of {size} would take it past its guarantee of {due}"
-    return Reason("at-guarantee", template, facts, (*balance, guarantee, *also))
-
-
-def _at_user_limit(context: Context, demand: Demand, app: App, request: Request) -> Reason | None:
-    partition = request.partition
-    if not _exceeds(request.size, demand.user_room(app.user, partition), request.size):
-        return None
-    users, limit = demand.users[partition], demand.user_limits[partition][app.user]
-    factor = named("user_limit_factor", app.queue, worth_trying=-1)
-    percent = named("min_user_percent", app.queue, worth_trying=100)
-    template = "its user {user!r} holds {used} of a limit of {limit} in {queue}: too much to add {size}"
-    facts = {"user": app.user, "queue": app.queue, "used": users.used[app.user], "size": request.size}
-    settings = (factor, percent) if users.is_capped(limit, app.user) else (percent, factor)
-    return Reason("user-limit", template, {**facts, "limit": Resource(limit)}, settings)
-
-
-def _exceeds(amount: Resource, most: Mapping[str, int], asked: Resource) -> bool:
-    return any(amount[name] > most[name] for name in asked if name in most)
+        yield from NotOwed(context, demand, outlooks).reasons()
 
 
 def _nobody_loses(context: Context, outlook: Outlook) -> Reason:

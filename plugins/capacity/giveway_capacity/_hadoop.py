@@ -1,8 +1,8 @@
-"""Hadoop's way to round and compare. With one dimension it is the memory-only calculator."""
+"""Hadoop's two ways to round and compare: by dominant share, or by memory alone."""
 
 import math
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from giveway import Resource
 from giveway_capacity._arithmetic import NOTHING, Arithmetic, Order, quotient
@@ -13,8 +13,15 @@ def f32(number: float) -> float:
     return array("f", (number,))[0]
 
 
-def _divide(a: float, b: float) -> float:
-    return f32(quotient(f32(a), f32(b)))
+def divide(a: float, b: float) -> float:
+    """Divide in 32 bits."""
+    floats = array("f", (a, b))
+    floats[0] = floats[0] / floats[1] if floats[1] else quotient(floats[0], 0)
+    return floats[0]
+
+
+def nearest(number: float) -> int:
+    return _whole(number + 0.5)
 
 
 class _ByDominantShare(Order):
@@ -24,6 +31,9 @@ class _ByDominantShare(Order):
         if not self._whole:
             return bool((a - b).positive()) and not (b - a).positive()
         return self._shares(a) > self._shares(b)
+
+    def any(self, a: Resource) -> bool:
+        return self.greater(a, NOTHING)
 
     def min(self, a: Resource, b: Resource) -> Resource:
         return b if self.greater(a, b) else a
@@ -49,45 +59,63 @@ class _ByOneDimension(_ByDominantShare):
     def greater(self, a: Resource, b: Resource) -> bool:
         return a[self._dimension] > b[self._dimension]
 
+    def any(self, a: Resource) -> bool:
+        return a[self._dimension] > 0
+
     def ratio(self, a: Resource, b: Resource) -> float:
-        return _divide(a[self._dimension], b[self._dimension])
+        return divide(a[self._dimension], b[self._dimension])
 
 
 class HadoopArithmetic(Arithmetic):
     guarantee_first = False
+    narrow = staticmethod(f32)
+    divide = staticmethod(divide)
 
     def __init__(self, dimensions: Sequence[str], step: Resource) -> None:
         self.dimensions = dimensions
         self.step = step.only(dimensions)
-        self._memory_only = len(dimensions) == 1
 
     def order(self, whole: Resource) -> Order:
-        return _ByOneDimension(self.dimensions[0]) if self._memory_only else _ByDominantShare(whole)
+        return _ByDominantShare(whole)
 
-    def narrow(self, number: float) -> float:
-        return f32(number)
-
-    def divide(self, a: float, b: float) -> float:
-        return _divide(a, b)
+    def add_up(self, numbers: Iterable[float]) -> float:
+        total = array("f", (0,))
+        for number in numbers:
+            total[0] += number
+        return total[0]
 
     def down(self, amount: Resource, factor: float) -> Resource:
+        if factor == 1:
+            return amount
         return Resource({name: _whole(value * factor) for name, value in amount.items()})
 
     def up(self, amount: Resource, factor: float) -> Resource:
-        if self._memory_only:
-            return Resource({name: _whole(value * factor + 0.5) for name, value in amount.items()})
         return Resource({name: -_floor(-f32(value * factor)) for name, value in amount.items()})
 
     def pace(self, amount: Resource, factor: float) -> Resource:
         return self.down(amount, factor)
 
-    def offer(self, rest: Resource, weights: Mapping[str, float]) -> Resource:
-        if self._memory_only:
-            return self.up(rest, weights[self.dimensions[0]])
-        return super().offer(rest, weights)
-
     def affords(self, size: Resource, budget: Resource) -> bool:
-        return size.fits(budget)
+        for name in self.dimensions:  # noqa: SIM110 - twice as fast as all()
+            if size[name] > budget[name] and name in size:
+                return False
+        return True
+
+
+class MemoryOnly(HadoopArithmetic):
+    def __init__(self, dimensions: Sequence[str], step: Resource) -> None:
+        super().__init__(dimensions, step)
+        self._order = _ByOneDimension(dimensions[0])
+
+    def order(self, whole: Resource) -> Order:
+        return self._order
+
+    def up(self, amount: Resource, factor: float) -> Resource:
+        return Resource({name: nearest(value * factor) for name, value in amount.items()})
+
+
+def hadoop_arithmetic(dimensions: Sequence[str], step: Resource) -> HadoopArithmetic:
+    return MemoryOnly(dimensions, step) if len(dimensions) == 1 else HadoopArithmetic(dimensions, step)
 
 
 def _whole(number: float) -> int:

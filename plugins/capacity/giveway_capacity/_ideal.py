@@ -9,6 +9,7 @@ from giveway import Resource
 from giveway_capacity._arithmetic import NOTHING, Order
 from giveway_capacity._branches import Branch
 from giveway_capacity._context import Context
+from giveway_capacity._pot import Appetite, pot_for
 
 Sought = Callable[[Branch], Resource]
 
@@ -64,78 +65,26 @@ class Division:
         needy = [
             child for child in children if order.greater(child.used + child.pending, self.ideal[child.name])
         ]
+        if not needy:
+            return rest
         self.needy.update(child.name for child in needy)
-        scales = _Scales(self.context, order, needy)
-        line = [(self._rank(order, child), child.name, child) for child in needy]
-        heapq.heapify(line)
-        while line and order.any(rest):
-            first, neediest = line[0][0], []
-            while line and line[0][0] == first:
-                neediest.append(heapq.heappop(line)[2])
-            offers = [self.context.arithmetic.offer(rest.positive(), scales.weights(c)) for c in neediest]
-            for child, offer in zip(neediest, offers, strict=True):
-                accepted = self._accepted(order, child, offer & rest.positive())
-                self.ideal[child.name] += accepted
-                rest = (rest - accepted).positive()
-                if order.any(accepted):
-                    heapq.heappush(line, (self._rank(order, child), child.name, child))
-                else:
-                    scales.remove(child)
-        return rest
-
-    def _accepted(self, order: Order, child: Branch, offer: Resource) -> Resource:
-        ideal = self.ideal[child.name]
-        accepted = (child.limit - ideal).positive() & order.min(
-            offer, child.used + self.sought(child) - ideal
+        pot = pot_for(
+            self.context, order, rest, self.ideal, {child: self._appetite(child) for child in needy}
         )
-        if not child.children and not self.balancing:
-            accepted = order.min(accepted, order.max(order.max(child.used, child.guarantee) - ideal, NOTHING))
-        return accepted.positive() & offer
+        line = [(pot.rank(child), child.name, child) for child in needy]
+        heapq.heapify(line)
+        while line and not pot.is_empty():
+            first, offers = line[0][0], []
+            while line and line[0][0] == first:
+                neediest = heapq.heappop(line)[2]
+                offers.append((neediest, pot.offer(neediest)))
+            for child, offer in offers:
+                if pot.give(child, offer):
+                    heapq.heappush(line, (pot.rank(child), child.name, child))
+                else:
+                    pot.scales.remove(child)
+        return pot.close()
 
-    def _rank(self, order: Order, child: Branch) -> tuple[bool, int, float]:
-        """Those below their guarantee come first, then the higher priority, then the less served."""
-        served = order.ratio(self.ideal[child.name], child.guarantee) if order.any(child.guarantee) else 2**31
-        return served >= 1, -child.priority, served
-
-
-class _Scales:
-    """Weighs a needy child against all the needy ones, by their guarantees in each dimension."""
-
-    def __init__(self, context: Context, order: Order, needy: Sequence[Branch]) -> None:
-        self._context = context
-        self._needy = {child.name: child for child in needy}
-        self._equal = not any(order.any(child.guarantee) for child in needy)
-        self._guarantees = Resource.sum(child.guarantee for child in needy)
-        self._lacking = {
-            dimension: {
-                child.name
-                for child in needy
-                if not self._equal and not child.guarantee[dimension] and self._fraction(child)
-            }
-            for dimension in context.round.dimensions
-            if self._guarantees[dimension]
-        }
-
-    def remove(self, child: Branch) -> None:
-        del self._needy[child.name]
-        self._guarantees -= child.guarantee
-        for lacking in self._lacking.values():
-            lacking.discard(child.name)
-
-    def weights(self, child: Branch) -> dict[str, float]:
-        return {dimension: self._weight(child, dimension) for dimension in self._context.round.dimensions}
-
-    def _weight(self, child: Branch, dimension: str) -> float:
-        arithmetic = self._context.arithmetic
-        if self._equal or not self._guarantees[dimension]:
-            return arithmetic.divide(1, len(self._needy))
-        if not self._lacking[dimension]:
-            return arithmetic.divide(child.guarantee[dimension], self._guarantees[dimension])
-        # A guarantee that was rounded down to 0 here would get nothing, so all go by their fractions.
-        fractions = 0.0
-        for other in self._needy.values():
-            fractions = arithmetic.narrow(fractions + self._fraction(other))
-        return arithmetic.divide(self._fraction(child), fractions)
-
-    def _fraction(self, child: Branch) -> float:
-        return self._context.fraction(child.name, child.partition)
+    def _appetite(self, child: Branch) -> Appetite:
+        is_capped = not child.children and not self.balancing
+        return Appetite(child.used + self.sought(child), is_capped)

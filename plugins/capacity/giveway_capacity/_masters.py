@@ -7,15 +7,18 @@ from collections.abc import Sequence
 
 from giveway import App, Resource
 from giveway_capacity._arithmetic import NOTHING
-from giveway_capacity._context import Context, by_priority
+from giveway_capacity._context import Context
 
 
 def held_back(context: Context, leaf: str, asking: Sequence[App]) -> dict[str, Resource]:
-    """Return the apps that may not start their master yet, each with the limit that stops it."""
+    """Return the apps that may not start their master yet, each with the limit that stops it.
+
+    `asking` is in line.
+    """
     cluster = context.cluster
     if context.options(leaf).master_limit is None:
         return {}
-    candidates = sorted((app for app in asking if not cluster.containers_of(app.id)), key=by_priority)
+    candidates = [app for app in asking if not cluster.containers_of(app.id)]
     if not candidates:
         return {}
 

@@ -8,7 +8,7 @@ from giveway import Node, Resource
 from giveway.plugin import Claim, QueueTree, Quota, Round, Share, Waiting, hookimpl
 from giveway_capacity._calm import is_calm
 from giveway_capacity._context import Context
-from giveway_capacity._hadoop import HadoopArithmetic
+from giveway_capacity._hadoop import hadoop_arithmetic
 from giveway_capacity._hadoop_vectors import apportion
 from giveway_capacity._passes import Passes
 from giveway_capacity._placement import Answer, place
@@ -25,7 +25,7 @@ class Capacity(Settings):
     ) -> Mapping[tuple[str, str], Quota] | None:
         if not self.hadoop_rounding:
             return None
-        arithmetic, quotas = HadoopArithmetic(dimensions, self.step), {}
+        arithmetic, quotas = hadoop_arithmetic(dimensions, self.step), {}
         for partition in totals:
             portions = apportion(self, queues, partition, totals, arithmetic)
             quotas.update(

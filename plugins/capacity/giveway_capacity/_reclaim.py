@@ -96,7 +96,7 @@ class _Limits:
         self._budget = budget
         # Hadoop's targets can reach below the floor, and the rule must not be tighter than they are.
         self._entitled = {
-            (leaf, partition): amount + _held(context.round.taken, leaf, partition)
+            (leaf, partition): amount + context.round.taken.queue_usage(leaf, partition).held
             for leaf, by_partition in amounts.items()
             for partition, amount in by_partition.items()
             if context.settings.hadoop_rounding
@@ -117,15 +117,13 @@ class _Limits:
         )
 
     def _floor(self, container: Container, name: str, partition: str, taken: Taken) -> Reason | None:
-        lost = _held(taken, name, partition)
-        if (name, partition) in self._entitled and container.size.helps(
-            self._entitled[name, partition] - lost
-        ):
+        lost, entitled = taken.queue_usage(name, partition).held, self._entitled.get((name, partition))
+        if entitled is not None and container.size.helps(entitled - lost):
             return None
         outlook = self._outlooks[partition]
         leaf, usage = outlook.partition.leaves[name], self._context.cluster.queue_usage(name, partition)
         floor = outlook.due(leaf)
-        if name in outlook.targets and leaf.is_above(floor, usage.used + usage.reserved - lost):
+        if name in outlook.targets and leaf.is_above(floor, usage.held - lost):
             return None
         setting = Setting("guarantee", queue=name, partition=partition)
         return Reason(
@@ -147,8 +145,3 @@ class _Limits:
             return None
         template, facts = "the masters of {queue} may keep {spared}", {"queue": leaf, "spared": spared}
         return Reason("master-spared", template, facts, (named("master_limit", leaf, worth_trying=0.0),))
-
-
-def _held(taken: Taken, leaf: str, partition: str) -> Resource:
-    usage = taken.queue_usage(leaf, partition)
-    return usage.used + usage.reserved

@@ -23,7 +23,7 @@ def reserve(context: Context, bundle: Sequence[Want], nodes: Sequence[Node]) -> 
         cluster.queue_usage(app.queue, request.partition),
         context.guarantee(app.queue, request.partition),
     )
-    if not (usage.used + usage.reserved + request.size).only(guarantee).fits(guarantee):
+    if not (usage.held + request.size).only(guarantee).fits(guarantee):
         return None
     rooms = {
         node.id: round.room(node.id, app.id).dominant_share(request.size)

@@ -19,10 +19,11 @@ class UserLimits:
         self._order = context.in_partition(partition)
         self._named = context.queues.quota(leaf, partition).guarantee.keys()
 
-        self.used = {}
-        for user in sorted({app.user for app in context.cluster.apps_in(leaf)}):
-            usage = context.cluster.user_usage(leaf, user, partition)
-            self.used[user] = context.shared(usage.used + usage.reserved)
+        users = sorted({app.user for app in context.cluster.apps_in(leaf)})
+        self.used = {
+            user: context.shared(context.cluster.user_usage(leaf, user, partition).held) for user in users
+        }
+        self._caps: dict[float, Mapping[str, int]] = {}
 
         guarantee = context.guarantee(leaf, partition)
         self._base = self._order.max(guarantee, arithmetic.step)
@@ -49,18 +50,16 @@ class UserLimits:
 
     def cap_of(self, user: str) -> Mapping[str, int]:
         """Return the limit that the factor sets, however few users there are."""
-        return self._weighted(self._cap, [user])[user]
-
-    def is_capped(self, limit: Mapping[str, int], user: str) -> bool:
-        """Say whether it is the factor that sets a limit, and not the sharing among users."""
-        return limit == self.cap_of(user)
+        if (weight := self._weight(user)) not in self._caps:
+            self._caps[weight] = self._times(self._arithmetic.step_up(self._cap), weight)
+        return self._caps[weight]
 
     def _limit(self, to_share: Resource | None, users: Collection[str]) -> Resource:
         arithmetic, percent = self._arithmetic, self._options.min_user_percent
         if percent is None:
             return self._cap
         current = self._current_capacity()
-        weights = self._sum(self._weight(user) for user in sorted(users))
+        weights = arithmetic.add_up(map(self._weight, sorted(users)))
         equal_part = NOTHING
         if weights:
             shared = (current if to_share is None else to_share).items()
@@ -72,27 +71,24 @@ class UserLimits:
     def _current_capacity(self) -> Resource:
         """The guarantee, or beyond it one step more than is consumed, by the users' dominant shares."""
         arithmetic, total = self._arithmetic, self._context.totals[self._partition]
-        parts = (self._context.part(used.only(total), total) for used in self.used.values())
-        consumed = arithmetic.step_up(arithmetic.up(total, self._sum(parts)))
+        parts = [self._context.part(used.only(total), total) for used in self.used.values()]
+        consumed = arithmetic.step_up(arithmetic.up(total, arithmetic.add_up(parts)))
         return self._base if self._order.greater(self._base, consumed) else consumed + arithmetic.step
 
     def _weighted(self, limit: Resource, users: Iterable[str]) -> dict[str, Mapping[str, int]]:
-        arithmetic = self._arithmetic
-        limit, by_weight = arithmetic.step_up(limit), dict[float, Mapping[str, int]]()
-        weights = {user: self._weight(user) for user in users}
-        for weight in set(weights.values()):
-            weighted = arithmetic.step_down(arithmetic.down(limit, weight))
-            by_weight[weight] = {name: weighted[name] for name in self._named}
-        return {user: by_weight[weight] for user, weight in weights.items()}
+        limit = self._arithmetic.step_up(limit)
+        if not self._options.user_weights:
+            return dict.fromkeys(users, self._times(limit, 1))
+        return {user: self._times(limit, self._weight(user)) for user in users}
+
+    def _times(self, limit: Resource, weight: float) -> Mapping[str, int]:
+        if weight != 1:
+            limit = self._arithmetic.step_down(self._arithmetic.down(limit, weight))
+        return {name: limit[name] for name in self._named}
 
     def _weight(self, user: str) -> float:
-        return self._arithmetic.narrow(self._options.user_weights.get(user, 1))
-
-    def _sum(self, numbers: Iterable[float]) -> float:
-        total = 0.0
-        for number in numbers:
-            total = self._arithmetic.narrow(total + number)
-        return total
+        weights = self._options.user_weights
+        return self._arithmetic.narrow(weights[user]) if user in weights else 1
 
 
 def _ceil(number: float) -> int:
