@@ -54,7 +54,7 @@ def histories_elsewhere(name: str, settings: object) -> Histories:
     environment = {**os.environ, "PYTHONHASHSEED": seed, "PYTHONPATH": os.pathsep.join(sys.path)}
     asked = json.dumps({name: settings}, default=dict)
     child = subprocess.run(
-        [sys.executable, "-c", program], input=asked, env=environment, capture_output=True, text=True
+        [sys.executable, "-P", "-c", program], input=asked, env=environment, capture_output=True, text=True
     )
     if child.returncode:
         raise RoundFailed(f"in another process:\n{child.stderr}")
