@@ -28,4 +28,11 @@ def requirement(name: str, folder: Path) -> str:
     return f"{name}=={config['metadata']['version']}"
 
 
-setup(install_requires=LIBRARIES + [requirement(name, ROOT / folder) for name, folder in SIBLINGS.items()])
+setup(
+    install_requires=LIBRARIES + [requirement(name, ROOT / folder) for name, folder in SIBLINGS.items()],
+    extras_require={
+        "dask": ["distributed>=2024.8"],
+        "kerberos": ["requests-gssapi>=1.3"],
+        "kubernetes": [requirement("giveway-kubernetes", ROOT / "hosts/kubernetes")],
+    },
+)

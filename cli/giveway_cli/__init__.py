@@ -7,6 +7,7 @@ its view when it runs.
 import click
 
 from ._diff import diff
+from ._kube import kube
 from ._place import place
 from ._plan import plan
 from ._plugins import plugins
@@ -19,7 +20,7 @@ __all__ = ["main"]
 
 
 @click.group(
-    commands=[plan, why, diff, place, queues, simulate, plugins, yarn],
+    commands=[plan, why, diff, place, queues, simulate, plugins, yarn, kube],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="giveway", message="giveway %(version)s")

@@ -1,0 +1,75 @@
+"""The queue that a pod is charged to: the operator maps its namespace, and its label chooses only below."""
+
+import functools
+import re
+from collections.abc import Collection, Mapping
+
+from giveway import App, Cluster, Engine, InputError, Queue
+
+_NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+
+
+def check_namespace(name: str) -> None:
+    if not _NAMESPACE.fullmatch(name):
+        raise InputError(f"{name!r} cannot be the name of a namespace")
+
+
+def check_mapping(namespaces: Mapping[str, str]) -> None:
+    for namespace, queue in namespaces.items():
+        check_namespace(namespace)
+        try:
+            Queue(queue)
+        except InputError as error:
+            raise InputError(error.cause, f"namespace {namespace}") from None
+
+
+class Tenancy:
+    """Without an engine to say which queues there are, each mapped queue is taken to be a leaf."""
+
+    def __init__(self, namespaces: Mapping[str, str], engine: Engine | None) -> None:
+        check_mapping(namespaces)
+        self._subtrees = namespaces
+        self._engine = engine
+        self._can_be_leaf = functools.lru_cache(maxsize=4096)(self._try_as_leaf)
+        self.homes: dict[str, str] = {}
+        for namespace, queue in sorted(namespaces.items()):
+            self.homes[namespace] = self._home(namespace, queue)
+
+    def granted(self, wishes: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
+        """Of these namespaces with the queues that their pods name, return those that may be."""
+        sound = {
+            (namespace, queue)
+            for namespace, queue in wishes
+            if _is_within(queue, self._subtrees[namespace]) and self._can_be_leaf(queue)
+        }
+        # Under a `**` pattern two names can each be a leaf, but not both at once.
+        named = {queue for _, queue in sound}
+        return {(namespace, queue) for namespace, queue in sound if named.isdisjoint(_ancestors(queue))}
+
+    def remark_on(self, namespace: str, queue: str) -> str:
+        subtree, home = self._subtrees[namespace], self.homes[namespace]
+        return f"{queue!r} is not a leaf queue within {subtree}, so the pod is charged to {home}"
+
+    def _home(self, namespace: str, queue: str) -> str:
+        for leaf in queue, f"{queue}.default":
+            if self._engine is None or self._try_as_leaf(leaf):
+                return leaf
+        cause = f"the namespace {namespace!r} needs the leaf {queue!r}, or else {f'{queue}.default'!r}"
+        raise InputError(cause, "queues")
+
+    def _try_as_leaf(self, queue: str) -> bool:
+        if self._engine is None:
+            return queue in self.homes.values()
+        try:
+            self._engine.queues(Cluster(apps=[App(name, name) for name in {queue, *self.homes.values()}]), 0)
+        except InputError:
+            return False
+        return True
+
+
+def _is_within(queue: str, subtree: str) -> bool:
+    return queue == subtree or queue.startswith(f"{subtree}.")
+
+
+def _ancestors(queue: str) -> list[str]:
+    return [queue[:position] for position, char in enumerate(queue) if char == "."]
