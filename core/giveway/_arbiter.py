@@ -177,7 +177,7 @@ class Arbiter:
         try:
             if claim.terms.wait is None:
                 claim = attrs.evolve(claim, terms=attrs.evolve(claim.terms, wait=self._docket.timing.grace))
-            gate = self._round._gate = Gate(claim, entitlement, self._vetoes)
+            gate = self._round._gate = Gate(self._round.cluster, claim, entitlement, self._vetoes)
             self._round._taken_before_claim = len(self._round.taken)
             hearing = Hearing(claim, gate, self._docket)
             rest = renew(hearing)

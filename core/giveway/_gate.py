@@ -1,6 +1,8 @@
 """Whether a container may be taken."""
 
-from collections.abc import Sequence
+import functools
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from giveway._blame import blame
 from giveway._claims import Claim, Rule, Source
@@ -79,7 +81,8 @@ class Vetoes:
 class Gate:
     """Every test that a victim of one claim must pass, and a tally of the refusals."""
 
-    def __init__(self, claim: Claim, entitlement: str, vetoes: Vetoes) -> None:
+    def __init__(self, cluster: ClusterView, claim: Claim, entitlement: str, vetoes: Vetoes) -> None:
+        self._cluster = cluster
         self.source_of: dict[str, Source] = {app: source for source in claim.sources for app in source.apps}
         self._rule = claim.rule
         self._entitlement = entitlement
@@ -102,6 +105,19 @@ class Gate:
             count, earliest = self._refusals.get(refusal.code, (0, refusal))
             self._refusals[refusal.code] = count + 1, earliest
         return refusal
+
+    @functools.cached_property
+    def candidates(self) -> Mapping[str, Mapping[str, Sequence[Container]]]:
+        """The running containers of the sources, by partition and node."""
+        by_node, by_partition = defaultdict(list), defaultdict[str, dict[str, Sequence[Container]]](dict)
+        for app in self.source_of:
+            for container in self._cluster.containers_of(app):
+                if not container.reserved and container.stopping is None:
+                    by_node[container.node].append(container)
+        nodes = self._cluster.nodes
+        for node, containers in by_node.items():
+            by_partition[nodes[node].partition][node] = tuple(containers)
+        return by_partition
 
     def usual_refusal(self) -> Reason | None:
         return max(self._refusals.values(), key=lambda tally: tally[0])[1] if self._refusals else None

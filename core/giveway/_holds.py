@@ -1,7 +1,7 @@
 """Shrinking saved holds to what their claimants still need."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 import attrs
 
@@ -68,20 +68,25 @@ def request_of(cluster: ClusterView, hold: Hold) -> Request | None:
 
 def residents(cluster: ClusterView, orders: Iterable[tuple[Cause, Order]]) -> dict[str, tuple[str, ...]]:
     """List, for each node with a hold, the running containers that could be taken for new ones."""
-    claimants: dict[Cause, frozenset[str]] = {}
-    holders: dict[str, set[frozenset[str]]] = {}
+    holders: defaultdict[str, set[str]] = defaultdict(set)  # by node
+    nodes_held: defaultdict[Cause, set[str]] = defaultdict(set)  # for any of a claim's apps
     for cause, order in orders:
         for hold in order.holds:
-            if hold.app is None and cause not in claimants:
-                claimants[cause] = frozenset(cause.claimants)
-            apps = claimants[cause] if hold.app is None else frozenset([hold.app])
-            holders.setdefault(hold.node, set()).add(apps)
-    found = {
-        node: sorted(
-            container.id
-            for container in cluster.containers_on(node)
-            if not container.reserved and any(container.app in apps for apps in groups)
-        )
-        for node, groups in holders.items()
-    }
-    return {node: tuple(ids) for node, ids in found.items() if ids}
+            if hold.app is None:
+                nodes_held[cause].add(hold.node)
+            else:
+                holders[hold.node].add(hold.app)
+    found: defaultdict[str, set[str]] = defaultdict(set)
+
+    def note(node: str, apps: Set[str]) -> None:
+        for container in cluster.containers_on(node):
+            if container.app in apps and not container.reserved:
+                found[node].add(container.id)
+
+    for node, apps in holders.items():
+        note(node, apps)
+    for cause, nodes in nodes_held.items():
+        claimants = frozenset(cause.claimants)
+        for node in nodes:
+            note(node, claimants)
+    return {node: tuple(sorted(found[node])) for node in sorted(found)}

@@ -32,6 +32,8 @@ class Room:
         self._surplus: dict[str, Resource] = {}  # by node: its victims less its holds
         self._surplus_before_confinement: dict[str, Resource] | None = None
         self._roomy: dict[tuple[Resource, str], dict[str, Node]] = {}
+        self._relieved: list[str] = []  # the nodes on which room has come, in order
+        self._roomy_later: dict[tuple[Resource, str], tuple[int, list[str]]] = {}  # as of so many of those
         self.bookings: defaultdict[str, list[Booking]] = defaultdict(list)  # by node, oldest first
         self.holders: set[str] = set()  # the apps for which anything has been held in this round
         self._claimants_seen: Sequence[str] = ()
@@ -61,6 +63,7 @@ class Room:
             self.bookings[booking.hold.node].remove(booking)
             self._count_hold(booking.hold, -1)
         self._roomy.clear()
+        self._roomy_later.clear()
 
     def use(self, place: Place) -> None:
         """Shrink the holds that a start takes up."""
@@ -87,7 +90,7 @@ class Room:
 
     def later(self, node: str) -> Resource:
         surplus = self._surplus.get(node, NOTHING)
-        room, before = self._cluster.free(node) + surplus, self._surplus_before_confinement
+        room, before = self._cluster._ledger.free[node] + surplus, self._surplus_before_confinement
         return room if before is None else room & (surplus - before.get(node, NOTHING))
 
     def now(self, node: str, app: str | None = None) -> Resource:
@@ -129,12 +132,27 @@ class Room:
             del roomy[name]
         return places
 
+    def roomy_later(self, size: Resource, partition: str) -> list[str]:
+        """List the nodes of a partition on which a size fits once all that is taken has gone."""
+        cluster, key = self._cluster, (size, partition)
+        seen, known = self._roomy_later.get(key) or (0, [*self._nodes_with_free(size, partition)])
+        roomy = [
+            node
+            for node in dict.fromkeys([*known, *self._relieved[seen:]])
+            if size.fits(cluster.free(node) + self._surplus.get(node, NOTHING))
+            and cluster.nodes[node].partition == partition
+        ]
+        self._roomy_later[key] = len(self._relieved), roomy
+        return [node for node in roomy if size.fits(self.later(node))]
+
+    def _nodes_with_free(self, size: Resource, partition: str) -> dict[str, Node]:
+        return {
+            node.id: node for _, nodes in self._cluster.nodes_with_room(size, partition) for node in nodes
+        }
+
     def _nodes_with_room(self, size: Resource, partition: str) -> dict[str, Node]:
         if (size, partition) not in self._roomy:
-            found = {
-                node.id: node for _, nodes in self._cluster.nodes_with_room(size, partition) for node in nodes
-            }
-            self._roomy[size, partition] = dict(sorted(found.items()))
+            self._roomy[size, partition] = dict(sorted(self._nodes_with_free(size, partition).items()))
         return self._roomy[size, partition]
 
     def _change(self, booking: Booking, hold: Hold) -> None:
@@ -145,6 +163,7 @@ class Room:
     def _count_victims(self, victims: Iterable[Container], sign: int) -> None:
         for victim in victims:
             if not victim.reserved:
+                self._relieved.append(victim.node)
                 before = self._surplus.get(victim.node, NOTHING)
                 self._surplus[victim.node] = before + victim.size if sign > 0 else before - victim.size
 

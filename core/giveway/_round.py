@@ -55,9 +55,15 @@ class Round:
 
     def trial(self) -> Trial:
         """Begin to try victims for the claim that is being served."""
-        if self._gate is None:
-            raise RuntimeError("only a selector can try victims")
-        return Trial(self._gate, self._room, Taken(self.cluster, self.taken), len(self.taken._listed))
+        return Trial(self._serving(), self._room, Taken(self.cluster, self.taken), len(self.taken._listed))
+
+    def candidates(self, request: Request) -> Mapping[str, Sequence[Container]]:
+        """Return the nodes on which the claim being served might find room for a request.
+
+        Each has the running containers of the claim's sources, taken or not, or else enough room coming.
+        """
+        roomy = self._room.roomy_later(request.size, request.partition)
+        return {**dict.fromkeys(roomy, ()), **self._serving().candidates[request.partition]}
 
     def make_room(
         self, claim: Claim, find: Callable[[Trial, Want], Trial | None], *, together: int = 1
@@ -180,6 +186,11 @@ class Round:
     def wake_at(self, time: float) -> None:
         """Tell the host that time alone could change the answer then."""
         self._alarms.append(time)
+
+    def _serving(self) -> Gate:
+        if self._gate is None:
+            raise RuntimeError("only a selector can try victims")
+        return self._gate
 
     def _warning_of(self, container: Container) -> Mark | None:
         if container.id not in self.marks:

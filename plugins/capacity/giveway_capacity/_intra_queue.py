@@ -132,7 +132,7 @@ class _Exchange:
                 node, size = container.node, want.request.size
                 if container not in trial.taken and not round.fits(want.app, want.request, node):
                     branch = by_node[node] = by_node.get(node) or trial.branch()
-                    if container.size.helps((size - branch.room(node)).only(size)):
+                    if container.size.helps(size.beyond(branch.room(node))):
                         branch.add(container)
                     if branch.place(want, node):
                         return branch

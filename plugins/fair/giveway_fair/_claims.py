@@ -11,7 +11,6 @@ from giveway.plugin import Claim, Owed, Share, Source, Waiting, Want
 from giveway_fair._floors import AppFloor, LeafFloor
 from giveway_fair._masters import over_master_limit
 from giveway_fair._obstacles import COOLING, PREEMPTION_OFF, closed_gate, unserved
-from giveway_fair._order import apps_in_order
 from giveway_fair._selector import node_by_node
 from giveway_fair._shares import Shares
 from giveway_fair._starvation import Starved
@@ -49,7 +48,7 @@ class PartitionRound:
             return
 
         # The timers run whether or not the gate is open.
-        disputes = [dispute for dispute in self._disputes(self._in_line()) if dispute.starved]
+        disputes = [dispute for dispute in self._disputes(self._asking()) if dispute.starved]
         closed = closed_gate(shares) if disputes else None
         for dispute in disputes:
             if closed:
@@ -64,27 +63,28 @@ class PartitionRound:
             yield Owed(app, starved.owed)
         yield from (Waiting(app, reason) for app, reason in self._reasons.items())
 
-    def _in_line(self) -> dict[str, list[App]]:
-        """If nobody reads the reasons, a leaf in which nobody can be starved need not be sorted."""
+    def _asking(self) -> Mapping[str, Sequence[App]]:
+        """If nobody reads the reasons, a leaf in which nobody can be starved need not be judged."""
         shares = self._shares
-        everybody = shares.round.explains or self._settings.per_app or self._settings.cool_down
+        if shares.round.explains or self._settings.per_app or self._settings.cool_down:
+            return shares.asking()
         return {
-            leaf: apps_in_order(shares, leaf, apps)
+            leaf: apps
             for leaf, apps in shares.asking().items()
-            if everybody or has_room(shares, leaf) or self._can_rebalance(leaf)
+            if has_room(shares, leaf) or self._can_rebalance(leaf)
         }
 
-    def _disputes(self, in_line: Mapping[str, Sequence[App]]) -> Iterator[_Dispute]:
+    def _disputes(self, asking: Mapping[str, Sequence[App]]) -> Iterator[_Dispute]:
         shares, per_app = self._shares, self._settings.per_app
         neediest_first = sorted(
-            in_line, key=lambda leaf: shares.used(leaf).dominant_share(shares.of_queue(leaf))
+            asking, key=lambda leaf: shares.used(leaf).dominant_share(shares.of_queue(leaf))
         )
-        starved = [each for leaf in neediest_first for each in self._starved(leaf, in_line[leaf])]
+        starved = [each for leaf in neediest_first for each in self._starved(leaf, asking[leaf])]
         yield _Dispute(
             "fair.share", starved, AppFloor(shares) if per_app else LeafFloor(shares), shares.queues.leaves
         )
-        for leaf in () if per_app else filter(self._can_rebalance, in_line):
-            starved = starved_within_leaf(shares, self._timers, leaf, in_line[leaf])
+        for leaf in () if per_app else filter(self._can_rebalance, asking):
+            starved = starved_within_leaf(shares, self._timers, leaf, asking[leaf])
             yield _Dispute("fair.within-leaf", starved, AppFloor(shares), [leaf])
 
     def _starved(self, leaf: str, apps: Sequence[App]) -> Iterator[Starved]:
@@ -92,7 +92,9 @@ class PartitionRound:
         judge, period = starved_apps if self._settings.per_app else starved_leaf, self._settings.cool_down
         cooling = [app for app in apps if self._timers.is_cooling(app.id, period)] if period else []
         self._cooling.update(app.id for app in cooling)
-        for group in filter(None, [cooling, [app for app in apps if app.id not in self._cooling]]):
+        for group in filter(
+            None, [cooling, [app for app in apps if app.id not in self._cooling] if cooling else apps]
+        ):
             findings = judge(self._shares, self._timers, leaf, group)
             self._reasons.update(findings.reasons)
             yield from findings.starved

@@ -33,18 +33,27 @@ def divide(
     """
     if policy == "fifo":
         return {name: Resource() if position else whole for position, name in enumerate(members)}
-    kinds = Counter(members.values())
-    amounts: dict[tuple[float, Quota], dict[str, int]] = {kind: {} for kind in kinds}
-    for dimension in dimensions if policy == "drf" else memory_of(dimensions):
+    amounts: dict[str, dict[str, int]] = {name: {} for name in members}
+    for dimension in _divided_by(policy, dimensions):
         terms = [
             _Terms(weight, quota.guarantee.get(dimension, 0), quota.limit.get(dimension, UNLIMITED))
-            for weight, quota in kinds
+            for weight, quota in members.values()
         ]
-        ratio = _ratio(whole[dimension], tuple(zip(terms, kinds.values(), strict=True)))
-        for kind, each in zip(kinds, terms, strict=True):
-            amounts[kind][dimension] = _share(each, ratio)
-    shares = {kind: Resource(amount) for kind, amount in amounts.items()}
-    return {name: shares[kind] for name, kind in members.items()}
+        ratio = _ratio(whole[dimension], tuple(Counter(terms).items()))
+        for amount, each in zip(amounts.values(), terms, strict=True):
+            amount[dimension] = _share(each, ratio)
+    return {name: Resource(amount) for name, amount in amounts.items()}
+
+
+def divide_equally(whole: Resource, policy: Policy, dimensions: Sequence[str], members: int) -> Resource:
+    """Return what `divide` gives each of so many members that have the weight 1 and no quota."""
+    terms = _Terms(1, 0, UNLIMITED)
+    ratios = {name: _ratio(whole[name], ((terms, members),)) for name in _divided_by(policy, dimensions)}
+    return Resource({name: _share(terms, ratio) for name, ratio in ratios.items()})
+
+
+def _divided_by(policy: Policy, dimensions: Sequence[str]) -> Sequence[str]:
+    return dimensions if policy == "drf" else memory_of(dimensions)
 
 
 def _share(terms: _Terms, ratio: float) -> int:
@@ -55,11 +64,15 @@ def _share(terms: _Terms, ratio: float) -> int:
 def _ratio(whole: int, members: tuple[tuple[_Terms, int], ...]) -> float:
     """Find the least amount per unit of weight that uses the whole up. Shares may add up to a little more."""
     fixed = sum(_share(terms, 0) * count for terms, count in members if not terms.weight)
-    weighted = [(*terms, count) for terms, count in members if terms.weight]
+    weighted = [(weight, min(least, most), most, count) for (weight, least, most), count in members if weight]
     goal = min(max(whole - fixed, 0), sum(most * count for _, _, most, count in weighted))
 
     def total(ratio: float) -> int:
-        return sum([int(min(max(weight * ratio, least), most)) * n for weight, least, most, n in weighted])
+        amount = 0
+        for weight, least, most, count in weighted:
+            share = weight * ratio
+            amount += (least if share < least else int(share) if share < most else most) * count
+        return amount
 
     low, high = 0.0, 1.0
     while total(high) < goal and high < 1e300:

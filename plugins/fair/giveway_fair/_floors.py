@@ -1,6 +1,6 @@
 """Who may lose, and how far."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import attrs
 
@@ -20,13 +20,15 @@ class AppFloor:
     def sources(self, leaves: Iterable[str]) -> list[Source]:
         shares, above = self.shares, []
         for leaf in leaves:
+            measure, settings = shares.measure_in(leaf), _settings_of(leaf)
             for app in shares.cluster.apps_in(leaf):
                 used, share = shares.app_used(app), shares.of_app(app)
-                if (over := (used - share).dominant_share(shares.total)) > 0 and not shares.is_below(
-                    leaf, used, share
+                if (
+                    measure(used) >= measure(share)
+                    and (over := (used - share).dominant_share(shares.total)) > 0
                 ):
                     template = "its app uses {used}, with a fair share of {share}"
-                    why = _why(template, {"used": used, "share": share}, leaf)
+                    why = Reason("above-share", template, {"used": used, "share": share}, settings)
                     above.append((-over, app.id, Source([app.id], reason=why)))
         return [source for _, _, source in sorted(above)]
 
@@ -60,7 +62,12 @@ class LeafFloor:
             if self._is_above(leaf, used := shares.used(leaf)):
                 share = shares.of_queue(leaf)
                 facts = {"queue": leaf, "used": used, "share": share}
-                why = _why("{queue} uses {used}, with a fair share of {share}", facts, leaf)
+                why = Reason(
+                    "above-share",
+                    "{queue} uses {used}, with a fair share of {share}",
+                    facts,
+                    _settings_of(leaf),
+                )
                 over = (used - share).dominant_share(shares.total)
                 above.append((-over, leaf, Source(self._greediest_first(leaf), reason=why)))
         return [source for _, _, source in sorted(above)]
@@ -114,7 +121,5 @@ def _members_left(shares: Shares, app: App, taken: Taken) -> int:
     return sum(not member.reserved and member not in taken for member in shares.cluster.containers_of(app.id))
 
 
-def _why(template: str, facts: Mapping[str, object], leaf: str) -> Reason:
-    return Reason(
-        "above-share", template, facts, (Setting("weight", queue=leaf), Setting("preemptable", queue=leaf))
-    )
+def _settings_of(leaf: str) -> tuple[Setting, ...]:
+    return Setting("weight", queue=leaf), Setting("preemptable", queue=leaf)

@@ -1,8 +1,7 @@
 """Fair's own selector: the first node on which enough may go, and no master if that can be helped."""
 
-import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import attrs
 
@@ -20,6 +19,7 @@ def node_by_node(settings: Settings) -> Callable[[Round, Claim], Iterable[Pick]]
 class _Prospects:
     """The nodes still worth a look for one size. Picks only take, so a node that fails is dropped."""
 
+    candidates: Mapping[str, Sequence[Container]]
     roomy: dict[str, Node]
     untried: dict[str, Node]
     needing_masters: dict[str, Node] = attrs.Factory(dict)
@@ -33,7 +33,6 @@ class _Search:
         self._settings = settings
         self._losers = {app for source in claim.sources for app in source.apps}
         self._prospects: dict[object, _Prospects] = {}
-        self._candidates = functools.cache(self._list_candidates)
         self._reservations: defaultdict[str, list[Container]] = defaultdict(list)
         for reservation in self._cluster.reservations.values():
             self._reservations[reservation.node].append(reservation)
@@ -53,7 +52,7 @@ class _Search:
                 self._earmarked[place.node] += place.request.size * place.count
 
     def _find(self, trial: Trial, want: Want) -> Trial | None:
-        prospects, request = self._prospects_for(trial, want), want.request
+        prospects, request = self._prospects_for(want), want.request
         preferred = self._preferred(want) if request.nodes or request.racks else []
         best: tuple[int, Trial] | None = None
         for pool in (
@@ -68,9 +67,8 @@ class _Search:
                     break
                 if self._is_closed(want, node):
                     continue
-                found = self._clear(
-                    trial, want, node, () if pool is prospects.roomy else self._candidates(node.id)
-                )
+                candidates = () if pool is prospects.roomy else prospects.candidates.get(node.id, ())
+                found = self._clear(trial, want, node, candidates)
                 masters = sum(victim.master for victim in found.victims[len(trial.victims) :]) if found else 0
                 if found and (best is None or masters < best[0]):
                     best = masters, found
@@ -90,11 +88,13 @@ class _Search:
         room = self._room(trial, node.id, exact=exact)
         if not exact and size.fits(room):
             room &= trial.room(node.id)
+        if not size.fits(room + Resource.sum([container.size for container in candidates])):
+            return None
         handicap, branch = trial.room(node.id) - room, trial.branch()
-        for container in candidates:
+        for container in sorted(candidates, key=lambda c: (c.master, c.priority, -c.started, c.id)):
             if size.fits(room):
                 break
-            is_of_use = not exact or container.size.helps((size - room).only(size))
+            is_of_use = not exact or container.size.helps(size.beyond(room))
             if is_of_use and container.app != want.app and branch.add(container) is None:
                 room = branch.room(node.id) - handicap
         if not size.fits(room):
@@ -125,15 +125,18 @@ class _Search:
             return True
         return self._round.fits(want.app, want.request, node.id) is not None
 
-    def _prospects_for(self, trial: Trial, want: Want) -> _Prospects:
+    def _prospects_for(self, want: Want) -> _Prospects:
         size, partition = want.request.size, want.request.partition
         key = size, partition, want.app in self._losers and want.app
         if key not in self._prospects:
-            nodes = sorted(self._cluster.nodes_in(partition), key=lambda node: node.id)
-            large_enough = {node.id: node for node in nodes if size.fits(node.capacity)}
-            empty = self._round.trial() if trial.places else trial
-            roomy = {name: node for name, node in large_enough.items() if size.fits(empty.room(name))}
-            self._prospects[key] = _Prospects(roomy, large_enough)
+            candidates, nodes = self._round.candidates(want.request), self._cluster.nodes
+            large_enough = {
+                name: nodes[name] for name in sorted(candidates) if size.fits(nodes[name].capacity)
+            }
+            roomy = {
+                name: node for name, node in large_enough.items() if size.fits(self._round.room_later(name))
+            }
+            self._prospects[key] = _Prospects(candidates, roomy, large_enough)
         return self._prospects[key]
 
     def _note_surplus(self, node: str) -> None:
@@ -146,7 +149,3 @@ class _Search:
         named = [nodes[name] for name in request.nodes if name in nodes]
         in_racks = [node for node in nodes.values() if node.rack in request.racks] if request.racks else []
         return named + sorted(in_racks, key=lambda node: node.id)
-
-    def _list_candidates(self, node: str) -> Sequence[Container]:
-        running = [c for c in self._cluster.containers_on(node) if c.app in self._losers and not c.reserved]
-        return sorted(running, key=lambda c: (c.master, c.priority, -c.started, c.id))

@@ -1,5 +1,6 @@
 """What a policy can say to `fair`."""
 
+import functools
 from collections.abc import Mapping
 from typing import Literal
 
@@ -83,5 +84,6 @@ class Settings:
     )
 
 
+@functools.lru_cache(maxsize=16384, typed=True)
 def named(name: str, queue: str | None = None, *, worth_trying: bool | float | str | None = None) -> Setting:
     return Setting(name, "fair", queue, worth_trying=worth_trying)

@@ -1,11 +1,12 @@
 """The instantaneous fair shares of one partition, worked out as they are asked for."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from operator import itemgetter, methodcaller
 
 from giveway import App, Resource
 from giveway.plugin import Quota, Round
-from giveway_fair._division import divide, memory_of
+from giveway_fair._division import divide, divide_equally, memory_of
 from giveway_fair._rounding import rounding
 from giveway_fair._runnable import by_age
 from giveway_fair._settings import Settings
@@ -24,6 +25,8 @@ class Shares:
         self.rounding = rounding(hadoop=settings.hadoop_rounding)
         self.total = self.cluster.partitions[partition].only(round.dimensions)
         self.memory = memory_of(round.dimensions)
+        self.in_memory: Callable[[Resource], int] = itemgetter(*self.memory) if self.memory else lambda _: 0
+        self._by_dominant_share = methodcaller("dominant_share", self.total)
         self._held_back = held_back
         self._runnable: dict[str, Sequence[App]] = {}
         self._of_queue = {"root": self.total}
@@ -76,9 +79,13 @@ class Shares:
         leaf = app.queue
         if leaf not in self._of_app:
             policy, apps = self.options(leaf).policy, self.runnable(leaf)
-            in_order = sorted(apps, key=by_age) if policy == "fifo" else apps
-            members = {each.id: (self.weight(each), _UNBOUNDED) for each in in_order}
-            self._of_app[leaf] = divide(self.of_queue(leaf), policy, self.round.dimensions, members)
+            whole, dimensions = self.of_queue(leaf), self.round.dimensions
+            if policy != "fifo" and not self.settings.size_based_weight:
+                equal = divide_equally(whole, policy, dimensions, len(apps))
+                self._of_app[leaf] = {each.id: equal for each in apps}
+            else:
+                members = {each.id: (self.weight(each), _UNBOUNDED) for each in sorted(apps, key=by_age)}
+                self._of_app[leaf] = divide(whole, policy, dimensions, members)
         return self._of_app[leaf].get(app.id, NOTHING)
 
     def weight(self, app: App) -> float:
@@ -116,13 +123,12 @@ class Shares:
         return self.round.dimensions if self.options(leaf).policy == "drf" else self.memory
 
     def is_below(self, leaf: str, a: Resource, b: Resource) -> bool:
-        """Compare as a leaf's policy does: by dominant share, or by memory."""
-        if self.options(leaf).policy == "drf":
-            return a.dominant_share(self.total) < b.dominant_share(self.total)
-        return self.in_memory(a) < self.in_memory(b)
+        measure = self.measure_in(leaf)
+        return measure(a) < measure(b)
 
-    def in_memory(self, amount: Resource) -> int:
-        return amount[self.memory[0]] if self.memory else 0
+    def measure_in(self, leaf: str) -> Callable[[Resource], float]:
+        """Return what a leaf's policy compares: the dominant share, or memory."""
+        return self._by_dominant_share if self.options(leaf).policy == "drf" else self.in_memory
 
     def _is_active(self, queue: str) -> bool:
         if children := self.queues.children(queue):

@@ -41,24 +41,29 @@ def not_yet(leaf: str, timeout: Literal["fair_timeout", "min_timeout"], left: fl
     return Reason("timeout-running", template, facts, settings)
 
 
-def at_share(shares: Shares, leaf: str, who: str, used: Resource, share: Resource) -> Reason:
-    threshold = shares.options(leaf).threshold
-    facts = {"who": who, "used": used, "share": share, "percent": threshold * 100.0}
-    weight, guarantee = Setting("weight", queue=leaf), Setting("guarantee", queue=leaf)
-    if limit := shares.quota(leaf).limit:
-        capped = any(
-            shares.of_queue(leaf)[name] >= most for name, most in limit.items() if name in shares.total
-        )
-        weight = Setting("limit", queue=leaf, worth_trying="100%") if capped else weight
-    if threshold < 1 and shares.is_below(leaf, used, share):
+class AtShare:
+    """Explains the apps of a leaf, or the leaf itself, that are not starved."""
+
+    def __init__(self, shares: Shares, leaf: str) -> None:
+        self._leaf = leaf
+        self._threshold = shares.options(leaf).threshold
+        self._measure = shares.measure_in(leaf)
+        share, limit = shares.of_queue(leaf), shares.quota(leaf).limit
+        if any(share[name] >= most for name, most in limit.items() if name in shares.total):
+            first = Setting("limit", queue=leaf, worth_trying="100%")
+        else:
+            first = Setting("weight", queue=leaf)
+        self._settings = first, Setting("guarantee", queue=leaf)
+
+    def reason(self, who: str, used: Resource, share: Resource) -> Reason:
+        facts: dict[str, object] = {"who": who, "used": used, "share": share}
+        if self._threshold < 1 and self._measure(used) < self._measure(share):
+            template = "{who} uses {used} of a fair share of {share}, "
+            template += "and preemption restores only {percent:.3g}% of it"
+            facts["percent"] = self._threshold * 100.0
+            settings = named("threshold", self._leaf, worth_trying=1.0), *self._settings
+            return Reason("above-threshold", template, facts, settings)
         template = (
-            "{who} uses {used} of a fair share of {share}, and preemption restores only {percent:.3g}% of it"
+            "{who} uses {used}, and its fair share of {share} has no room for its next container or gang"
         )
-        return Reason(
-            "above-threshold",
-            template,
-            facts,
-            (named("threshold", leaf, worth_trying=1.0), weight, guarantee),
-        )
-    template = "{who} uses {used}, and its fair share of {share} has no room for its next container or gang"
-    return Reason("at-share", template, facts, (weight, guarantee))
+        return Reason("at-share", template, facts, self._settings)

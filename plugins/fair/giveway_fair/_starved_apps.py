@@ -1,18 +1,24 @@
 """Hadoop's starvation: each app against its own share, then the leaf against its minimum."""
 
+import itertools
 from collections.abc import Sequence
 
 from giveway import App, Reason, Resource, Setting
+from giveway_fair._order import apps_in_order
 from giveway_fair._settings import named
 from giveway_fair._shares import NOTHING, Shares
-from giveway_fair._starvation import Findings, Starved, at_share, not_yet
+from giveway_fair._starvation import AtShare, Findings, Starved, not_yet
 from giveway_fair._timers import Timers
 
 
 def starved_apps(shares: Shares, timers: Timers, leaf: str, apps: Sequence[App]) -> Findings:
-    """`apps` are the leaf's apps that ask, in policy order."""
+    """`apps` are the leaf's apps that ask."""
     findings = Findings()
-    for_share = _owed_for_fair_share(shares, timers, leaf, apps, findings)
+    for_share = _short_of_fair_share(shares, timers, leaf, apps, findings)
+    if not for_share and not any(shares.quota(leaf).guarantee.values()):
+        return findings
+    apps = apps_in_order(shares, leaf, apps)
+    _stop_at_the_first_not_owed(leaf, apps, for_share, findings)
     shortfall = _shortfall(shares, timers, leaf, apps, findings)
     shortfall = (shortfall - Resource.sum(for_share.values())).positive()
     for app in apps:
@@ -32,29 +38,43 @@ def starved_apps(shares: Shares, timers: Timers, leaf: str, apps: Sequence[App])
     return findings
 
 
-def _owed_for_fair_share(
+def _short_of_fair_share(
     shares: Shares, timers: Timers, leaf: str, apps: Sequence[App], findings: Findings
 ) -> dict[str, Resource]:
-    """Nobody is owed anything behind the first app that is owed nothing."""
-    options, owed, stopped_at = shares.options(leaf), {}, None
+    """Return how much each app lacks whose timeout is over, and explain the others."""
+    options, measure, at_share, short = (
+        shares.options(leaf),
+        shares.measure_in(leaf),
+        AtShare(shares, leaf),
+        {},
+    )
+    at_threshold: dict[Resource, Resource] = {}
     for app in apps:
         used, share = shares.app_used(app), shares.of_app(app)
-        entitlement = shares.rounding.down(share, options.threshold) & shares.app_demand(app)
-        if not shares.is_below(leaf, used, entitlement):
-            findings.reasons[app.id] = at_share(shares, leaf, "it", used, share)
+        if (entitlement := at_threshold.get(share)) is None:
+            entitlement = at_threshold[share] = shares.rounding.down(share, options.threshold)
+        if measure(used) < measure(entitlement):
+            entitlement &= shares.app_demand(app)
+        if measure(used) >= measure(entitlement):
+            findings.reasons[app.id] = at_share.reason("it", used, share)
         elif (
             left := timers.wait_left(("app", app.id, shares.partition), app.submitted, options.fair_timeout)
         ) != 0:
             findings.reasons[app.id] = not_yet(leaf, "fair_timeout", left)
-        elif stopped_at is not None:
+        else:
+            short[app.id] = entitlement.beyond(used).only(shares.counted_in(leaf))
+    return short
+
+
+def _stop_at_the_first_not_owed(
+    leaf: str, in_order: Sequence[App], owed: dict[str, Resource], findings: Findings
+) -> None:
+    rest = list(itertools.dropwhile(lambda app: app.id in owed, in_order))
+    for app in rest:
+        if owed.pop(app.id, None) is not None:
             template = "it is starved, but stands behind {app!r}, which is not"
             settings = named("fair_timeout", leaf, worth_trying=0), named("threshold", leaf, worth_trying=1.0)
-            findings.reasons[app.id] = Reason("behind-others", template, {"app": stopped_at}, settings)
-        else:
-            owed[app.id] = (entitlement - used).positive().only(shares.counted_in(leaf))
-            continue
-        stopped_at = app.id if stopped_at is None else stopped_at
-    return owed
+            findings.reasons[app.id] = Reason("behind-others", template, {"app": rest[0].id}, settings)
 
 
 def _shortfall(

@@ -7,22 +7,26 @@ victim, and no two can evict each other in turn.
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from giveway import App, Reason, Resource
+from giveway import App, Resource
 from giveway.plugin import Want
+from giveway_fair._order import apps_in_order
 from giveway_fair._shares import NOTHING, Shares
-from giveway_fair._starvation import Findings, Starved, at_share, not_yet, total_of
+from giveway_fair._starvation import AtShare, Findings, Starved, not_yet, total_of
 from giveway_fair._timers import Timers
 
 
 def starved_leaf(shares: Shares, timers: Timers, leaf: str, apps: Sequence[App]) -> Findings:
-    """`apps` are the leaf's apps that ask, in policy order."""
+    """`apps` are the leaf's apps that ask."""
     options, share, guarantee = shares.options(leaf), shares.of_queue(leaf), shares.quota(leaf).guarantee
     entitlement = shares.rounding.down(share, options.threshold)
     levels: list[tuple[Literal["fair_timeout", "min_timeout"], Mapping[str, int]]] = [
         ("fair_timeout", {name: entitlement[name] for name in divided_for(shares, leaf)}),
         ("min_timeout", guarantee),
     ]
-    reason: Reason = at_share(shares, leaf, leaf, shares.used(leaf), share)
+    reason = AtShare(shares, leaf).reason(leaf, shares.used(leaf), share)
+    if not has_room(shares, leaf):
+        return Findings([], {app.id: reason for app in apps})
+    apps = apps_in_order(shares, leaf, apps)
     best: list[Starved] = []
     for timeout, level in levels:
         if wants := _fill(shares, leaf, apps, level):
@@ -50,7 +54,7 @@ def has_room(shares: Shares, leaf: str) -> bool:
 
 
 def starved_within_leaf(shares: Shares, timers: Timers, leaf: str, apps: Sequence[App]) -> list[Starved]:
-    options, starved = shares.options(leaf), []
+    options, starved = shares.options(leaf), {}
     for app in apps:
         entitlement = shares.rounding.down(shares.of_app(app), options.threshold)
         room = _room({name: entitlement[name] for name in shares.counted_in(leaf)}, shares.app_used(app))
@@ -59,8 +63,9 @@ def starved_within_leaf(shares: Shares, timers: Timers, leaf: str, apps: Sequenc
             wants
             and timers.wait_left(("app", app.id, shares.partition), app.submitted, options.fair_timeout) == 0
         ):
-            starved.append(Starved(app, total_of(wants), wants))
-    return starved
+            starved[app.id] = Starved(app, total_of(wants), wants)
+    in_order = apps_in_order(shares, leaf, [each.app for each in starved.values()]) if starved else []
+    return [starved[app.id] for app in in_order]
 
 
 def divided_for(shares: Shares, leaf: str) -> Sequence[str]:

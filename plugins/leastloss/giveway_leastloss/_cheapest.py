@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from giveway import Resource
 from giveway.plugin import Trial
 from giveway_leastloss._items import Item, in_allowed_order
-from giveway_leastloss._nodes import Clearing, Steps
+from giveway_leastloss._strategy import Clearing, Steps
 
 
 class Cheapest:
@@ -37,8 +37,9 @@ class Cheapest:
         )
         self._offers = {name: self._by_price(name) for name in lack}
 
-    def find(self) -> Clearing | None:
-        best, items, steps = None, self._items, self._steps
+    def find(self, best: Clearing | None) -> Clearing | None:
+        """Return a clearing that beats the best so far, or else that."""
+        items, steps = self._items, self._steps
         chosen: list[tuple[int, Resource, float]] = []  # each with the lack and the cost before it
         position, lack, cost = 0, self._lack, 0.0
         last_step = steps.left - min(steps.per_node, steps.left) - len(items)

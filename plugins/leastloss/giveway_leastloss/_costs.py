@@ -1,7 +1,7 @@
 """What a kill loses: a container's dominant share of the cluster, times the seconds of work to do again."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from giveway import App, Container, Resource
 from giveway.plugin import Round
@@ -16,6 +16,7 @@ class Costs:
         self._due = round.now + wait
         self._latest = self._due + checkpoint_wait
         self._label = label
+        self._any_marked = bool(round.marks)
         self._total = Resource.sum(round.cluster.partitions.values()).only(round.dimensions)
         self._shares: dict[Resource, float] = {}
         self._apps: dict[str, tuple[float, float]] = {}
@@ -25,15 +26,13 @@ class Costs:
             self._shares[size] = size.dominant_share(self._total)
         return self._shares[size]
 
-    def seconds(self, container: Container) -> float:
-        """Return the weighted seconds that a container would lose by itself, at the best time to kill it."""
-        awaited = container.next_checkpoint
-        at = awaited if awaited is not None and self._due < awaited <= self._latest else self._due
-        seconds = self._seconds_at(container, at)
-        return seconds * _ALREADY_WARNED if self._round.is_warned(container) else seconds
-
     def of(self, container: Container) -> float:
-        return self.share(container.size) * self.seconds(container)
+        """Return what a container would lose by itself, at the best time to kill it."""
+        awaited = container.next_checkpoint
+        loss = self._loss(
+            container, awaited if awaited is not None and self._due < awaited <= self._latest else self._due
+        )
+        return loss * _ALREADY_WARNED if self._any_marked and self._round.is_warned(container) else loss
 
     def dying_with(self, victims: Sequence[Container]) -> list[Container]:
         """A master takes its whole app with it."""
@@ -48,21 +47,21 @@ class Costs:
         dying = self.dying_with(victims)
         checkpoints = {c.next_checkpoint for c in dying if c.next_checkpoint is not None}
         times = [self._due, *sorted(time for time in checkpoints if self._due < time <= self._latest)]
-        loss, time = min((self._loss_at(dying, time), time) for time in times)
+        loss, time = min((sum([self._loss(c, time) for c in dying]), time) for time in times)
         return time, loss
 
-    def _loss_at(self, dying: Iterable[Container], time: float) -> float:
-        return sum(self.share(container.size) * self._seconds_at(container, time) for container in dying)
-
-    def _seconds_at(self, container: Container, time: float) -> float:
+    def _loss(self, container: Container, time: float) -> float:
         saved = container.started if container.checkpointed is None else container.checkpointed
         if container.next_checkpoint is not None and self._round.now <= container.next_checkpoint <= time:
             saved = container.next_checkpoint
-        if container.app not in self._apps:
-            app = self._round.cluster.app_of(container)
-            self._apps[container.app] = app.restart, self._scale(app)
-        restart, scale = self._apps[container.app]
-        return (max(time - saved, 0) + restart) * scale
+        restart, scale = self._apps.get(container.app) or self._look_up(container.app)
+        share = self._shares.get(container.size) or self.share(container.size)
+        return share * ((time - saved + restart if time > saved else restart) * scale)
+
+    def _look_up(self, name: str) -> tuple[float, float]:
+        app = self._round.cluster.apps[name]
+        self._apps[name] = app.restart, self._scale(app)
+        return self._apps[name]
 
     def _scale(self, app: App) -> float:
         """A label is a tenant's text, so one that is no sensible number counts as 1."""

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from giveway import Container, Reason, Resource
-from giveway.plugin import Claim, Pick, Round, Trial, Waiting, Want, hookimpl
-from giveway_leastloss._nodes import Clearing, NodeSearch, Steps
+from giveway.plugin import Claim, Pick, Round, Taken, Trial, Waiting, Want, hookimpl
+from giveway_leastloss._nodes import NodeSearch
+from giveway_leastloss._strategy import Clearing, Steps
 
 
 @attrs.frozen(eq=False)
@@ -38,12 +39,14 @@ class _NewestFirst:
         """Its age; but one that is already warned goes first, or its wait would restart."""
         return -math.inf if self._round.is_warned(container) else -container.started
 
-    def bound(self, candidates: Sequence[Container], node: str, lack: Resource) -> float:
-        return min(map(self.reluctance, candidates))
+    def bound(self, taken: Taken, node: str, candidates: Sequence[Container], lack: Resource) -> float:
+        return min([self.reluctance(c) for c in candidates if c not in taken], default=math.inf)
 
-    def clear(
-        self, trial: Trial, candidates: Sequence[Container], node: str, size: Resource
-    ) -> Clearing | None:
+    def clear(self, trial: Trial, node: str, candidates: Sequence[Container], want: Want) -> Clearing | None:
+        size, candidates = (
+            want.request.size,
+            [c for c in candidates if c.app != want.app and c not in trial.taken],
+        )
         if not size.fits(trial.room(node) + Resource.sum(container.size for container in candidates)):
             return None
         in_line = sorted(candidates, key=lambda container: (self.reluctance(container), container.id))
@@ -52,7 +55,7 @@ class _NewestFirst:
             for container in in_line:
                 if size.fits(room := branch.room(node)):
                     break
-                if container not in branch.taken and container.size.helps((size - room).only(size)):
+                if container not in branch.taken and container.size.helps(size.beyond(room)):
                     (refused if branch.add(container) else added).append(container)
             if size.fits(branch.room(node)):
                 return Clearing(max(map(self.reluctance, added), default=-math.inf), branch)

@@ -1,72 +1,16 @@
 """The search across nodes, best first, that both selectors share."""
 
-import heapq
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Iterator
 
-import attrs
-
-from giveway import Container, Reason, Resource
+from giveway import Reason, Request, Resource
 from giveway.plugin import Claim, Round, Trial, Waiting, Want
+from giveway_leastloss._frontier import Frontier
 from giveway_leastloss._sparing import without_the_needless
+from giveway_leastloss._strategy import Clearing, Strategy
 
 # So many containers of one app are weighed together, as a later victim's surplus can spare an earlier one.
 _TOGETHER = 16
-
-
-class Clearing(NamedTuple):
-    """A way to make room on one node. A lower score is better."""
-
-    score: float
-    trial: Trial
-
-
-@attrs.define
-class Steps:
-    """How much searching one container may cost, and one node."""
-
-    per_container: float = math.inf
-    per_node: float = math.inf
-    left: float = math.inf
-    ran_out: bool = False  # at any time in this claim: a node that was given up is not tried again
-
-    @property
-    def are_spent(self) -> bool:
-        return self.left <= 0
-
-    def refill(self) -> None:
-        self.left = self.per_container
-
-
-class Strategy(Protocol):
-    steps: Steps
-    met_refusal: bool
-
-    def bound(self, candidates: Sequence[Container], node: str, lack: Resource) -> float:
-        """Return a score that no clearing of a node can beat."""
-
-    def clear(
-        self, trial: Trial, candidates: Sequence[Container], node: str, size: Resource
-    ) -> Clearing | None:
-        """Return the best branch of the trial in which `size` fits the node."""
-
-    def accepts(self, want: Want, victims: Sequence[Container]) -> bool:
-        """Have the last word on the best victims."""
-
-    def reluctance(self, container: Container) -> float:
-        """Of two victims that are not both needed, the one with more of this is spared."""
-
-
-@attrs.define
-class _Frontier:
-    """Nodes by the best score that they may still have. A pick lowers it only on nodes that it touches."""
-
-    heap: list[tuple[float, str]]
-    touches_seen: int
-
-    def copy(self) -> "_Frontier":
-        return _Frontier(self.heap.copy(), self.touches_seen)
 
 
 class NodeSearch:
@@ -75,9 +19,8 @@ class NodeSearch:
         self._claim = claim
         self._strategy = strategy
         self._losers = {app for source in claim.sources for app in source.apps}
-        self._candidates: dict[str, Sequence[Container]] = {}
-        self._by_size: dict[tuple[Resource, str], _Frontier] = {}
-        self._of_request: dict[tuple[str, str], _Frontier] = {}
+        self._by_size: dict[tuple[Resource, str], Frontier] = {}
+        self._of_request: dict[tuple[str, str], Frontier] = {}
         self._touched: list[str] = []
         self._gave_up: set[str] = set()
         self._failed: dict[str, Want] = {}
@@ -87,7 +30,10 @@ class NodeSearch:
         served = set()
         for want, trial in self._round.make_room(self._claim, self._find, together=_TOGETHER):
             served.add(want.app)
-            yield want, without_the_needless(self._round, trial, self._strategy.reluctance)
+            needed = without_the_needless(self._round, trial, self._strategy.reluctance)
+            if needed is not trial:
+                self._touched += _nodes_of(trial)
+            yield want, needed
         self._failed = {app: want for app, want in self._failed.items() if app not in served}
 
     def failures(self, gave_up: Reason | None = None) -> Iterator[Waiting]:
@@ -102,8 +48,7 @@ class NodeSearch:
                 yield Waiting(app, Reason("impossible", template, {"size": want.request.size}))
 
     def _find(self, trial: Trial, want: Want) -> Trial | None:
-        branch = trial.branch()
-        if self._place_in_idle_room(branch, want):
+        if branch := self._in_idle_room(trial, want):
             return branch
         self._strategy.steps.refill()
         best = self._best_clearing(trial, want)
@@ -111,88 +56,85 @@ class NodeSearch:
             self._failed[want.app] = want
             self._gave_up.update([want.app] if self._strategy.steps.ran_out else [])
             return None
-        node, clearing = best
+        node, branch = best[0], best[1].trial
+        added = branch.victims[len(trial.victims) :]
         is_gang = self._round.lacks(self._round.cluster.apps[want.app]) > 1
-        if not self._strategy.accepts(want, clearing.trial.victims[0 if is_gang else len(trial.victims) :]):
+        if not self._strategy.accepts(want, branch.victims if is_gang else added):
             return None
-        clearing.trial.place(want, node)
-        self._touched += dict.fromkeys(
-            [node, *(c.node for c in clearing.trial.victims[len(trial.victims) :])]
-        )
-        return clearing.trial
+        branch.place(want, node)
+        self._touched += {node, *[victim.node for victim in added]}
+        return branch
 
-    def _place_in_idle_room(self, trial: Trial, want: Want) -> bool:
+    def _in_idle_room(self, trial: Trial, want: Want) -> Trial | None:
         """Idle room does not yet show what this trial has placed in it, so look for that much more."""
-        count, before = want.count, sum(place.count for place in trial.places)
+        if not self._round.cluster.has_room_for(want.request.size, want.request.partition):
+            return None
+        branch, count, before = trial.branch(), want.count, sum([place.count for place in trial.places])
         for place in self._round.idle_places(Want(want.app, want.request, count + before)):
-            count -= trial.place(Want(want.app, want.request, min(count, place.count)), place.node)
-        return count < want.count
+            count -= branch.place(Want(want.app, want.request, min(count, place.count)), place.node)
+        return branch if count < want.count else None
 
     def _best_clearing(self, trial: Trial, want: Want) -> tuple[str, Clearing] | None:
-        frontier, size = self._frontier(want), want.request.size
+        frontier, strategy = self._frontier(trial, want), self._strategy
         best: tuple[str, Clearing] | None = None
         rated: dict[str, float] = {}
-        seen = set()
-        while frontier.heap and (best is None or frontier.heap[0][0] < best[1].score):
-            if self._round.fits(want.app, want.request, frontier.heap[0][1]) and not self._is_private(want):
+        while (node := frontier.best_below(math.inf if best is None else best[1].score)) is not None:
+            is_closed = self._round.fits(want.app, want.request, node) is not None
+            if is_closed and not self._is_private(want):
                 # The others who want this size may still have a use for the node.
-                frontier = self._make_private(want, frontier, rated)
-            _, node = heapq.heappop(frontier.heap)
-            if node in seen or self._round.fits(want.app, want.request, node):
-                continue
-            seen.add(node)
-            candidates = [c for c in self._candidates_on(node) if c.app != want.app and c not in trial.taken]
-            if clearing := self._strategy.clear(trial, candidates, node, size):
+                shared, frontier = frontier, self._make_private(want, frontier)
+                for name, score in rated.items():
+                    shared.rate(name, score)
+            frontier.rate(node, math.inf)
+            if not is_closed and (
+                clearing := strategy.clear(trial, node, frontier.candidates.get(node, ()), want)
+            ):
                 rated[node] = clearing.score
                 best = (node, clearing) if best is None or clearing.score < best[1].score else best
-            if self._strategy.steps.are_spent:
+            if strategy.steps.are_spent:
                 break
         for node, score in rated.items():
-            heapq.heappush(frontier.heap, (score, node))
+            frontier.rate(node, score)
         return best
 
-    def _frontier(self, want: Want) -> _Frontier:
+    def _frontier(self, trial: Trial, want: Want) -> Frontier:
         request = want.request
-        if self._is_private(want):
-            frontier = self._of_request[want.app, request.id]
-        else:
-            if (request.size, request.partition) not in self._by_size:
-                self._by_size[request.size, request.partition] = self._survey(request.size, request.partition)
-            frontier = self._by_size[request.size, request.partition]
+        if (frontier := self._of_request.get((want.app, request.id))) is None:
+            if (frontier := self._by_size.get((request.size, request.partition))) is None:
+                frontier = self._by_size[request.size, request.partition] = self._survey(request)
             # What fails for a gang's later member, or for an app that is itself a source, may not for others.
             if want.app in self._losers or self._round.cluster.apps[want.app].gang > 1:
-                frontier = self._make_private(want, frontier, {})
-        for node in self._touched[frontier.touches_seen :]:
-            heapq.heappush(frontier.heap, (-math.inf, node))
-        frontier.touches_seen = len(self._touched)
+                self._catch_up(frontier, self._round.trial(), request)
+                frontier = self._make_private(want, frontier)
+                self._rate(frontier, trial, request, _nodes_of(trial))
+        self._catch_up(frontier, trial, request)
         return frontier
 
     def _is_private(self, want: Want) -> bool:
         return (want.app, want.request.id) in self._of_request
 
-    def _make_private(self, want: Want, shared: _Frontier, rated: dict[str, float]) -> _Frontier:
+    def _make_private(self, want: Want, shared: Frontier) -> Frontier:
         private = self._of_request[want.app, want.request.id] = shared.copy()
-        for node, score in rated.items():
-            heapq.heappush(shared.heap, (score, node))
         return private
 
-    def _survey(self, size: Resource, partition: str) -> _Frontier:
-        heap = []
-        for node in self._round.cluster.nodes_in(partition):
-            if size.fits(node.capacity):
-                lack = (size - self._round.room_later(node.id)).positive().only(size)
-                if not lack:
-                    heap.append((-math.inf, node.id))
-                elif candidates := self._candidates_on(node.id):
-                    heap.append((self._strategy.bound(candidates, node.id, lack), node.id))
-        heapq.heapify(heap)
-        return _Frontier(heap, 0)
+    def _survey(self, request: Request) -> Frontier:
+        frontier, nodes = Frontier(self._round.candidates(request), 0), self._round.cluster.nodes
+        large_enough = [node for node in frontier.candidates if request.size.fits(nodes[node].capacity)]
+        self._rate(frontier, self._round.trial(), request, large_enough)
+        return frontier
 
-    def _candidates_on(self, node: str) -> Sequence[Container]:
-        if node not in self._candidates:
-            losers = self._losers
-            containers = self._round.cluster.containers_on(node)
-            self._candidates[node] = [
-                c for c in containers if c.app in losers and not c.reserved and c.stopping is None
-            ]
-        return self._candidates[node]
+    def _catch_up(self, frontier: Frontier, trial: Trial, request: Request) -> None:
+        self._rate(frontier, trial, request, set(self._touched[frontier.touches_seen :]))
+        frontier.touches_seen = len(self._touched)
+
+    def _rate(self, frontier: Frontier, trial: Trial, request: Request, nodes: Iterable[str]) -> None:
+        for node in nodes:
+            if (candidates := frontier.candidates.get(node)) is not None:
+                lack = request.size.beyond(trial.room(node))
+                frontier.rate(
+                    node, self._strategy.bound(trial.taken, node, candidates, lack) if lack else -math.inf
+                )
+
+
+def _nodes_of(trial: Trial) -> set[str]:
+    return {victim.node for victim in trial.victims} | {place.node for place in trial.places}

@@ -1,9 +1,9 @@
 """Sparing the victims that a pick turns out not to need."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from giveway import Container, Request
+from giveway import Container, Resource
 from giveway.plugin import Place, Round, Trial, Want
 
 
@@ -16,34 +16,68 @@ def without_the_needless(round: Round, trial: Trial, reluctance: Callable[[Conta
             members[victim.app].append(victim)
     # A gang may be spared whole; or, if it only shrinks, member by member.
     groups = [*members.values(), *([victim] for victim in trial.victims)]
+    seating = _Seating(round, trial)
+    groups = [group for group in groups if seating.has_slack_for(group)]
     for group in sorted(groups, key=lambda group: -max(map(reluctance, group))):
-        if all(victim in trial.taken for victim in group) and (
-            places := _places_without(round, trial, group)
-        ):
-            trial = _replayed(round, trial, group, places) or trial
+        is_there = all(victim in trial.taken for victim in group)
+        places = seating.without(group) if is_there else None
+        if places and (again := _replayed(round, trial, group, places)):
+            trial, seating = again, _Seating(round, again)
     return trial
 
 
-def _places_without(round: Round, trial: Trial, spared: Sequence[Container]) -> list[Place]:
-    """Seat the same containers again on the same nodes, with less room. A gang's members may change nodes."""
-    rooms = {place.node: trial.room(place.node) for place in trial.places}
-    wanted = Counter[tuple[str, Request]]()
-    for place in trial.places:
-        rooms[place.node] += place.request.size * place.count
-        wanted[place.app, place.request] += place.count
-    for victim in spared:
-        if victim.node in rooms:
-            rooms[victim.node] -= victim.size
-    places = []
-    for (app, request), count in wanted.items():
-        for node, room in rooms.items():
-            if (fitting := request.size.times_in(room, count)) and not round.fits(app, request, node):
-                places.append(Place(app, request, node, fitting))
-                rooms[node] -= request.size * fitting
-                count -= fitting
-        if count:
-            return []
-    return places
+class _Seating:
+    """The containers that a trial places, and the room that its nodes would have without them."""
+
+    def __init__(self, round: Round, trial: Trial) -> None:
+        self._round = round
+        self._rooms = {place.node: trial.room(place.node) for place in trial.places}
+        self._wanted: dict[str, Want] = {}
+        for place in trial.places:
+            self._rooms[place.node] += place.request.size * place.count
+            earlier = self._wanted.get(place.request.id)
+            count = place.count + (earlier.count if earlier else 0)
+            self._wanted[place.request.id] = Want(place.app, place.request, count)
+        self._slack = [
+            (want, sum([_seats(want, room) for room in self._rooms.values()]) - want.count)
+            for want in self._wanted.values()
+        ]
+
+    def has_slack_for(self, spared: Sequence[Container]) -> bool:
+        """Say quickly whether each request, by itself, would still have enough seats."""
+        rooms = self._shrunk(spared)
+        for want, slack in self._slack:
+            for node, room in rooms.items():
+                slack -= _seats(want, self._rooms[node]) - _seats(want, room)
+            if slack < 0:
+                return False
+        return True
+
+    def without(self, spared: Sequence[Container]) -> list[Place] | None:
+        """Seat the same containers again on the same nodes, with less room. They may change nodes."""
+        rooms, places = self._rooms | self._shrunk(spared), []
+        for want in self._wanted.values():
+            request, count = want.request, want.count
+            for node, room in rooms.items():
+                fitting = request.size.times_in(room, count)
+                if fitting and not self._round.fits(want.app, request, node):
+                    places.append(Place(want.app, request, node, fitting))
+                    rooms[node] -= request.size * fitting
+                    count -= fitting
+            if count:
+                return None
+        return places
+
+    def _shrunk(self, spared: Sequence[Container]) -> dict[str, Resource]:
+        rooms: dict[str, Resource] = {}
+        for victim in spared:
+            if victim.node in self._rooms:
+                rooms[victim.node] = rooms.get(victim.node, self._rooms[victim.node]) - victim.size
+        return rooms
+
+
+def _seats(want: Want, room: Resource) -> int:
+    return want.request.size.times_in(room, want.count)
 
 
 def _replayed(

@@ -1,0 +1,35 @@
+"""The nodes that may yet make room for one size."""
+
+import heapq
+import math
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from giveway import Container
+
+
+@attrs.define
+class Frontier:
+    """Nodes by the best score that they may still have. A pick lowers it only on nodes that it touches."""
+
+    candidates: Mapping[str, Sequence[Container]]
+    touches_seen: int
+    _scores: dict[str, float] = attrs.Factory(dict)
+    _heap: list[tuple[float, str]] = attrs.Factory(list)  # with entries that a later score has replaced
+
+    def rate(self, node: str, score: float) -> None:
+        if score == math.inf:
+            self._scores.pop(node, None)
+        elif self._scores.get(node) != score:
+            self._scores[node] = score
+            heapq.heappush(self._heap, (score, node))
+
+    def best_below(self, limit: float) -> str | None:
+        heap = self._heap
+        while heap and self._scores.get(heap[0][1]) != heap[0][0]:
+            heapq.heappop(heap)
+        return heap[0][1] if heap and heap[0][0] < limit else None
+
+    def copy(self) -> "Frontier":
+        return Frontier(self.candidates, self.touches_seen, self._scores.copy(), self._heap.copy())
