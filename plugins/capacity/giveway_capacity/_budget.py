@@ -6,6 +6,8 @@ from giveway_capacity._arithmetic import NOTHING
 from giveway_capacity._context import Context
 from giveway_capacity._settings import named
 
+_LIFT = (named("budget", worth_trying=1.0),)
+
 
 class Budget:
     def __init__(self, context: Context) -> None:
@@ -31,9 +33,13 @@ class Budget:
     def refusal(self, container: Container, taken: Taken) -> Reason | None:
         if self._whole is None or self.affords(container.size, left := self._allowance - self._sum(taken)):
             return None
-        facts = {"whole": self._whole, "left": left.positive(), "size": self._context.shared(container.size)}
         template = "a round may take {whole}, of which {left} is left, and a victim holds {size}"
-        return Reason("round-budget", template, facts, (named("budget", worth_trying=1.0),))
+        facts = {
+            "whole": self._whole,
+            "left": self._context.shared(left).positive(),
+            "size": self._context.shared(container.size),
+        }
+        return Reason("round-budget", template, facts, _LIFT)
 
     def _sum(self, taken: Taken) -> Resource:
         total = NOTHING

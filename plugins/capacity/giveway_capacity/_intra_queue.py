@@ -11,8 +11,8 @@ from giveway_capacity._budget import Budget
 from giveway_capacity._context import Context
 from giveway_capacity._demand import Demand
 from giveway_capacity._intra_queue_plan import LeafPlan
+from giveway_capacity._limits import Targets
 from giveway_capacity._outlook import Outlook
-from giveway_capacity._reclaim import Targets
 from giveway_capacity._settings import named
 
 _NO_MASTER = Reason("master-spared", "no master gives way within its own queue")
@@ -63,8 +63,13 @@ class _Exchange:
         self._leaf, self._partition = plan.leaf.name, plan.leaf.partition
         self._matched = {each.app.id: each.matched for each in reversed(plan.apps) if each.matched}
         taken = context.round.taken
-        self._lost_before = {user: self._lost(taken, user) for user in plan.user_used}
-        self._app_lost_before = {app: taken.app_usage(app, self._partition).used for app in self._matched}
+        # Taken counts what was lost before this claim too, so that is added to what may be lost.
+        self._users_hold = {user: used + self._lost(taken, user) for user, used in plan.user_used.items()}
+        self._apps_spare = {
+            app: matched + taken.app_usage(app, self._partition).used
+            for app, matched in self._matched.items()
+            if not context.settings.hadoop_rounding
+        }
 
     def claim(self, terms: Terms) -> Claim:
         context, takers = self._context, [each for each in self._plan.apps if each.received]
@@ -103,8 +108,8 @@ class _Exchange:
             return _NOT_HERE
         # Hadoop lets an app lose more than was matched, as long as the leaf's target is open.
         if not context.settings.hadoop_rounding:
-            lost = taken.app_usage(container.app, self._partition).used - self._app_lost_before[container.app]
-            if not container.size.helps(self._matched[container.app] - lost):
+            lost = taken.app_usage(container.app, self._partition).used
+            if not container.size.helps(self._apps_spare[container.app] - lost):
                 return Reason(
                     "floor", "{app!r} has given up all that it has to spare", {"app": container.app}
                 )
@@ -114,9 +119,7 @@ class _Exchange:
         context, plan, user = self._context, self._plan, self._context.cluster.app_of(container).user
         if not plan.user_limits_first:
             return None
-        kept = plan.user_used[user] - context.shared(
-            self._lost(taken, user) - self._lost_before[user] + container.size
-        )
+        kept = self._users_hold[user] - self._lost(taken, user) - container.size
         if context.in_cluster.greater(kept, plan.user_limits[user]):
             return None
         template = "user limits come first, and {user!r} would be down to the limit of {limit}"
@@ -154,8 +157,9 @@ class _Exchange:
                 if refusal and refusal.code == "user-floor":
                     break
                 if not refusal and self._is_of_use(container, target):
-                    yield Pick(trial.victims, _NEWEST)
-                    target -= Resource.sum(victim.size for victim in trial.victims)
+                    yield Pick(victims := trial.victims, _NEWEST)
+                    for victim in victims:
+                        target -= victim.size
 
     def _is_of_use(self, container: Container, target: Resource) -> bool:
         if self._context.settings.intra_queue_conservative:

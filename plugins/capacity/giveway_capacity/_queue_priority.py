@@ -20,7 +20,7 @@ class QueuePriority:
         self._cluster = context.cluster
         self._budget = budget
         self._won: defaultdict[tuple[str, str], Resource] = defaultdict(Resource)
-        self._outranks = functools.cache(self._compare_branches)
+        self._path = functools.cache(self._path_down_to)
 
     def claim(self, terms: Terms) -> Claim:
         round, ripe = self._context.round, []
@@ -56,7 +56,7 @@ class QueuePriority:
             if not lack.positive():
                 break
             size = context.shared(container.size)
-            if container.master or container in taken or not self._outranks(leaf, self._leaf(container)):
+            if container.master or container in taken or self._compare(leaf, self._leaf(container)) <= 0:
                 continue
             if (left is None or not context.in_cluster.greater(size, left)) and attempt.add(container):
                 lack, left = lack - size, None if left is None else left - size
@@ -65,18 +65,22 @@ class QueuePriority:
             yield from attempt.picks(_why(reservation, leaf))
 
     def _highest_and_oldest_first(self, containers: Iterable[Container]) -> list[Container]:
-        def compare(a: Container, b: Container) -> int:
-            return self._outranks(self._leaf(b), self._leaf(a)) - self._outranks(self._leaf(a), self._leaf(b))
+        def compare(a: tuple[str, Container], b: tuple[str, Container]) -> int:
+            return self._compare(b[0], a[0])
 
-        return sorted(sorted(containers, key=lambda c: (c.started, c.id)), key=functools.cmp_to_key(compare))
+        oldest_first = [(self._leaf(c), c) for c in sorted(containers, key=lambda c: (c.started, c.id))]
+        return [container for _, container in sorted(oldest_first, key=functools.cmp_to_key(compare))]
 
-    def _compare_branches(self, leaf: str, other: str) -> bool:
+    def _compare(self, leaf: str, other: str) -> int:
         """Right below the nearest ancestor that two leaves have in common, the higher priority wins."""
-        lineage, options = self._context.queues.lineage, self._context.options
-        for ours, theirs in zip(reversed(lineage(leaf)), reversed(lineage(other)), strict=False):
+        for ours, theirs in zip(self._path(leaf), self._path(other), strict=False):
             if ours != theirs:
-                return options(ours).priority > options(theirs).priority
-        return False
+                return ours[1] - theirs[1]
+        return 0
+
+    def _path_down_to(self, leaf: str) -> list[tuple[str, int]]:
+        queues = reversed(self._context.queues.lineage(leaf)[:-1])
+        return [(queue, self._context.options(queue).priority) for queue in queues]
 
     def _leaf(self, container: Container) -> str:
         return self._cluster.app_of(container).queue

@@ -3,16 +3,13 @@
 from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 
-from giveway import Container, Reason, Resource, Setting
-from giveway.plugin import Claim, Source, Taken, Terms, Want
+from giveway import Reason, Resource, Setting
+from giveway.plugin import Claim, Source, Terms, Want
 from giveway_capacity._arithmetic import NOTHING
 from giveway_capacity._budget import Budget
 from giveway_capacity._context import Context
-from giveway_capacity._masters import spared_masters
+from giveway_capacity._limits import Limits, Targets
 from giveway_capacity._outlook import Outlook
-from giveway_capacity._settings import named
-
-Targets = dict[str, dict[str, Resource]]  # by leaf and partition
 
 
 def lowered_targets(context: Context, outlooks: Mapping[str, Outlook]) -> Targets:
@@ -45,7 +42,7 @@ def reclaim(
             below = [leaf for leaf in targets if full in context.queues.lineage(leaf)]
             sources = [_source(context, leaf, None, outlooks[min(targets[leaf])]) for leaf in below]
             yield Claim(
-                kind, group, sources, rule=_Limits(context, outlooks, {}, budget), terms=terms, confined=True
+                kind, group, sources, rule=Limits(context, outlooks, {}, budget), terms=terms, confined=True
             )
 
     targets, is_open = lowered_targets(context, outlooks), context.in_cluster.any
@@ -57,7 +54,7 @@ def reclaim(
         for leaf in targets
         if wants or amounts[leaf]
     ]
-    yield Claim(kind, wants, sources, rule=_Limits(context, outlooks, amounts, budget), terms=terms)
+    yield Claim(kind, wants, sources, rule=Limits(context, outlooks, amounts, budget), terms=terms)
     return targets
 
 
@@ -83,65 +80,3 @@ def _why(name: str, outlook: Outlook) -> Reason:
     facts = {"queue": name, "used": leaf.used, "guarantee": leaf.guarantee, "due": outlook.ideal[name]}
     settings = Setting("guarantee", queue=name, partition=leaf.partition), Setting("preemptable", queue=name)
     return Reason("above-share", template, facts, settings)
-
-
-class _Limits:
-    """The rule that binds every selector: the budget, the floor, and the masters that are spared."""
-
-    def __init__(
-        self, context: Context, outlooks: Mapping[str, Outlook], amounts: Targets, budget: Budget
-    ) -> None:
-        self._context = context
-        self._outlooks = outlooks
-        self._budget = budget
-        # Hadoop's targets can reach below the floor, and the rule must not be tighter than they are.
-        self._entitled = {
-            (leaf, partition): amount + context.round.taken.queue_usage(leaf, partition).held
-            for leaf, by_partition in amounts.items()
-            for partition, amount in by_partition.items()
-            if context.settings.hadoop_rounding
-        }
-
-    def __call__(self, container: Container, taken: Taken) -> Reason | None:
-        cluster = self._context.cluster
-        leaf, partition = cluster.app_of(container).queue, cluster.partition_of(container)
-        is_borrower = partition and container.partition == ""
-        return (
-            self._floor(container, leaf, partition, taken)
-            or (
-                self._master(leaf, taken)
-                if container.master and not (is_borrower or container.reserved)
-                else None
-            )
-            or self._budget.refusal(container, taken)
-        )
-
-    def _floor(self, container: Container, name: str, partition: str, taken: Taken) -> Reason | None:
-        lost, entitled = taken.queue_usage(name, partition).held, self._entitled.get((name, partition))
-        if entitled is not None and container.size.helps(entitled - lost):
-            return None
-        outlook = self._outlooks[partition]
-        leaf, usage = outlook.partition.leaves[name], self._context.cluster.queue_usage(name, partition)
-        floor = outlook.due(leaf)
-        if name in outlook.targets and leaf.is_above(floor, usage.held - lost):
-            return None
-        setting = Setting("guarantee", queue=name, partition=partition)
-        return Reason(
-            "floor",
-            "{queue} is down to the {floor} that it is due",
-            {"queue": name, "floor": floor},
-            (setting,),
-        )
-
-    def _master(self, leaf: str, taken: Taken) -> Reason | None:
-        context = self._context
-        if (spared := spared_masters(context, leaf)) is None:
-            return None
-        masters = Resource.sum(
-            context.cluster.queue_usage(leaf, partition).masters - taken.queue_usage(leaf, partition).masters
-            for partition in context.totals
-        )
-        if context.in_cluster.greater(context.shared(masters), spared):
-            return None
-        template, facts = "the masters of {queue} may keep {spared}", {"queue": leaf, "spared": spared}
-        return Reason("master-spared", template, facts, (named("master_limit", leaf, worth_trying=0.0),))

@@ -1,6 +1,6 @@
 """Who may lose, and how far."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
@@ -55,6 +55,7 @@ class LeafFloor:
     """A leaf loses while it is above its share and its guarantee. The last victim may overshoot."""
 
     shares: Shares
+    _floors: dict[str, tuple[Mapping[str, int], Reason]] = attrs.field(factory=dict, init=False)
 
     def sources(self, leaves: Iterable[str]) -> list[Source]:
         shares, above = self.shares, []
@@ -79,16 +80,23 @@ class LeafFloor:
             return refusal
         if self._is_above(leaf, shares.used(leaf) - taken.queue_usage(leaf, shares.partition).used):
             return None
-        facts = {"queue": leaf, "share": shares.of_queue(leaf)}
-        return Reason(
-            "floor", "{queue} is down to its fair share of {share}", facts, (Setting("weight", queue=leaf),)
-        )
+        return self._floor(leaf)[1]
 
     def _is_above(self, leaf: str, used: Resource) -> bool:
-        share, guarantee = self.shares.of_queue(leaf), self.shares.quota(leaf).guarantee
+        guarantee = self.shares.quota(leaf).guarantee
         if any(guarantee.values()) and all(used[name] <= amount for name, amount in guarantee.items()):
             return False
-        return bool(used) and any(used[name] > share[name] for name in divided_for(self.shares, leaf))
+        return any(used[name] > share for name, share in self._floor(leaf)[0].items())
+
+    def _floor(self, leaf: str) -> tuple[Mapping[str, int], Reason]:
+        """Return a leaf's share in the dimensions that count, and the refusal of what would go below it."""
+        if leaf not in self._floors:
+            share, template = self.shares.of_queue(leaf), "{queue} is down to its fair share of {share}"
+            refusal = Reason(
+                "floor", template, {"queue": leaf, "share": share}, (Setting("weight", queue=leaf),)
+            )
+            self._floors[leaf] = {name: share[name] for name in divided_for(self.shares, leaf)}, refusal
+        return self._floors[leaf]
 
     def _greediest_first(self, leaf: str) -> Sequence[str]:
         shares = self.shares

@@ -28,6 +28,9 @@ class ByLoss:
     def reluctance(self, container: Container) -> float:
         return self._costs.of(container)
 
+    def rough_bound(self, node: str, candidates: Sequence[Container]) -> float:
+        return self._shelf(node, candidates).cheapest
+
     def bound(self, taken: Taken, node: str, candidates: Sequence[Container], lack: Resource) -> float:
         return self._shelf(node, candidates).glance(lack, taken).least
 

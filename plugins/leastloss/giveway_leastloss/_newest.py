@@ -39,8 +39,11 @@ class _NewestFirst:
         """Its age; but one that is already warned goes first, or its wait would restart."""
         return -math.inf if self._round.is_warned(container) else -container.started
 
+    def rough_bound(self, node: str, candidates: Sequence[Container]) -> float:
+        return min(map(self.reluctance, candidates), default=math.inf)
+
     def bound(self, taken: Taken, node: str, candidates: Sequence[Container], lack: Resource) -> float:
-        return min([self.reluctance(c) for c in candidates if c not in taken], default=math.inf)
+        return self.rough_bound(node, [container for container in candidates if container not in taken])
 
     def clear(self, trial: Trial, node: str, candidates: Sequence[Container], want: Want) -> Clearing | None:
         size, candidates = (

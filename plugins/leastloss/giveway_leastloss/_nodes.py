@@ -1,9 +1,9 @@
 """The search across nodes, best first, that both selectors share."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
-from giveway import Reason, Request, Resource
+from giveway import Container, Reason, Request, Resource
 from giveway.plugin import Claim, Round, Trial, Waiting, Want
 from giveway_leastloss._frontier import Frontier
 from giveway_leastloss._sparing import without_the_needless
@@ -75,10 +75,14 @@ class NodeSearch:
         return branch if count < want.count else None
 
     def _best_clearing(self, trial: Trial, want: Want) -> tuple[str, Clearing] | None:
-        frontier, strategy = self._frontier(trial, want), self._strategy
+        frontier, strategy = self._frontier(want), self._strategy
         best: tuple[str, Clearing] | None = None
         rated: dict[str, float] = {}
         while (node := frontier.best_below(math.inf if best is None else best[1].score)) is not None:
+            if node in frontier.rough:
+                frontier.rough.remove(node)
+                frontier.rate(node, self._bound(trial, node, frontier.candidates[node], want.request.size))
+                continue
             is_closed = self._round.fits(want.app, want.request, node) is not None
             if is_closed and not self._is_private(want):
                 # The others who want this size may still have a use for the node.
@@ -86,9 +90,7 @@ class NodeSearch:
                 for name, score in rated.items():
                     shared.rate(name, score)
             frontier.rate(node, math.inf)
-            if not is_closed and (
-                clearing := strategy.clear(trial, node, frontier.candidates.get(node, ()), want)
-            ):
+            if not is_closed and (clearing := strategy.clear(trial, node, frontier.candidates[node], want)):
                 rated[node] = clearing.score
                 best = (node, clearing) if best is None or clearing.score < best[1].score else best
             if strategy.steps.are_spent:
@@ -97,17 +99,18 @@ class NodeSearch:
             frontier.rate(node, score)
         return best
 
-    def _frontier(self, trial: Trial, want: Want) -> Frontier:
+    def _frontier(self, want: Want) -> Frontier:
         request = want.request
         if (frontier := self._of_request.get((want.app, request.id))) is None:
             if (frontier := self._by_size.get((request.size, request.partition))) is None:
                 frontier = self._by_size[request.size, request.partition] = self._survey(request)
             # What fails for a gang's later member, or for an app that is itself a source, may not for others.
             if want.app in self._losers or self._round.cluster.apps[want.app].gang > 1:
-                self._catch_up(frontier, self._round.trial(), request)
                 frontier = self._make_private(want, frontier)
-                self._rate(frontier, trial, request, _nodes_of(trial))
-        self._catch_up(frontier, trial, request)
+        for node in self._touched[frontier.touches_seen :]:
+            if node in frontier.candidates:
+                frontier.rate_roughly(node, -math.inf)
+        frontier.touches_seen = len(self._touched)
         return frontier
 
     def _is_private(self, want: Want) -> bool:
@@ -118,22 +121,18 @@ class NodeSearch:
         return private
 
     def _survey(self, request: Request) -> Frontier:
-        frontier, nodes = Frontier(self._round.candidates(request), 0), self._round.cluster.nodes
-        large_enough = [node for node in frontier.candidates if request.size.fits(nodes[node].capacity)]
-        self._rate(frontier, self._round.trial(), request, large_enough)
+        round, size = self._round, request.size
+        frontier, nodes = Frontier(round.candidates(request)), round.cluster.nodes
+        for node, candidates in frontier.candidates.items():
+            if size.fits(round.room_later(node)):
+                frontier.rate_roughly(node, -math.inf)
+            elif size.fits(nodes[node].capacity):
+                frontier.rate_roughly(node, self._strategy.rough_bound(node, candidates))
         return frontier
 
-    def _catch_up(self, frontier: Frontier, trial: Trial, request: Request) -> None:
-        self._rate(frontier, trial, request, set(self._touched[frontier.touches_seen :]))
-        frontier.touches_seen = len(self._touched)
-
-    def _rate(self, frontier: Frontier, trial: Trial, request: Request, nodes: Iterable[str]) -> None:
-        for node in nodes:
-            if (candidates := frontier.candidates.get(node)) is not None:
-                lack = request.size.beyond(trial.room(node))
-                frontier.rate(
-                    node, self._strategy.bound(trial.taken, node, candidates, lack) if lack else -math.inf
-                )
+    def _bound(self, trial: Trial, node: str, candidates: Sequence[Container], size: Resource) -> float:
+        lack = size.beyond(trial.room(node))
+        return self._strategy.bound(trial.taken, node, candidates, lack) if lack else -math.inf
 
 
 def _nodes_of(trial: Trial) -> set[str]:

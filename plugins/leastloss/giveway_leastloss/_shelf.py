@@ -26,6 +26,10 @@ class Shelf:
         self._costs = costs
         self._entries = sorted([(costs.of(container), container.id, container) for container in candidates])
 
+    @property
+    def cheapest(self) -> float:
+        return self._entries[0][0] if self._entries else math.inf
+
     def offers(self, lack: Resource, taken: Taken, claimant: str | None) -> Iterator[tuple[float, Container]]:
         """Yield those that would help, the cheapest first."""
         for cost, _, container in self._entries:

@@ -38,6 +38,9 @@ class Strategy(Protocol):
     steps: Steps
     met_refusal: bool
 
+    def rough_bound(self, node: str, candidates: Sequence[Container]) -> float:
+        """Return a score that no clearing with any victim can beat, whatever is lacking."""
+
     def bound(self, taken: Taken, node: str, candidates: Sequence[Container], lack: Resource) -> float:
         """Return a score that no clearing of a node can beat; infinity if there is none."""
 
