@@ -5,7 +5,7 @@ from pathlib import Path
 from giveway.testing import Run, check_plugin, cluster_of, engine_with, job
 
 NAME = "strict-priority"
-TRACE = Path(__file__).parents[1] / "jobs.csv"
+TRACE = Path(__file__).parents[2] / "jobs.csv"
 
 
 def run_for_ten_minutes(*jobs, **settings):
