@@ -60,7 +60,7 @@ class Hearing:
         if pick.victims:
             self.book(plugin, pick, self._explained(pick))
         else:
-            self._promise(pick.places)
+            self.promise(pick.places)
 
     def fault(self, victims: Sequence[Container], places: Sequence[Place]) -> str | None:
         """Say which rule a pick breaks."""
@@ -128,7 +128,7 @@ class Hearing:
         times = [pick.not_before, *(self.docket.gangs_due.get(victim.app) for victim in pick.victims)]
         return max((time for time in times if time is not None), default=None)
 
-    def _promise(self, places: Sequence[Place]) -> None:
+    def promise(self, places: Sequence[Place]) -> None:
         """Book places that cost no victim. One that uses another pick's surplus stands or falls with it."""
         orders = self.docket.orders
         for place in places:

@@ -73,7 +73,10 @@ def _renew_for_places(order: Order, hearing: Hearing) -> bool:
         if hearing.round._room.too_full(places, trial.victims) is None:
             break
         trial.add(victim)
-    if not trial.victims or hearing.fault(trial.victims, places):
+    if hearing.fault(trial.victims, places):
+        return False
+    if not trial.victims:
+        hearing.promise(places)  # or later warnings would count on the same room, and be dropped too
         return False
     _book_again(order, hearing, trial.victims, places)
     return True

@@ -88,3 +88,11 @@ def test_with_every_victim_resubmitted_the_killing_stops():
         assert max(kill_times(run), default=0) < 150, seed
         killed += len(run.kills)
     assert killed > 20
+
+
+def test_room_that_spares_one_warning_does_not_spare_them_all():
+    cluster = cluster_of(24, job("a", runs=12, size={"slots": 2}), job("b", asks=6))
+    run = world(cluster, cool_down=29, per_app=True, reuse_surplus=False).until(0)
+    assert len(run.decision.victims) == 6
+    run.until(18)
+    assert (kill_times(run), start_times(run, "b")) == ([15] * 3, [15] * 6)
