@@ -6,9 +6,10 @@ import attrs
 
 from giveway import App, Cluster, Engine, Request, Resource
 from giveway.plugin import QueueTree
-from giveway_yarn import _capacity_keys as keys
-from giveway_yarn._check._reading import as_written, fair_option, some
+from giveway_yarn._capacity import _keys as keys
+from giveway_yarn._check._reading import as_written, fair_option
 from giveway_yarn._conf import Conf
+from giveway_yarn._wording import some
 
 
 def caveats(conf: Conf, cluster: Cluster) -> Sequence[str]:

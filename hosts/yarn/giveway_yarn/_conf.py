@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from giveway import Setting
-from giveway_yarn._overrides import Override, Value
+from giveway_yarn._spelling import Override, Value
 
 MAX_DEPTH = 30  # the engine takes 32 levels, which must hold root and a made leaf too
 

@@ -1,6 +1,6 @@
 """The cluster's resource types, and the least and most that one container may have."""
 
-from giveway_yarn._properties import Properties
+from giveway_yarn._files._properties import Properties
 
 RESOURCE_TYPES = "yarn.resource-types"
 MINIMUM_ALLOCATION = {

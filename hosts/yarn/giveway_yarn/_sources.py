@@ -5,10 +5,10 @@ from pathlib import Path
 
 import attrs
 
-from giveway_yarn import _forms as forms
-from giveway_yarn._capacity_tree import PREFIX
-from giveway_yarn._property_file import PropertyFile, read_property_file
-from giveway_yarn._xml import XmlReader, read_bytes
+from giveway_yarn._capacity._tree import PREFIX
+from giveway_yarn._files import _forms as forms
+from giveway_yarn._files._property_file import PropertyFile, read_property_file
+from giveway_yarn._files._xml import XmlReader, read_bytes
 
 SCHEDULER = "yarn.resourcemanager.scheduler.class"
 

@@ -3,9 +3,9 @@
 A `*` stands for a name of the operator's choice.
 """
 
-from giveway_yarn._capacity_keys import PREEMPTION
-from giveway_yarn._capacity_tree import PREFIX as CAPACITY
-from giveway_yarn._fair_keys import PREFIX as FAIR
+from giveway_yarn._capacity._keys import PREEMPTION
+from giveway_yarn._capacity._tree import PREFIX as CAPACITY
+from giveway_yarn._fair._keys import PREFIX as FAIR
 
 # In these name spaces the lists are complete, so any other key is ignored.
 CLOSED = (CAPACITY, FAIR, PREEMPTION, "yarn.resourcemanager.scheduler.monitor.")

@@ -7,12 +7,13 @@ import attrs
 
 from giveway import Cluster, Engine, Node, Resource
 from giveway.plugin import QueueTree
-from giveway_yarn import _capacity_keys as keys
-from giveway_yarn._capacity_tree import queue_key
-from giveway_yarn._check._reading import Obstacle, as_written, some, unexpanded
+from giveway_yarn._capacity import _keys as keys
+from giveway_yarn._capacity._tree import queue_key
+from giveway_yarn._check._reading import Obstacle, as_written, unexpanded
 from giveway_yarn._conf import Conf
-from giveway_yarn._fair_keys import PREEMPTION as FAIR_SWITCH
+from giveway_yarn._fair._keys import PREEMPTION as FAIR_SWITCH
 from giveway_yarn._resource_types import RESOURCE_TYPES
+from giveway_yarn._wording import some
 
 POLICIES = "yarn.resourcemanager.scheduler.monitor.policies"
 POLICY = "org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from giveway import Cluster, Engine
-from giveway_yarn import _fair_keys as keys
 from giveway_yarn._check._reading import Obstacle, fair_option
 from giveway_yarn._conf import Conf
-from giveway_yarn._fair_values import ELEMENTS
+from giveway_yarn._fair import _keys as keys
+from giveway_yarn._fair._values import ELEMENTS
 
 
 def fair_obstacles(conf: Conf) -> Iterator[Obstacle]:

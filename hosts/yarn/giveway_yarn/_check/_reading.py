@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from giveway_yarn._capacity_keys import CapacityKeys
+from giveway_yarn._capacity._keys import CapacityKeys
 from giveway_yarn._conf import Conf
-from giveway_yarn._fair_keys import FairKeys
-from giveway_yarn._properties import Properties
+from giveway_yarn._fair._keys import FairKeys
+from giveway_yarn._files._properties import Properties
 
 
 class Obstacle(NamedTuple):
@@ -32,8 +32,3 @@ def fair_option(conf: Conf, lineage: Sequence[str], name: str) -> Any:
     """An inherited option of `fair`, for the first queue of a lineage."""
     tables = (conf.policy["queues"].get(path, {}).get("fair", {}) for path in lineage)
     return next((table[name] for table in tables if name in table), conf.policy["plugins"]["fair"][name])
-
-
-def some(names: Sequence[str], most: int = 3) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

@@ -5,8 +5,8 @@ import re
 
 from giveway import InputError
 from giveway_yarn._check._finding import Finding, Kind, found
-from giveway_yarn._fair_tree import OTHERS_AT_THE_TOP, OTHERS_IN_A_QUEUE
-from giveway_yarn._fair_values import AT_THE_TOP, IN_A_QUEUE
+from giveway_yarn._fair._tree import OTHERS_AT_THE_TOP, OTHERS_IN_A_QUEUE
+from giveway_yarn._fair._values import AT_THE_TOP, IN_A_QUEUE
 
 REFUSAL = "Hadoop would refuse"
 SKIPPED_ELEMENT = "no such element here"

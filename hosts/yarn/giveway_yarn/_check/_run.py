@@ -13,11 +13,11 @@ from giveway_yarn._check._never_fair import fair_obstacles
 from giveway_yarn._check._reading import as_written
 from giveway_yarn._check._remarks import of_error, of_warning
 from giveway_yarn._conf import Conf
-from giveway_yarn._fair_keys import FairKeys
-from giveway_yarn._fair_values import AT_THE_TOP, IN_A_QUEUE
-from giveway_yarn._folder import read_conf
-from giveway_yarn._properties import Properties
-from giveway_yarn._property_file import read_property_file
+from giveway_yarn._fair._keys import FairKeys
+from giveway_yarn._fair._values import AT_THE_TOP, IN_A_QUEUE
+from giveway_yarn._files._properties import Properties
+from giveway_yarn._files._property_file import read_property_file
+from giveway_yarn._read import read_conf
 from giveway_yarn._sources import find_sources
 
 

@@ -7,6 +7,7 @@ from giveway_yarn._rest._client import Client
 from giveway_yarn._rest._listing import Listing
 from giveway_yarn._rest._scheduler import Scheduler
 from giveway_yarn._rest._state import awaits_master
+from giveway_yarn._wording import some
 
 ASK_AS_ADMIN = "take the snapshot as a user in yarn.admin.acl"
 _FILTER = "yarn.webapp.filter-entity-list-by-user"
@@ -15,8 +16,7 @@ _FILTER = "yarn.webapp.filter-entity-list-by-user"
 def about(what: str, ids: Collection[str], remedy: str = "") -> Iterator[str]:
     """One warning for all of them, or none."""
     if ids:
-        more = f" and {len(ids) - 3:,} more" if len(ids) > 3 else ""
-        yield f"{what}: {', '.join(sorted(ids)[:3])}{more}{remedy and '; '}{remedy}"
+        yield f"{what}: {some(sorted(ids))}{remedy and '; '}{remedy}"
 
 
 def filtered_apps(client: Client, base: str) -> Iterator[str]:

@@ -6,16 +6,15 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from giveway import InputError
-from giveway_yarn._property_file import Property, PropertyFile
+from giveway_yarn._files._property_file import Property, PropertyFile
+from giveway_yarn._units import FLOAT, LARGEST
+from giveway_yarn._wording import quoted
 
 MAX_SUBSTITUTIONS = 20
 MAX_EXPANDED = 65_536
-LARGEST = 2**63 - 1024  # the last float that a policy can hold
 
 _VARIABLE = re.compile(r"\$\{([^}$ ]+)\}")
 _FROM_ENVIRONMENT = re.compile(r"(env\.[^:-]+):?-(.*)", re.DOTALL)
-# What Java parses, which is not what Python does: "1.5f" is a number, "1_000" is not.
-FLOAT = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)[fFdD]?", re.ASCII)
 _INTEGER = re.compile(r"[-+]?\d{1,19}|(-?0[xX][0-9a-fA-F]{1,16})", re.ASCII)
 
 
@@ -159,12 +158,3 @@ class Properties:
             raise self.fault(key, f"must be at least {least:g}, not {value:.10g}")
         if value > most:
             raise self.fault(key, f"must be at most {most:g}, not {value:.10g}")
-
-
-def seconds(milliseconds: int) -> float:
-    return milliseconds / 1000 if milliseconds % 1000 else milliseconds // 1000
-
-
-def quoted(text: str) -> str:
-    """An operator's text, short and without control characters, for a message."""
-    return repr(text if len(text) <= 120 else text[:120] + "...")

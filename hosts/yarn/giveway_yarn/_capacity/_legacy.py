@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 import attrs
 
 from giveway import Resource
-from giveway_yarn._capacity_amounts import Maximum, Minimum, Vector, Weight
-from giveway_yarn._capacity_tree import WrittenQueue
-from giveway_yarn._properties import Properties
+from giveway_yarn._capacity._amounts import Maximum, Minimum, Vector, Weight
+from giveway_yarn._capacity._tree import WrittenQueue
+from giveway_yarn._files._properties import Properties
 from giveway_yarn._units import Percent
 
 SUM_TOLERANCE = 0.0005

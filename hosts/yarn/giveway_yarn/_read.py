@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from giveway_yarn._capacity import read_capacity
-from giveway_yarn._capacity_keys import MONITOR
+from giveway_yarn._capacity._keys import MONITOR
+from giveway_yarn._capacity._policy import read_capacity
 from giveway_yarn._conf import Conf
-from giveway_yarn._fair import read_fair
-from giveway_yarn._fair_keys import PREEMPTION
-from giveway_yarn._properties import Properties, quoted
+from giveway_yarn._fair._keys import PREEMPTION
+from giveway_yarn._fair._policy import read_fair
+from giveway_yarn._files._properties import Properties
 from giveway_yarn._sources import SCHEDULER, Sources, find_sources
+from giveway_yarn._wording import quoted
 
 PACKAGE = "org.apache.hadoop.yarn.server.resourcemanager.scheduler."
 CAPACITY = PACKAGE + "capacity.CapacityScheduler"

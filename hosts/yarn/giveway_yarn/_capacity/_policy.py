@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from giveway import InputError
-from giveway_yarn import _capacity_keys as keys
-from giveway_yarn._capacity_legacy import LegacyRules
-from giveway_yarn._capacity_made import warn_of_made_queues
-from giveway_yarn._capacity_overrides import CapacityOverrides
-from giveway_yarn._capacity_queues import QueueTables, read_leaf_limits
-from giveway_yarn._capacity_refusals import warn_of_refusals
-from giveway_yarn._capacity_tree import PREFIX, queue_key, read_tree
+from giveway_yarn._capacity import _keys as keys
+from giveway_yarn._capacity._legacy import LegacyRules
+from giveway_yarn._capacity._made_queues import warn_of_made_queues
+from giveway_yarn._capacity._overrides import CapacityOverrides
+from giveway_yarn._capacity._refusals import warn_of_refusals
+from giveway_yarn._capacity._tables import QueueTables, read_leaf_limits
+from giveway_yarn._capacity._tree import PREFIX, queue_key, read_tree
 from giveway_yarn._conf import Conf
-from giveway_yarn._properties import Properties, quoted, seconds
-from giveway_yarn._property_file import read_property_file
+from giveway_yarn._files._properties import Properties
+from giveway_yarn._files._property_file import read_property_file
 from giveway_yarn._resource_types import RESOURCE_TYPES, minimum_allocation, read_types
 from giveway_yarn._sources import Sources
+from giveway_yarn._units import seconds
+from giveway_yarn._wording import quoted
 
 LEGACY_MODE = PREFIX + "legacy-queue-mode.enabled"
 CALCULATORS = "org.apache.hadoop.yarn.util.resource."

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from giveway import Setting
-from giveway_yarn._capacity_tree import PREFIX, WrittenQueue
-from giveway_yarn._properties import Properties
+from giveway_yarn._capacity._tree import PREFIX, WrittenQueue
+from giveway_yarn._files._properties import Properties
 from giveway_yarn._resource_types import MINIMUM_ALLOCATION
 
 MONITOR = "yarn.resourcemanager.scheduler.monitor.enable"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from giveway import InputError
-from giveway_yarn._property_file import Property, PropertyFile
+from giveway_yarn._files._property_file import Property, PropertyFile
 
 SITE, CAPACITY, TYPES = "yarn-site", "capacity-scheduler", "resource-types"
 UNNAMED = ""  # the form does not say which of Hadoop's files it stands for

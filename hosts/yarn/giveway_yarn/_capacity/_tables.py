@@ -6,8 +6,8 @@ from typing import Any
 import attrs
 
 from giveway import Resource
-from giveway_yarn._capacity_amounts import Vector, Weight
-from giveway_yarn._capacity_keys import (
+from giveway_yarn._capacity._amounts import Vector, Weight
+from giveway_yarn._capacity._keys import (
     DISABLE_INTRA_QUEUE,
     DISABLE_PREEMPTION,
     LEAF_LIMITS,
@@ -15,9 +15,10 @@ from giveway_yarn._capacity_keys import (
     SWITCHES,
     user_weight_keys,
 )
-from giveway_yarn._capacity_tree import PREFIX, MadeQueue, Share, WrittenQueue
-from giveway_yarn._properties import LARGEST, Properties, quoted
-from giveway_yarn._units import Percent
+from giveway_yarn._capacity._tree import PREFIX, MadeQueue, Share, WrittenQueue
+from giveway_yarn._files._properties import Properties
+from giveway_yarn._units import LARGEST, Percent
+from giveway_yarn._wording import quoted
 
 Table = dict[str, Any]
 

@@ -7,7 +7,7 @@ from xml.sax.xmlreader import AttributesImpl
 import attrs
 
 from giveway import InputError
-from giveway_yarn._xml import XmlReader
+from giveway_yarn._files._xml import XmlReader
 
 MAX_INCLUDES = 32
 

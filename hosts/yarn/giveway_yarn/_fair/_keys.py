@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import attrs
 
 from giveway import Setting
-from giveway_yarn._fair_tree import Allocations
-from giveway_yarn._fair_values import ELEMENTS
-from giveway_yarn._properties import Properties
+from giveway_yarn._fair._tree import Allocations
+from giveway_yarn._fair._values import ELEMENTS
+from giveway_yarn._files._properties import Properties
 from giveway_yarn._resource_types import RESOURCE_TYPES
 
 PREFIX = "yarn.scheduler.fair."

@@ -7,8 +7,9 @@ from xml.sax.xmlreader import AttributesImpl
 import attrs
 
 from giveway import InputError
-from giveway_yarn._properties import FLOAT, LARGEST, quoted
-from giveway_yarn._xml import XmlReader
+from giveway_yarn._files._xml import XmlReader
+from giveway_yarn._units import FLOAT, LARGEST
+from giveway_yarn._wording import quoted
 
 _WHOLE = re.compile(r"[-+]?[0-9]{1,19}")
 

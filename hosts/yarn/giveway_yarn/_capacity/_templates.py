@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from giveway_yarn._properties import Properties
+from giveway_yarn._files._properties import Properties
 
 AUTO_CREATE_V1 = "auto-create-child-queue.enabled"
 V1_TEMPLATE = "leaf-queue-template."

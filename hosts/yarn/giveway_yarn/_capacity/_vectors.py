@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 
 from giveway import Resource
-from giveway_yarn._capacity_amounts import Maximum, Minimum, Vector, Weight, read_maximum, read_minimum
-from giveway_yarn._properties import Properties, quoted
+from giveway_yarn._capacity._amounts import Maximum, Minimum, Vector, Weight, read_maximum, read_minimum
+from giveway_yarn._files._properties import Properties
 from giveway_yarn._units import MIB, UNITS, Percent
+from giveway_yarn._wording import quoted
 
 _BRACKETS = re.compile(r"\[([\w.,=/%-]+)\]\n?", re.ASCII)
 _UNIFORM = re.compile(r"[0-9.]+w?(\n.*)?", re.DOTALL)

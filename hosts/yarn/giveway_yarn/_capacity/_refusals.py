@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from giveway_yarn._capacity_tree import LABELS, PREFIX, WrittenQueue
-from giveway_yarn._properties import Properties, quoted
+from giveway_yarn._capacity._tree import LABELS, PREFIX, WrittenQueue
+from giveway_yarn._files._properties import Properties
 from giveway_yarn._resource_types import maximum_allocation
+from giveway_yarn._wording import quoted
 
 MAPPINGS = PREFIX + "queue-mappings"
 

@@ -5,16 +5,18 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from giveway_yarn import _fair_keys as keys
 from giveway_yarn._conf import Conf
-from giveway_yarn._fair_file import read_allocations
-from giveway_yarn._fair_overrides import FairOverrides, lay_over
-from giveway_yarn._fair_site import kill_wait, site_settings
-from giveway_yarn._fair_tree import Allocations
-from giveway_yarn._fair_values import Written
-from giveway_yarn._properties import Properties, quoted, seconds
+from giveway_yarn._fair import _keys as keys
+from giveway_yarn._fair._overrides import FairOverrides, lay_over
+from giveway_yarn._fair._site import kill_wait, site_settings
+from giveway_yarn._fair._tree import Allocations
+from giveway_yarn._fair._values import Written
+from giveway_yarn._files._elements import read_allocations
+from giveway_yarn._files._properties import Properties
 from giveway_yarn._resource_types import minimum_allocation, read_types
 from giveway_yarn._sources import Sources
+from giveway_yarn._units import seconds
+from giveway_yarn._wording import quoted
 
 OWN_FILE = "fair-scheduler.xml"
 NEVER = -1

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from giveway_yarn._capacity_amounts import Maximum, Minimum, Weight, read_maximum, read_minimum
-from giveway_yarn._capacity_templates import (
+from giveway_yarn._capacity._amounts import Maximum, Minimum, Weight, read_maximum, read_minimum
+from giveway_yarn._capacity._templates import (
     AUTO_CREATE_V1,
     AUTO_CREATE_V2,
     LEAF_TEMPLATE,
@@ -14,10 +14,11 @@ from giveway_yarn._capacity_templates import (
     creation_depth,
     v2_templates,
 )
-from giveway_yarn._capacity_vectors import read_vector_maximum, read_vector_minimum
+from giveway_yarn._capacity._vectors import read_vector_maximum, read_vector_minimum
 from giveway_yarn._conf import MAX_DEPTH
-from giveway_yarn._properties import Properties, quoted
+from giveway_yarn._files._properties import Properties
 from giveway_yarn._units import Percent
+from giveway_yarn._wording import quoted
 
 PREFIX = "yarn.scheduler.capacity."
 LABELS = "accessible-node-labels"

@@ -1,0 +1,1 @@
+"""The Fair Scheduler's configuration, as a policy for the `fair` plugin."""

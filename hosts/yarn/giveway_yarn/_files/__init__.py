@@ -1,0 +1,1 @@
+"""Hadoop's files as properties and elements, each of which knows where it was written."""
