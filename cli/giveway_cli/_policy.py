@@ -72,12 +72,10 @@ def _as_toml(setting: Setting, value: Any) -> tuple[str, str]:
 
 
 def _from_hadoop(folder: Path, changes: Changes, conf: "Conf") -> Policy:
-    from giveway_yarn import caveats
-
     def changed(more: Changes) -> Policy:
         both = {**changes, **more}
         return _from_hadoop(folder, both, _read_quietly(folder, both))
 
     with reading(folder):
         engine = Engine.from_plain(conf.policy)
-    return Policy(engine, conf.keys, False, conf.override, changed, lambda cluster: caveats(conf, cluster))
+    return Policy(engine, conf.keys, False, conf.override, changed, conf.caveats)

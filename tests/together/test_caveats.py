@@ -6,7 +6,7 @@ import re
 import pytest
 
 from giveway import App, Cluster, Container, Node, Request, Snapshot
-from giveway_yarn import caveats, read_conf
+from giveway_yarn import read_conf
 from recorded_support import RECORDED, write_files
 from yarn_support import TWO, C, read, read_fair
 
@@ -30,18 +30,17 @@ def test_a_defect_is_named_if_we_mend_it(tmp_path, case):
     for app in case["state"]["apps"]:
         for request in app.get("requests", []):
             request.pop("asked", None)  # history for Hadoop's run, which a state file does not have
-    said = " ".join(caveats(read_conf(tmp_path), Snapshot.from_plain(case["state"]).cluster))
+    said = " ".join(read_conf(tmp_path).caveats(Snapshot.from_plain(case["state"]).cluster))
     defect = re.search(r"D\d+", case["name"])[0]
     assert (defect in re.findall(r"D\d+", said)) != case["name"].startswith(KEPT)
     assert "Hadoop would refuse" not in said
 
 
 def test_an_ordinary_cluster_has_none(tmp_path):
-    assert caveats(read(tmp_path), full_cluster()) == []
+    assert read(tmp_path).caveats(full_cluster()) == []
     timeout = "<defaultFairSharePreemptionTimeout>0</defaultFairSharePreemptionTimeout>"
     assert (
-        caveats(read_fair(tmp_path, timeout, {"yarn.scheduler.fair.preemption": "true"}), full_cluster())
-        == []
+        read_fair(tmp_path, timeout, {"yarn.scheduler.fair.preemption": "true"}).caveats(full_cluster()) == []
     )
 
 
@@ -49,7 +48,7 @@ def test_moving_is_named_only_while_there_is_a_reservation(tmp_path):
     prefix = "ordering-policy.priority-utilization.underutilized-preemption."
     conf = read(tmp_path, TWO | {prefix + "enabled": "true", prefix + "allow-move-reservation": "true"})
     cluster = full_cluster()
-    assert caveats(conf, cluster) == []
+    assert conf.caveats(cluster) == []
     cluster.put(Container("r", "waiter", "n", GIB, reserved=True))
-    [caveat] = caveats(conf, cluster)
+    [caveat] = conf.caveats(cluster)
     assert f"{C}{prefix}allow-move-reservation" in caveat

@@ -153,3 +153,21 @@ def test_what_is_assumed_for_a_lone_file_is_no_finding(tmp_path):
     report = check_conf(tmp_path / "capacity-scheduler.xml")
     assert report.findings == ()
     assert MONITOR in report.warnings[0]
+
+
+@pytest.mark.parametrize("text", ["giveway", "; remove the answer", "Hadoop would"])
+def test_an_operators_words_do_not_steer_a_finding(tmp_path, text):
+    finding = only(write(tmp_path, TWO | {"root.a.disable_preemption": text}))
+    assert (finding.kind, finding.remedy) == ("ignored", "write true or false")
+
+
+def test_a_place_is_kept_whatever_the_folder_is_called(tmp_path):
+    (folder := tmp_path / "a, line 7, b: c").mkdir()
+    finding = only(write(folder, TWO | {"root.a.state": "PAUSED"}))
+    assert (finding.file, finding.line) == (str(folder / "capacity-scheduler.xml"), 5)
+
+
+def test_an_unknown_environment_is_no_fault_of_the_configuration(tmp_path):
+    report = check_conf(write(tmp_path, site={P + "max_wait_before_kill": "${env.WAIT:-5000}"}))
+    assert report.findings == ()
+    assert "'env.WAIT' is unknown here" in report.warnings[0]

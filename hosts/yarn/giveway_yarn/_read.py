@@ -5,10 +5,10 @@ from pathlib import Path
 
 from giveway_yarn._capacity._keys import MONITOR
 from giveway_yarn._capacity._policy import read_capacity
-from giveway_yarn._conf import Conf
 from giveway_yarn._fair._keys import PREEMPTION
 from giveway_yarn._fair._policy import read_fair
 from giveway_yarn._files._properties import Properties
+from giveway_yarn._reading import Reading
 from giveway_yarn._sources import SCHEDULER, Sources, find_sources
 from giveway_yarn._wording import quoted
 
@@ -20,15 +20,7 @@ READERS = {CAPACITY: read_capacity, FAIR: read_fair}
 SWITCHES = {CAPACITY: MONITOR, FAIR: PREEMPTION}
 
 
-def read_conf(path: Path, overrides: Mapping[str, str] = {}) -> Conf:
-    """Read a ResourceManager's configuration: a folder with `yarn-site.xml`, or one file and those beside it.
-
-    `overrides` are Hadoop's keys, laid over the files, even over what is final; an empty text unsets one.
-    In an allocation file, `root.a.weight` is a queue's element, and a bare name is a top-level one.
-
-    Raises:
-        InputError: With the file, the line or key, and the cause.
-    """
+def read(path: Path, overrides: Mapping[str, str] = {}) -> Reading:
     sources, site = find_sources(path), Properties(overrides)
     if sources.site:
         site.lay(sources.site)
@@ -48,7 +40,6 @@ def _scheduler(sources: Sources, site: Properties) -> str:
         raise site.fault(SCHEDULER, f"{quoted(written)} is not supported; giveway reads {', '.join(READERS)}")
     if scheduler != written and sources.site:
         ours, theirs = (name.rpartition(".")[2] for name in (scheduler, written))
-        site.warn(
-            SCHEDULER, f"the cluster runs {quoted(theirs)}, but the answer is for the given file of {ours}"
-        )
+        problem = f"the cluster runs {quoted(theirs)}, but the answer is for the given file of {ours}"
+        site.note_ignored(SCHEDULER, problem, "name this file's scheduler here")
     return scheduler

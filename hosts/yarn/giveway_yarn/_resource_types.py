@@ -37,5 +37,6 @@ def minimum_allocation(properties: Properties, *, least: int) -> dict[str, int]:
             properties.tolerate(
                 key if key in properties else MAXIMUM_ALLOCATION[name],
                 f"the minimum allocation of {name}, {minimum[name]}, is above the maximum, {maximum[name]}",
+                "lower it, or raise the maximum",
             )
     return minimum

@@ -11,6 +11,7 @@ from giveway_yarn._units import AMOUNT, LARGEST, MIB, UNITS, Percent
 from giveway_yarn._wording import quoted
 
 MAX_WEIGHT = 10_000
+DECLARE_IT = "declare the type in yarn.resource-types; write units as Mi or Gi"
 
 _VECTOR = re.compile(r" *\[[\w.,=/% -]+\] *\n?", re.ASCII)
 
@@ -56,7 +57,7 @@ def read_maximum(properties: Properties, key: str, types: Mapping[str, str], *, 
     if _VECTOR.fullmatch(text):
         return _absolute(properties, key, text, types) or None
     if labelled and text.endswith("w"):
-        properties.warn(key, "a maximum cannot be a weight, so Hadoop ignores it")
+        properties.note_ignored(key, "a maximum cannot be a weight, so Hadoop ignores it")
         return None
     _refuse_percent_sign(properties, key, text)
     if labelled:
@@ -70,13 +71,17 @@ def read_maximum(properties: Properties, key: str, types: Mapping[str, str], *, 
 
 def _refuse_percent_sign(properties: Properties, key: str, text: str) -> None:
     if text.rstrip().endswith("%"):
-        raise properties.fault(key, f"{quoted(text)} is not a number; write a percentage without the % sign")
+        raise properties.fault(
+            key, f"{quoted(text)} is not a number", advice="write a percentage without the % sign"
+        )
 
 
 def _absolute(properties: Properties, key: str, text: str, types: Mapping[str, str]) -> Resource | None:
     """None if Hadoop does not take the vector for an absolute amount."""
     if "%" in text or text != text.strip(" "):
-        properties.warn(key, "in legacy queue mode, Hadoop ignores a vector with % in it or spaces around it")
+        properties.note_ignored(
+            key, "in legacy queue mode, Hadoop ignores a vector with % in it or spaces around it"
+        )
         return None
     amounts = {}
     for entry in filter(str.strip, text.strip("[] \n").strip().split(",")):
@@ -86,16 +91,17 @@ def _absolute(properties: Properties, key: str, text: str, types: Mapping[str, s
             raise properties.fault(key, f"{quoted(entry.strip())} needs a whole number right after the =")
         if parts and parts["unit"] == "w":
             raise properties.fault(
-                key, "weights in a vector are not supported in legacy queue mode; turn it off"
+                key, "weights in a vector are not supported in legacy queue mode", advice="turn it off"
             )
         if not parts or parts["unit"] not in UNITS or name.strip() not in types:
-            properties.warn(key, f"Hadoop drops {quoted(entry.strip())}, whose type or unit it does not know")
+            problem = f"Hadoop drops {quoted(entry.strip())}, whose type or unit it does not know"
+            properties.note_ignored(key, problem, DECLARE_IT)
         elif (amount := int(parts["digits"]) * UNITS[parts["unit"]] // MIB) > LARGEST:
             raise properties.fault(key, f"{quoted(entry.strip())} is too large")
         else:
             amounts[types[name.strip()]] = amount
     if not amounts.get("memory"):
         if any(amounts.values()):
-            properties.warn(key, "it has no memory, so Hadoop takes all of it as 0")
+            properties.note_ignored(key, "it has no memory, so Hadoop takes all of it as 0")
         return Resource()
     return Resource(amounts)

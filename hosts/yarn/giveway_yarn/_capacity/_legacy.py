@@ -12,6 +12,7 @@ from giveway_yarn._files._properties import Properties
 from giveway_yarn._units import Percent
 
 SUM_TOLERANCE = 0.0005
+FIT_THE_SUM = "change the children's capacities until they fit their parent"
 
 
 @attrs.define
@@ -88,7 +89,7 @@ class LegacyRules:
         total = sum((_amounts(child.share(label).minimum) for child in parent.children), Resource())
         if self._exceeds(total, own):
             cause = f"the children's capacities add up to more ({total}) than this ({own})"
-            raise self.properties.fault(parent.key("capacity", label), cause)
+            raise self.properties.fault(parent.key("capacity", label), cause, FIT_THE_SUM)
 
     def _check_percent_sum(self, parent: WrittenQueue, label: str, *, parent_is_percent: bool) -> None:
         total = 0.0
@@ -103,10 +104,10 @@ class LegacyRules:
         )
         if not whole and (not nothing or (strict and own > _f32(SUM_TOLERANCE))):
             cause = f"{subject} add up to {total * 100:.6g}, not 100"
-            raise self.properties.fault(parent.key("queues"), cause)
+            raise self.properties.fault(parent.key("queues"), cause, FIT_THE_SUM)
         if whole and strict and not own:
             cause = f"is 0, so {subject} must add up to 0, not 100"
-            raise self.properties.fault(parent.key("capacity", label), cause)
+            raise self.properties.fault(parent.key("capacity", label), cause, FIT_THE_SUM)
 
     def _exceeds(self, amounts: Resource, bound: Resource) -> bool:
         """Compare as Hadoop does while it has no nodes: mixed counts as equal. An empty bound is none."""

@@ -28,7 +28,7 @@ def warn_of_made_queues(properties: Properties, queues: Mapping[str, WrittenQueu
 def _check_room(properties: Properties, leaf: MadeQueue) -> None:
     if leaf.share("").minimum not in (Percent(0), {}):
         remark = "every created leaf gets this here; Hadoop gives 0 to those for which there is no room"
-        properties.warn(leaf.key("capacity"), remark)
+        properties.note_unmodelled(leaf.key("capacity"), remark)
 
 
 def _check_own_keys(properties: Properties, parent: WrittenQueue) -> None:
@@ -40,7 +40,9 @@ def _check_own_keys(properties: Properties, parent: WrittenQueue) -> None:
             "*",
             "leaf-queue-template",
         }:
-            properties.warn(key, "the answer ignores this and uses the template, as the queue is not listed")
+            properties.note_unmodelled(
+                key, "the answer ignores this and uses the template, as the queue is not listed"
+            )
 
 
 def _check_parent_template(properties: Properties, parent: WrittenQueue, leaf: MadeQueue) -> None:
@@ -51,4 +53,4 @@ def _check_parent_template(properties: Properties, parent: WrittenQueue, leaf: M
             remark = (
                 f"if Hadoop creates a parent below {parent.path}, the answer gives it a created leaf's {name}"
             )
-            properties.warn(key if key in properties else leafs, remark)
+            properties.note_unmodelled(key if key in properties else leafs, remark)

@@ -1,19 +1,23 @@
 """Turn a Capacity Scheduler's configuration into a policy for the `capacity` and `fifo` plugins."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from giveway import InputError
 from giveway_yarn._capacity import _keys as keys
+from giveway_yarn._capacity._caveats import CapacityCaveats
 from giveway_yarn._capacity._legacy import LegacyRules
 from giveway_yarn._capacity._made_queues import warn_of_made_queues
+from giveway_yarn._capacity._obstacles import capacity_obstacles
 from giveway_yarn._capacity._overrides import CapacityOverrides
 from giveway_yarn._capacity._refusals import warn_of_refusals
 from giveway_yarn._capacity._tables import QueueTables, read_leaf_limits
 from giveway_yarn._capacity._tree import PREFIX, queue_key, read_tree
-from giveway_yarn._conf import Conf
 from giveway_yarn._files._properties import Properties
 from giveway_yarn._files._property_file import read_property_file
+from giveway_yarn._files._xml import PUT_IT_THERE
+from giveway_yarn._reading import Reading
+from giveway_yarn._remarks import Place, Refusal
 from giveway_yarn._resource_types import RESOURCE_TYPES, minimum_allocation, read_types
 from giveway_yarn._sources import Sources
 from giveway_yarn._units import seconds
@@ -25,20 +29,20 @@ MEMORY_ONLY, DOMINANT = "DefaultResourceCalculator", "DominantResourceCalculator
 MAX_FACTOR = 1000  # the plugin's bound, checked here so that the fault has Hadoop's key
 
 
-def read_capacity(sources: Sources, properties: Properties) -> Conf:
+def read_capacity(sources: Sources, properties: Properties) -> Reading:
     """`properties` holds the site's files; the scheduler's own is laid over them here."""
     monitor_started = properties.flag(keys.MONITOR)
     own_file = sources.folder / "capacity-scheduler.xml"
     if sources.capacity or own_file.exists():
         properties.lay(sources.capacity or read_property_file(own_file))
     elif queue_key("root", "queues") not in properties:
-        raise InputError(
-            "cannot be read: there is no such file, and yarn-site.xml has no queues", str(own_file)
-        )
+        cause = "cannot be read: there is no such file, and yarn-site.xml has no queues"
+        raise Refusal(Place(own_file), cause, PUT_IT_THERE)
     legacy = properties.flag(LEGACY_MODE, True)
     monitor_enabled = properties.flag(keys.MONITOR)
     if monitor_enabled and not monitor_started:
-        properties.warn(keys.MONITOR, "this starts preemption only in yarn-site.xml, so nothing is preempted")
+        problem = "this starts preemption only in yarn-site.xml, so nothing is preempted"
+        properties.note_ignored(keys.MONITOR, problem, "move it to yarn-site.xml")
     monitor_runs = monitor_enabled and monitor_started
 
     types = read_types(properties)
@@ -67,7 +71,15 @@ def read_capacity(sources: Sources, properties: Properties) -> Conf:
         ),
     }
     keys_of = keys.CapacityKeys(properties, queues, monitor_runs)
-    return Conf(policy, properties.warnings, keys_of, CapacityOverrides(keys_of, types, legacy))
+    return Reading(
+        policy=policy,
+        remarks=properties.remarks,
+        properties=properties,
+        keys=keys_of,
+        override=CapacityOverrides(keys_of, types, legacy),
+        caveats=lambda cluster, tree: CapacityCaveats(policy, properties, cluster, tree).sentences(),
+        obstacles=partial(capacity_obstacles, policy, properties),
+    )
 
 
 def _capacity_settings(properties: Properties) -> dict[str, Any]:
@@ -94,16 +106,16 @@ def _compared_dimensions(properties: Properties, dimensions: Sequence[str]) -> l
     written = properties.text(keys.CALCULATOR, CALCULATORS + MEMORY_ONLY).strip()
     name = written.rpartition(".")[2]
     if name not in (MEMORY_ONLY, DOMINANT):
-        cause = f"{quoted(written)} is not supported; use {CALCULATORS}{MEMORY_ONLY} or {DOMINANT}"
-        raise properties.fault(keys.CALCULATOR, cause)
+        advice = f"use {CALCULATORS}{MEMORY_ONLY} or {DOMINANT}"
+        raise properties.fault(keys.CALCULATOR, f"{quoted(written)} is not supported", advice=advice)
     if written != CALCULATORS + name:
-        properties.tolerate(keys.CALCULATOR, f"the class's full name is {CALCULATORS}{name}")
+        cause = f"the class's full name is {CALCULATORS}{name}"
+        properties.tolerate(keys.CALCULATOR, cause, "write the full name")
     if name == DOMINANT:
         return list(dimensions)
     if len(dimensions) > 2:
-        properties.tolerate(
-            RESOURCE_TYPES, f"with a third resource type, {keys.CALCULATOR} must be {DOMINANT}"
-        )
+        cause = f"with a third resource type, {keys.CALCULATOR} must be {DOMINANT}"
+        properties.tolerate(RESOURCE_TYPES, cause, f"switch to the {DOMINANT}")
     return ["memory"]
 
 
@@ -113,7 +125,7 @@ def _optional_passes(properties: Properties) -> dict[str, Any]:
     if "queue_priority" in settings:
         settings["queue_priority_delay"] = seconds(max(0, properties.integer(keys.PRIORITY_DELAY, 60_000)))
         if properties.flag(keys.MOVE_RESERVATION):
-            properties.warn(
+            properties.note_unmodelled(
                 keys.MOVE_RESERVATION, "moving reservations is not supported, and the answer ignores it"
             )
     order = properties.text(keys.INTRA_QUEUE_ORDER, "userlimit_first")

@@ -10,6 +10,7 @@ from giveway_yarn._resource_types import maximum_allocation
 from giveway_yarn._wording import quoted
 
 MAPPINGS = PREFIX + "queue-mappings"
+GIVE_ACCESS = "add the label to that queue's accessible-node-labels, or take it out here"
 
 _WHOLE_ENTRY = re.compile(r"(memory-mb|vcores)=([0-9]{1,19})\b")
 
@@ -43,7 +44,8 @@ def _check_allocation(properties: Properties, queue: WrittenQueue) -> None:
         key = vector_key if vector_key in properties else f"{vector_key}-{suffix}"
         own = int(vector.get(entry, 0)) if key == vector_key else properties.integer(key, 0)
         if own > cluster[name]:
-            properties.tolerate(key, f"{own} is above the cluster's maximum allocation, {cluster[name]}")
+            cause = f"{own} is above the cluster's maximum allocation, {cluster[name]}"
+            properties.tolerate(key, cause, "lower it, or raise the maximum")
 
 
 def _check_access(properties: Properties, queue: WrittenQueue) -> None:
@@ -51,11 +53,11 @@ def _check_access(properties: Properties, queue: WrittenQueue) -> None:
         return
     own = _accessible(properties, queue)
     if beyond := _outside(own, _accessible(properties, queue.parent)):
-        properties.tolerate(queue.key(LABELS), f"{queue.parent.path} has no access to {beyond}")
+        properties.tolerate(queue.key(LABELS), f"{queue.parent.path} has no access to {beyond}", GIVE_ACCESS)
     key = queue.key("default-node-label-expression")
     wanted = {label.strip() for label in properties.text(key).split("&&")} - {""}
     if queue.runs_apps and (beyond := _outside(wanted, own)):
-        properties.tolerate(key, f"{queue.path} has no access to {beyond}")
+        properties.tolerate(key, f"{queue.path} has no access to {beyond}", GIVE_ACCESS)
 
 
 def _accessible(properties: Properties, queue: WrittenQueue) -> set[str]:
@@ -81,7 +83,8 @@ def _check_mappings(properties: Properties, queues: Mapping[str, WrittenQueue]) 
             continue
         first, *rest = parts[2].split(".")  # A target may start at any queue's short name.
         if "%" not in first and not any(_leads_to_a_leaf(queues, start, rest) for start in by_name[first]):
-            properties.tolerate(MAPPINGS, f"there is no leaf queue {quoted(parts[2])}")
+            cause = f"there is no leaf queue {quoted(parts[2])}"
+            properties.tolerate(MAPPINGS, cause, "declare that queue, or remove the mapping")
 
 
 def _leads_to_a_leaf(queues: Mapping[str, WrittenQueue], queue: WrittenQueue, names: Sequence[str]) -> bool:

@@ -160,10 +160,14 @@ class QueueTables:
         written = self.properties.text(key, "fifo").strip()
         if written in _APP_ORDERS:
             if self.properties.flag(size_based := f"{key}.fair.enable-size-based-weight"):
-                self.properties.warn(size_based, "this is not supported, and the answer ignores it")
+                self.properties.note_unmodelled(
+                    size_based, "this is not supported, and the answer ignores it"
+                )
             return _APP_ORDERS[written]
         if written in ("fifo-with-partitions", "fifo-for-pending-apps") or "." in written:
-            self.properties.warn(key, f"{quoted(written)} is not supported, and the answer takes it as fifo")
+            self.properties.note_unmodelled(
+                key, f"{quoted(written)} is not supported, and the answer takes it as fifo"
+            )
             return "fifo"
         raise self.properties.fault(key, f"a leaf queue takes fifo or fair, not {quoted(written)}")
 
@@ -175,11 +179,13 @@ class QueueTables:
         key = parent.key(ORDERING)
         written = self.properties.text(key, "utilization").strip()
         if "." in written:
-            self.properties.warn(key, f"{quoted(written)} is not supported, and the answer ignores it")
-        elif written not in _QUEUE_ORDERS:
-            self.properties.tolerate(
-                key, f"a parent takes {' or '.join(_QUEUE_ORDERS)}, not {quoted(written)}"
+            self.properties.note_unmodelled(
+                key, f"{quoted(written)} is not supported, and the answer ignores it"
             )
+        elif written not in _QUEUE_ORDERS:
+            orders = " or ".join(_QUEUE_ORDERS)
+            cause = f"a parent takes {orders}, not {quoted(written)}"
+            self.properties.tolerate(key, cause, f"write {orders}, or move it to the leaves")
 
 
 def _vector_options(queue: WrittenQueue) -> Table:

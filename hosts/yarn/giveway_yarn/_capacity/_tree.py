@@ -15,8 +15,8 @@ from giveway_yarn._capacity._templates import (
     v2_templates,
 )
 from giveway_yarn._capacity._vectors import read_vector_maximum, read_vector_minimum
-from giveway_yarn._conf import MAX_DEPTH
 from giveway_yarn._files._properties import Properties
+from giveway_yarn._reading import MAX_DEPTH
 from giveway_yarn._units import Percent
 from giveway_yarn._wording import quoted
 
@@ -119,7 +119,9 @@ def _read_children(properties: Properties, queue: WrittenQueue) -> None:
     queue.creates_leaves = any(properties.flag(queue.key(name)) for name in (AUTO_CREATE_V1, AUTO_CREATE_V2))
     queue.reservable = properties.flag(queue.key("reservable"))
     if queue.runs_apps and not queue.parent:
-        raise properties.fault(key, "is not set, so there are no queues")
+        raise properties.fault(
+            key, "is not set, so there are no queues", "list the top-level queues here, with commas"
+        )
     if queue.reservable and not queue.runs_apps:
         raise properties.fault(queue.key("reservable"), "only a leaf queue can be reservable")
 

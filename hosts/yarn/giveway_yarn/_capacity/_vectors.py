@@ -4,7 +4,15 @@ import re
 from collections.abc import Mapping
 
 from giveway import Resource
-from giveway_yarn._capacity._amounts import Maximum, Minimum, Vector, Weight, read_maximum, read_minimum
+from giveway_yarn._capacity._amounts import (
+    DECLARE_IT,
+    Maximum,
+    Minimum,
+    Vector,
+    Weight,
+    read_maximum,
+    read_minimum,
+)
 from giveway_yarn._files._properties import Properties
 from giveway_yarn._units import MIB, UNITS, Percent
 from giveway_yarn._wording import quoted
@@ -24,7 +32,7 @@ def read_vector_minimum(properties: Properties, key: str, types: Mapping[str, st
     if _UNIFORM.fullmatch(compact):
         return minimum
     cause = f"Hadoop cannot read {quoted(compact)}" if key in properties else "it is not set"
-    properties.warn(key, f"{cause}, so with legacy queue mode off the queue can run nothing there")
+    properties.note_ignored(key, f"{cause}, so with legacy queue mode off the queue can run nothing there")
     return None
 
 
@@ -41,7 +49,9 @@ def read_vector_maximum(
     if maximum is None:  # A written 100 is multiplied out, which can lose a unit.
         return Percent(100) if _ALL.fullmatch(compact) else None
     if maximum == Percent(0) or not _UNIFORM.fullmatch(compact):
-        properties.warn(key, f"with legacy queue mode off, Hadoop takes {quoted(compact)} for no maximum")
+        properties.note_ignored(
+            key, f"with legacy queue mode off, Hadoop takes {quoted(compact)} for no maximum"
+        )
         return None
     return maximum
 
@@ -51,7 +61,8 @@ def _vector(properties: Properties, key: str, types: Mapping[str, str]) -> Resou
     for entry in filter(None, properties.text(key).replace(" ", "").strip("[]\n").split(",")):
         name, _, written = entry.partition("=")
         if name not in types or not written:
-            properties.warn(key, f"Hadoop drops {quoted(entry)}, whose type or amount it does not know")
+            problem = f"Hadoop drops {quoted(entry)}, whose type or amount it does not know"
+            properties.note_ignored(key, problem, DECLARE_IT)
         else:
             parts[types[name]] = _part(properties, key, written)
     vector = Vector(parts)
@@ -65,8 +76,7 @@ def _part(properties: Properties, key: str, written: str) -> int | Percent | Wei
     if suffix in ("%", "w"):
         return Percent(number) if suffix == "%" else Weight(number)
     if suffix not in UNITS:
-        properties.warn(
-            key, f"Hadoop knows no unit {quoted(suffix)}, and reads {quoted(written)} as {int(number)}"
-        )
+        problem = f"Hadoop knows no unit {quoted(suffix)}, and reads {quoted(written)} as {int(number)}"
+        properties.note_ignored(key, problem, DECLARE_IT)
     amount = int(number) * UNITS.get(suffix, MIB) // MIB
     return int(properties.as_number(key, str(amount)))  # for its bound

@@ -1,13 +1,12 @@
 """What a check gives."""
 
-import re
 from typing import Literal
 
 import attrs
 
-Kind = Literal["refused", "ignored", "never acts"]
+from giveway_yarn._remarks import Place
 
-_PLACE = re.compile(r"(?P<file>.*?)(?:, line (?P<line>\d+))?(?:, (?P<key>(?(line).*|[^,/]*)))?", re.DOTALL)
+Kind = Literal["refused", "ignored", "never acts"]
 
 
 @attrs.frozen
@@ -37,9 +36,5 @@ class Report:
     error: str | None = None
 
 
-def found(kind: Kind, place: str, problem: str, remedy: str) -> Finding:
-    """`place` is as the readers write it: a file, then perhaps a line and a key."""
-    parts = _PLACE.fullmatch(place)
-    assert parts
-    line = int(parts["line"] or 0) or None
-    return Finding(kind, parts["file"], line, parts["key"] or "", problem, remedy)
+def found(kind: Kind, place: Place, problem: str, remedy: str) -> Finding:
+    return Finding(kind, str(place.file), place.line, place.key, problem, remedy)

@@ -10,9 +10,8 @@ from giveway_yarn._capacity._templates import AUTO_CREATE_V1, AUTO_CREATE_V2
 from giveway_yarn._capacity._tree import PREFIX, queue_key
 from giveway_yarn._check._finding import Finding, found
 from giveway_yarn._check._known_keys import CLOSED, OF_A_QUEUE, OF_THE_CLUSTER, TEMPLATES
-from giveway_yarn._check._reading import unexpanded
-from giveway_yarn._conf import MAX_DEPTH
 from giveway_yarn._files._properties import Properties
+from giveway_yarn._reading import MAX_DEPTH
 from giveway_yarn._wording import quoted
 
 MAX_KEY = 1000  # longer ones are not compared; the cost grows by the square
@@ -36,10 +35,10 @@ class IgnoredKeys:
 
     def findings(self) -> Iterator[Finding]:
         keys = [key for key in self._properties.below("") if len(key) <= MAX_KEY]
-        variables = {name for key in keys for name in _VARIABLE.findall(unexpanded(self._properties, key))}
+        variables = {name for key in keys for name in _VARIABLE.findall(self._properties.unexpanded(key))}
         for key in keys:
             if key not in variables and not _OF_THE_CLUSTER.match(key) and (fault := self._fault(key)):
-                yield found("ignored", self._properties.fault(key, "").place, *fault)
+                yield found("ignored", self._properties.place(key), *fault)
 
     def _declared(self, path: str) -> Iterator[str]:
         yield path
@@ -103,7 +102,7 @@ class IgnoredKeys:
 
     def _makes_queues(self, path: str) -> bool:
         switches = (queue_key(path, name) for name in (AUTO_CREATE_V1, AUTO_CREATE_V2, "reservable"))
-        return any(unexpanded(self._properties, key).strip().lower() not in ("", "false") for key in switches)
+        return any(self._properties.unexpanded(key).strip().lower() not in ("", "false") for key in switches)
 
     def _nearest(self, name: str, known: Iterable[str], likeness: float) -> str:
         by_lower_case = {other.lower(): other for other in known if "*" not in other}

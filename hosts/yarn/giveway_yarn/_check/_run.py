@@ -8,33 +8,41 @@ from typing import get_args
 from giveway import Cluster, InputError
 from giveway_yarn._check._finding import Finding, Kind, Report, found
 from giveway_yarn._check._ignored_keys import IgnoredKeys
-from giveway_yarn._check._never_capacity import capacity_obstacles
-from giveway_yarn._check._never_fair import fair_obstacles
-from giveway_yarn._check._reading import as_written
-from giveway_yarn._check._remarks import of_error, of_warning
-from giveway_yarn._conf import Conf
-from giveway_yarn._fair._keys import FairKeys
-from giveway_yarn._fair._values import AT_THE_TOP, IN_A_QUEUE
 from giveway_yarn._files._properties import Properties
 from giveway_yarn._files._property_file import read_property_file
-from giveway_yarn._read import read_conf
+from giveway_yarn._read import read
+from giveway_yarn._reading import Reading
+from giveway_yarn._remarks import Place, Refusal, Remark
 from giveway_yarn._sources import find_sources
+
+ANY_REMEDY = "correct it, or remove it to get the default"
 
 
 def check_conf(path: Path, cluster: Cluster | None = None) -> Report:
     """Check what `read_conf` reads. With a cluster, also check the settings against its nodes' sizes."""
     try:
-        conf = read_conf(path)
-        remarks = {warning: of_warning(warning) for warning in conf.warnings}
-        nodes = Cluster(cluster.nodes.values()) if cluster else None
-        ignored = IgnoredKeys(as_written(conf).properties).findings()
-        findings = [*filter(None, remarks.values()), *ignored]
-        findings += _never_acting(path, conf, nodes)
+        reading = read(path)
+        findings = [
+            *(_finding(remark.kind, remark) for remark in reading.remarks if remark.kind != "unmodelled"),
+            *IgnoredKeys(reading.properties).findings(),
+            *_never_acting(path, reading, Cluster(cluster.nodes.values()) if cluster else None),
+        ]
     except InputError as error:
         ignored = IgnoredKeys(_readable_properties(path)).findings()
-        return Report((of_error(error), *ignored), error=str(error))
+        return Report((_refused(error), *ignored), error=str(error))
     findings.sort(key=lambda finding: (get_args(Kind).index(finding.kind), finding.file, finding.line or 0))
-    return Report(tuple(findings), tuple(warning for warning, finding in remarks.items() if not finding))
+    return Report(tuple(findings), tuple(str(each) for each in reading.remarks if each.kind == "unmodelled"))
+
+
+def _finding(kind: Kind, remark: Remark) -> Finding:
+    return found(kind, remark.place, remark.problem, remark.advice or remark.remedy or ANY_REMEDY)
+
+
+def _refused(error: InputError) -> Finding:
+    """What is not a reader's refusal is the engine's."""
+    if isinstance(error, Refusal):
+        return _finding("refused", error.remark)
+    return found("refused", Place(error.place), error.cause, ANY_REMEDY)
 
 
 def _readable_properties(path: Path) -> Properties:
@@ -47,21 +55,9 @@ def _readable_properties(path: Path) -> Properties:
     return properties
 
 
-def _never_acting(path: Path, conf: Conf, cluster: Cluster | None) -> Iterator[Finding]:
-    is_fair = isinstance(as_written(conf), FairKeys)
-    for key, problem, remedy in fair_obstacles(conf) if is_fair else capacity_obstacles(conf, cluster):
-        yield found("never acts", _place(path, conf, key), problem, remedy)
-
-
-def _place(path: Path, conf: Conf, key: str) -> str:
-    """Where a property or an element is, or else where it belongs."""
-    written = as_written(conf)
-    if key in written.properties:
-        return written.properties.fault(key, "").place
-    if isinstance(written, FairKeys) and (key in AT_THE_TOP or key in IN_A_QUEUE):
-        root = written.allocations.queues["root"]
-        own = root.written.get(IN_A_QUEUE.get(key, "")) or written.allocations.defaults.get(
-            AT_THE_TOP.get(key, "")
-        )
-        return own.element.fault("").place if own else f"{root.element.path}, {key}"
-    return f"{path / 'yarn-site.xml' if path.is_dir() else path}, {key}"
+def _never_acting(path: Path, reading: Reading, cluster: Cluster | None) -> Iterator[Finding]:
+    """A property that is not written is placed where it belongs."""
+    properties, site = reading.properties, path / "yarn-site.xml" if path.is_dir() else path
+    for key, problem, remedy, place in reading.obstacles(cluster):
+        place = place or (properties.place(key) if key in properties else Place(site, key=key))
+        yield found("never acts", place, problem, remedy)

@@ -18,7 +18,10 @@ def read_minimum(element: Element, types: Mapping[str, str]) -> Amounts:
     amounts = read_amounts(element, types)
     nothing = dict.fromkeys(types.values(), 0)
     if isinstance(amounts, str) or "%" in element.text():
-        element.warn("Hadoop takes a percentage here for no minimum at all")
+        element.note_ignored(
+            "Hadoop takes a percentage here for no minimum at all",
+            "write an amount, such as 4096 mb, 4 vcores",
+        )
         return nothing
     return {**nothing, **amounts}
 
@@ -32,7 +35,9 @@ def read_maximum(element: Element, types: Mapping[str, str]) -> Amounts:
     if "%" in text:
         return {**dict.fromkeys(types.values(), "100%"), **amounts}
     if "vcores" not in amounts:
-        element.warn("it leaves out vcores, so Hadoop allows none beyond the minimum; add vcores=NUMBER")
+        element.note_ignored(
+            "it leaves out vcores, so Hadoop allows none beyond the minimum", advice="add vcores=NUMBER"
+        )
     return {"vcores": 0, **amounts}
 
 
@@ -59,7 +64,7 @@ def _memory_and_vcores(element: Element, text: str) -> Amounts:
     if any(map(str.isalpha, rest)):
         raise _not_an_amount(element)
     if any(map(str.isdigit, rest)):
-        element.warn(f"Hadoop reads this as {int(memory[1])} mb, {int(vcores[1])} vcores")
+        element.note_ignored(f"Hadoop reads this as {int(memory[1])} mb, {int(vcores[1])} vcores")
     if max(int(memory[1]), int(vcores[1])) >= 2**31:
         element.tolerate("so large an amount has to be written as memory-mb=NUMBER, vcores=NUMBER")
     return {"memory": int(memory[1]), "vcores": int(vcores[1])}
@@ -93,7 +98,7 @@ def _before(unit: str, element: Element, text: str) -> re.Match[str]:
 
 
 def _not_an_amount(element: Element) -> InputError:
-    return element.fault(f"{quoted(element.text())} is not an amount; {_SPELLINGS}")
+    return element.fault(f"{quoted(element.text())} is not an amount", advice=_SPELLINGS)
 
 
 def _percent(number: re.Match[str]) -> str:

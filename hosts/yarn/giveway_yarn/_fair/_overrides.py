@@ -10,6 +10,7 @@ from giveway_yarn._fair._tree import QUEUE_TAGS
 from giveway_yarn._fair._values import AT_THE_TOP, ELEMENTS, IN_A_QUEUE
 from giveway_yarn._files._elements import Element
 from giveway_yarn._files._properties import Properties
+from giveway_yarn._remarks import Place
 from giveway_yarn._spelling import Override, Value, spell, spell_amounts
 
 _TIMEOUTS = ("fair_timeout", "min_timeout")
@@ -24,7 +25,7 @@ def lay_over(top: Element, site: Properties) -> None:
         if tag not in settings or (path and path.split(".")[0] != "root"):
             continue
         site.mark_read(key)
-        new = Element(f"--set {key}", 0, tag, top.warnings, chunks=[text])
+        new = Element(Place.of_override(key), tag, top.remarks, chunks=[text])
         holders = _declarations(top, path, new) if path else [top]
         for holder in holders:
             holder.children = [old for old in holder.children if settings.get(old.tag) != settings[tag]]
@@ -41,7 +42,7 @@ def _declarations(top: Element, path: str, override: Element) -> list[Element]:
     found = [top]
     for name in path.split("."):
         if not _named(found, name):
-            override.warn(f"the file does not declare {path}, so this adds it")
+            override.note_ignored(f"the file does not declare {path}, so this adds it")
             found[-1].children.append(
                 attrs.evolve(override, tag="queue", attributes={"name": name}, children=[], chunks=[])
             )

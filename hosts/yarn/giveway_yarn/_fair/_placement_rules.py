@@ -1,6 +1,6 @@
 """Faults in `queuePlacementPolicy`. The state names each app's queue, so each is only a warning."""
 
-from giveway_yarn._files._elements import Element
+from giveway_yarn._files._elements import FILL_IT, Element
 from giveway_yarn._wording import quoted
 
 NESTED = "nestedUserQueue"
@@ -10,7 +10,7 @@ KNOWN = (*CREATING, "reject", "specified", "secondaryGroupExistingQueue")
 
 def check_placement_rules(policy: Element) -> None:
     if not policy.chunks and not policy.children:
-        policy.tolerate("the element is empty")
+        policy.tolerate("the element is empty", FILL_IT)
     rules = _rules_in(policy)
     for rule in rules:
         parents = _rules_in(rule)[-1:] if _name(rule) == NESTED else []
@@ -26,10 +26,16 @@ def check_placement_rules(policy: Element) -> None:
             return
         final = all(map(_is_final, (rule, *parents)))
         if final and rule is not rules[-1]:
-            rule.tolerate("this rule settles every app, so those after it can never be reached")
+            rule.tolerate(
+                "this rule settles every app, so those after it can never be reached",
+                'move this rule to the end, or give it create="false"',
+            )
             return
         if not final and rule is rules[-1]:
-            rule.tolerate("the last rule must settle every app, and this one may not")
+            rule.tolerate(
+                "the last rule must settle every app, and this one may not",
+                "end with the rule default or reject",
+            )
 
 
 def _rules_in(element: Element) -> list[Element]:

@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from giveway_yarn._conf import Conf
 from giveway_yarn._fair import _keys as keys
+from giveway_yarn._fair._caveats import FairCaveats
+from giveway_yarn._fair._obstacles import fair_obstacles
 from giveway_yarn._fair._overrides import FairOverrides, lay_over
 from giveway_yarn._fair._site import kill_wait, site_settings
 from giveway_yarn._fair._tree import Allocations
 from giveway_yarn._fair._values import Written
 from giveway_yarn._files._elements import read_allocations
 from giveway_yarn._files._properties import Properties
+from giveway_yarn._reading import Reading
 from giveway_yarn._resource_types import minimum_allocation, read_types
 from giveway_yarn._sources import Sources
 from giveway_yarn._units import seconds
@@ -43,7 +45,7 @@ OF_THE_ENGINE = ("guarantee", "limit", "weight", "preemptable")
 Tables = dict[str, dict[str, Any]]
 
 
-def read_fair(sources: Sources, site: Properties) -> Conf:
+def read_fair(sources: Sources, site: Properties) -> Reading:
     types = read_types(site)
     minimum_allocation(site, least=0)  # for its refusals
     top = read_allocations(sources.allocations or _allocation_file(sources.folder, site))
@@ -64,9 +66,16 @@ def read_fair(sources: Sources, site: Properties) -> Conf:
         "plugins": {"fair": copy.deepcopy(fair)},
         "queues": tables,
     }
-    warnings = tuple(dict.fromkeys([*site.warnings, *top.warnings]))
     keys_of = keys.FairKeys(site, allocations)
-    return Conf(policy, warnings, keys_of, FairOverrides(keys_of, types, fair["cool_down"]))
+    return Reading(
+        policy=policy,
+        remarks=tuple(dict.fromkeys([*site.remarks, *top.remarks])),
+        properties=site,
+        keys=keys_of,
+        override=FairOverrides(keys_of, types, fair["cool_down"]),
+        caveats=lambda cluster, tree: FairCaveats(policy, cluster, tree).sentences(),
+        obstacles=lambda cluster: fair_obstacles(policy, allocations),
+    )
 
 
 def _allocation_file(folder: Path, site: Properties) -> Path:
@@ -74,7 +83,9 @@ def _allocation_file(folder: Path, site: Properties) -> Path:
     name = PurePosixPath(site.text(keys.ALLOCATION_FILE, OWN_FILE).strip()).name
     if name == OWN_FILE or any(path.name == name for path in folder.glob("*")):
         return folder / name
-    site.warn(keys.ALLOCATION_FILE, f"the folder has no {quoted(name)}, so {OWN_FILE} is read in its place")
+    site.note_unmodelled(
+        keys.ALLOCATION_FILE, f"the folder has no {quoted(name)}, so {OWN_FILE} is read in its place"
+    )
     return folder / OWN_FILE
 
 
@@ -92,10 +103,8 @@ def _queue_tables(allocations: Allocations, default_limit: Mapping[str, Any]) ->
             tables[path]["fair"] = values
         if queue.is_parent:
             tables[f"{path}.*"] = {"limit": child_limit} if child_limit else dict(default_limit)
-            if path == "root":
-                tables["root.**"] = dict(
-                    default_limit
-                )  # Hadoop also makes the parents that an app's queue needs
+            if path == "root":  # Hadoop also makes the parents that an app's queue needs
+                tables["root.**"] = dict(default_limit)
     return tables
 
 
@@ -105,7 +114,8 @@ def _add_master_switches(tables: Tables, site: Properties) -> None:
     for path in site.below(prefix):
         parent, _, name = path.rpartition(".")
         if f"{parent}.*" not in tables or f"{path}.*" in tables or name in ("", "*"):
-            site.warn(prefix + path, "this is not the full name of a leaf, so it has no effect")
+            problem = "this is not the full name of a leaf, so it has no effect"
+            site.note_ignored(prefix + path, problem, "end the key with a leaf's full name, from root")
             continue
         allowed = site.flag(prefix + path, site.flag(keys.MASTER_PREEMPTION, True))
         table = tables.setdefault(path, dict(tables[f"{parent}.*"]))

@@ -78,5 +78,5 @@ def _increment(site: Properties, key: str, dimension: str) -> int:
     if dimension != "memory" or not parts or not parts["unit"]:
         return site.integer(key, 0, least=0)
     if parts["unit"] not in UNITS:
-        raise site.fault(key, f"{quoted(parts['unit'])} is not a unit; write Mi or Gi, for example")
+        raise site.fault(key, f"{quoted(parts['unit'])} is not a unit", advice="write Mi or Gi, for example")
     return int(parts["digits"]) * UNITS[parts["unit"]] // MIB

@@ -1,14 +1,16 @@
 """What an allocation file declares: defaults, users, and the queues that Hadoop creates from it."""
 
+import difflib
+import functools
 from collections.abc import Mapping, Sequence
 
 import attrs
 
-from giveway_yarn._conf import MAX_DEPTH
 from giveway_yarn._fair._amounts import read_amounts
 from giveway_yarn._fair._placement_rules import check_placement_rules
 from giveway_yarn._fair._values import AT_THE_TOP, IN_A_QUEUE, OLD_DEFAULT_TIMEOUT, Written, read_value
-from giveway_yarn._files._elements import Element
+from giveway_yarn._files._elements import FILL_IT, Element
+from giveway_yarn._reading import MAX_DEPTH
 from giveway_yarn._wording import quoted
 
 QUEUE_TAGS = ("queue", "pool")
@@ -42,7 +44,10 @@ class Allocations:
         for element in sorted(top.children, key=lambda element: element.tag != OLD_DEFAULT_TIMEOUT):
             self._read_top_level(element)
         if (policy := self.defaults.get("policy")) and policy.value == "fifo":
-            raise policy.element.fault("fifo is for leaves only, so it cannot be the default")
+            raise policy.element.fault(
+                "fifo is for leaves only, so it cannot be the default",
+                "write fair or drf, and set fifo in the leaves",
+            )
         self._read_queues([element for element in top.children if element.tag in QUEUE_TAGS])
         self._drop_vanishing_queues()
 
@@ -56,7 +61,7 @@ class Allocations:
         elif element.tag in OTHERS_AT_THE_TOP:
             _check_not_empty(element)
         elif element.tag not in QUEUE_TAGS:
-            element.skip()
+            _skip(element)
 
     def _read_user(self, user: Element) -> None:
         for element in user.children:
@@ -64,7 +69,7 @@ class Allocations:
                 limit = read_value("max_apps", element, self._types)
                 self.user_limits[user.attributes.get("name", "")] = limit.value
             else:
-                element.skip()
+                _skip(element)
 
     def _read_queues(self, top_level: Sequence[Element]) -> None:
         for element in top_level:
@@ -73,7 +78,7 @@ class Allocations:
             elif len(top_level) == 1:
                 self._read_queue("root", element)
             else:
-                raise element.fault("root cannot stand beside other queues; move them into it")
+                raise element.fault("root cannot stand beside other queues", advice="move them into it")
 
     def _read_queue(self, path: str, declaration: Element) -> None:
         if path.count(".") > MAX_DEPTH:
@@ -85,7 +90,7 @@ class Allocations:
         queue.is_parent |= is_parent
         for element in declaration.children:
             if is_parent and element.tag in ("maxAMShare", "reservation"):
-                element.tolerate(f"this is not for a parent, and {path} is one")
+                element.tolerate(f"this is not for a parent, and {path} is one", "move it to the leaves")
             elif element.tag in QUEUE_TAGS:
                 self._read_queue(f"{path}.{_name(element)}", element)
             elif setting := IN_A_QUEUE.get(element.tag):
@@ -99,22 +104,28 @@ class Allocations:
             elif element.tag in OTHERS_IN_A_QUEUE:
                 _check_not_empty(element)
             else:
-                element.skip()
+                _skip(element)
 
     def _drop_vanishing_queues(self) -> None:
         for path, queue in list(self.queues.items())[1:]:
             parent = path.rpartition(".")[0]
             if parent not in self.queues:
                 del self.queues[path]
-            elif cause := self._why_it_vanishes(queue, self.queues[parent]):
-                queue.element.warn(f"Hadoop leaves out {path} and all below it, because {cause}")
+            elif clash := self._clash_of_policies(queue, self.queues[parent]):
+                cause, remedy = clash
+                queue.element.note_ignored(
+                    f"Hadoop leaves out {path} and all below it, because {cause}", remedy
+                )
                 del self.queues[path]
 
-    def _why_it_vanishes(self, queue: FairQueue, parent: FairQueue) -> str:
+    def _clash_of_policies(self, queue: FairQueue, parent: FairQueue) -> tuple[str, str] | None:
+        """The cause and the remedy."""
         own, above = self._policy(queue), self._policy(parent)
         if above == "fifo" or (own == "fifo" and queue.is_parent):
-            return "a parent's policy cannot be fifo"
-        return "drf cannot stand below fair" if (above, own) == ("fair", "drf") else ""
+            return "a parent's policy cannot be fifo", "give the parent the schedulingPolicy fair or drf"
+        if (above, own) == ("fair", "drf"):
+            return "drf cannot stand below fair", "give every queue above it the schedulingPolicy drf"
+        return None
 
     def _policy(self, queue: FairQueue) -> str:
         written = queue.written.get("policy") or self.defaults.get("policy")
@@ -126,7 +137,7 @@ def _name(queue: Element) -> str:
     if not name:
         raise queue.fault("needs a name")
     if "." in name:
-        raise queue.fault(f"the name {quoted(name)} has a dot; nest one queue in another instead")
+        raise queue.fault(f"the name {quoted(name)} has a dot", advice="nest one queue in another instead")
     if name == "*":
         raise queue.fault("the name '*' is not supported")
     return name
@@ -134,4 +145,21 @@ def _name(queue: Element) -> str:
 
 def _check_not_empty(element: Element) -> None:
     if not element.chunks:
-        element.tolerate("the element is empty")
+        element.tolerate("the element is empty", FILL_IT)
+
+
+def _skip(element: Element) -> None:
+    element.note_ignored("Hadoop knows no such element here, and ignores it", _remedy_for(element.tag[:120]))
+
+
+@functools.lru_cache  # a file may repeat a tag thousands of times
+def _remedy_for(tag: str) -> str:
+    in_a_queue = [*IN_A_QUEUE, *OTHERS_IN_A_QUEUE, "maxContainerAllocation", "reservation", "queue"]
+    at_the_top = [*AT_THE_TOP, *OTHERS_AT_THE_TOP, "user", "queuePlacementPolicy"]
+    if tag in in_a_queue:
+        return "move it into a <queue>"
+    if tag in at_the_top:
+        return "move it right under <allocations>"
+    known = {name.lower(): name for name in in_a_queue + at_the_top}
+    matches = difflib.get_close_matches(tag.lower(), known, n=1, cutoff=0.85)
+    return f"write <{known[matches[0]]}>" if matches else "remove it"

@@ -60,14 +60,16 @@ def read_value(setting: str, element: Element, types: Mapping[str, str]) -> Writ
 
 def _weight(element: Element) -> float:
     if (weight := element.number()) < 0:
-        element.warn("a negative weight counts as 0")
+        element.note_ignored("a negative weight counts as 0")
     return max(0, weight)
 
 
 def _allowed(element: Element) -> bool:
     text = element.text()
     if text.lower() not in ("true", "false"):
-        element.warn(f"{quoted(text)} is neither true nor false, and Hadoop takes it for false")
+        element.note_ignored(
+            f"{quoted(text)} is neither true nor false, and Hadoop takes it for false", "write true or false"
+        )
     return text.lower() == "true"
 
 
@@ -84,7 +86,7 @@ def _apps(element: Element) -> int:
 
 def _timeout(element: Element) -> int:
     if (seconds := element.integer(bits=64)) < 0:
-        element.warn("to Hadoop a negative timeout has always run out; for never, set none")
+        element.note_ignored("to Hadoop a negative timeout has always run out", advice="for never, set none")
     return max(0, seconds)
 
 

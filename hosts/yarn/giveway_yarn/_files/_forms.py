@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from giveway import InputError
 from giveway_yarn._files._property_file import Property, PropertyFile
+from giveway_yarn._remarks import Place, Refusal
 
 SITE, CAPACITY, TYPES = "yarn-site", "capacity-scheduler", "resource-types"
 UNNAMED = ""  # the form does not say which of Hadoop's files it stands for
@@ -21,15 +21,17 @@ def read_json(path: Path, content: bytes) -> dict[str, PropertyFile]:
     try:
         data = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid JSON: {error}", str(path)) from None
+        raise Refusal(Place(path), f"not valid JSON: {error}") from None
     files = {}
     for name, pairs, final in _sections(path, data):
         if name in files:
-            raise InputError(f"it has {name} more than once; keep the version that is in force", str(path))
+            raise Refusal(
+                Place(path), f"it has {name} more than once", advice="keep the version that is in force"
+            )
         if name in (SITE, CAPACITY, TYPES, UNNAMED):
             files[name] = PropertyFile(path, [_property(path, key, value, final) for key, value in pairs])
     if not files:
-        raise InputError(f"it has neither {SITE} nor {CAPACITY}", str(path))
+        raise Refusal(Place(path), f"it has neither {SITE} nor {CAPACITY}")
     return files
 
 
@@ -38,17 +40,17 @@ def read_pairs(path: Path, content: bytes) -> PropertyFile:
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError("it is not XML, JSON or KEY=VALUE lines in UTF-8", str(path)) from None
+        raise Refusal(Place(path), "it is not XML, JSON or KEY=VALUE lines in UTF-8") from None
     found = []
     for number, line in enumerate(text.splitlines(), 1):
         if line.lstrip().startswith(("#", "!")) or not line.strip():
             continue
         if not (pair := _PAIR.fullmatch(line)):
-            cause = "expected KEY=VALUE, as the file is neither XML nor JSON; begin a comment with #"
-            raise InputError(cause, f"{path}, line {number}")
+            cause = "expected KEY=VALUE, as the file is neither XML nor JSON"
+            raise Refusal(Place(path, number), cause, advice="begin a comment with #")
         found.append(Property(path, number, pair[1], pair[2]))
     if not found:
-        raise InputError("it has no properties", str(path))
+        raise Refusal(Place(path), "it has no properties")
     return PropertyFile(path, found)
 
 
@@ -60,7 +62,7 @@ def _sections(path: Path, data: object) -> Iterator[tuple[str, list[tuple[Any, A
             for section in sections:
                 yield _section(path, section)
         case _:
-            raise InputError(f"expected {_FORMS}", str(path))
+            raise Refusal(Place(path), f"expected {_FORMS}")
 
 
 def _section(path: Path, section: object) -> tuple[str, list[tuple[Any, Any]], dict[str, Any]]:
@@ -74,11 +76,11 @@ def _section(path: Path, section: object) -> tuple[str, list[tuple[Any, Any]], d
             return name, list(values.items()), {}
         case {"Classification": str(name)}:
             return name, [], {}
-    raise InputError(f"an entry lacks its type or its properties; expected {_FORMS}", str(path))
+    raise Refusal(Place(path), f"an entry lacks its type or its properties; expected {_FORMS}")
 
 
 def _property(path: Path, key: object, value: object, final: dict[str, Any]) -> Property:
     if not isinstance(key, str) or isinstance(value, dict | list):
-        raise InputError(f"the property {key!r:.120} needs a name and a value that are text", str(path))
+        raise Refusal(Place(path), f"the property {key!r:.120} needs a name and a value that are text")
     text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
     return Property(path, 0, key.strip(), text, final.get(key) == "true")

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from giveway import InputError
 from giveway_yarn._files._property_file import Property, PropertyFile
+from giveway_yarn._remarks import Place, Refusal, Remark
 from giveway_yarn._units import FLOAT, LARGEST
 from giveway_yarn._wording import quoted
 
@@ -19,7 +19,7 @@ _INTEGER = re.compile(r"[-+]?\d{1,19}|(-?0[xX][0-9a-fA-F]{1,16})", re.ASCII)
 
 
 class Properties:
-    """The properties of the files loaded so far, and the warnings that reading them has raised."""
+    """The properties of the files loaded so far, and the remarks that reading them has raised."""
 
     def __init__(self, overrides: Mapping[str, str] = {}) -> None:
         self.overrides = dict(overrides)
@@ -28,7 +28,7 @@ class Properties:
         self._unread = dict.fromkeys(overrides)
         self._sorted_keys: list[str] = []
         self._last_file = Path()
-        self._warnings: dict[str, None] = {}
+        self._remarks: dict[Remark, None] = {}
 
     def lay(self, file: PropertyFile) -> None:
         """Lay a file over the earlier ones."""
@@ -44,7 +44,7 @@ class Properties:
         """Give a key the value that a missing file most likely has, and say so."""
         self.lay(PropertyFile(path, [Property(path, 0, key, text)]))
         if key not in self.overrides:
-            self.warn(
+            self.note_unmodelled(
                 key, f"{cause}, so this is taken to be {text}, and the rest of that file as its defaults"
             )
 
@@ -89,7 +89,8 @@ class Properties:
         if (written := self.switch(key)) is not None:
             return written
         if key in self:
-            self.warn(key, f"{quoted(self.text(key))} is neither true nor false, so Hadoop ignores it")
+            problem = f"{quoted(self.text(key))} is neither true nor false, so Hadoop ignores it"
+            self.note_ignored(key, problem, "write true or false")
         return default
 
     def integer(self, key: str, default: int, *, least: int = -LARGEST) -> int:
@@ -113,21 +114,33 @@ class Properties:
         self._check_range(key, value, least, most)
         return value
 
-    def fault(self, key: str, cause: str) -> InputError:
-        return InputError(cause, self._place(key))
+    def unexpanded(self, key: str) -> str:
+        """A value with its variables in it. A cycle among them is no fault until the key is used."""
+        return self._set[key].value if key in self else ""
 
-    def warn(self, key: str, remark: str) -> None:
-        self._warnings[f"{self._place(key)}: {remark}."] = None
+    def place(self, key: str) -> Place:
+        if key in self.overrides:
+            return Place.of_override(key)
+        entry = self._set.get(key) or Property(self._last_file, 0)
+        return Place(entry.path, entry.line or None, key)
 
-    def tolerate(self, key: str, cause: str) -> None:
-        """Note a fault that stops a ResourceManager, but leaves no doubt about the answer."""
-        self.warn(key, f"Hadoop would refuse to start: {cause}")
+    def fault(self, key: str, cause: str, remedy: str = "", *, advice: str = "") -> Refusal:
+        return Refusal(self.place(key), cause, remedy, advice)
+
+    def tolerate(self, key: str, cause: str, remedy: str = "") -> None:
+        self._remarks[Remark.tolerated(self.place(key), cause, remedy)] = None
+
+    def note_ignored(self, key: str, problem: str, remedy: str = "") -> None:
+        self._remarks[Remark("ignored", self.place(key), problem, remedy)] = None
+
+    def note_unmodelled(self, key: str, problem: str) -> None:
+        self._remarks[Remark("unmodelled", self.place(key), problem)] = None
 
     @property
-    def warnings(self) -> tuple[str, ...]:
+    def remarks(self) -> tuple[Remark, ...]:
         """Ask last: they include the overrides that nothing has read."""
         unread = "nothing reads this key in this configuration, so it changes nothing"
-        return (*self._warnings, *(f"{self._place(key)}: {unread}." for key in self._unread))
+        return (*self._remarks, *(Remark("ignored", self.place(key), unread) for key in self._unread))
 
     def _variable(self, key: str, name: str) -> str | None:
         """The daemon's environment is unknown, so only an override or a default can stand for it."""
@@ -136,22 +149,17 @@ class Properties:
         if name in self:
             return self._set[name].value
         if with_default:
-            self.warn(
+            self.note_unmodelled(
                 key, f"{quoted(name)} is unknown here, so its default {quoted(with_default[2])} is used"
             )
             return with_default[2]
         return None
 
-    def _place(self, key: str) -> str:
-        if key in self.overrides:
-            return f"--set {key}"
-        entry = self._set.get(key) or Property(self._last_file, 0)
-        return f"{entry.path}, line {entry.line}, {key}" if entry.line else f"{entry.path}, {key}"
-
-    def _not_a(self, kind: str, key: str, text: str) -> InputError:
+    def _not_a(self, kind: str, key: str, text: str) -> Refusal:
         if variable := _VARIABLE.search(text):
-            return self.fault(key, f"needs a {kind}, but no file sets the variable {quoted(variable[1])}")
-        return self.fault(key, f"{quoted(text)} is not a {kind}")
+            cause = f"needs a {kind}, but no file sets the variable {quoted(variable[1])}"
+            return self.fault(key, cause, "set the variable, or write its value here")
+        return self.fault(key, f"{quoted(text)} is not a {kind}", "write a plain number")
 
     def _check_range(self, key: str, value: float, least: float, most: float) -> None:
         if value < least:

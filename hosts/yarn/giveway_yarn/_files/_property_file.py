@@ -7,7 +7,7 @@ from xml.sax.xmlreader import AttributesImpl
 import attrs
 
 from giveway import InputError
-from giveway_yarn._files._xml import XmlReader
+from giveway_yarn._files._xml import PUT_IT_THERE, XmlReader
 
 MAX_INCLUDES = 32
 
@@ -77,7 +77,7 @@ class _Collector(XmlReader):
         name = href.removeprefix("./").removeprefix(f"{folder.absolute()}/")
         if not name or any(sign in name for sign in "/\\:"):
             raise self.fault(
-                f"{subject} is not followed; put the file in this folder and give its name alone"
+                f"{subject} is not followed", advice="put the file in this folder and give its name alone"
             )
         if name in self._opened:
             raise self.fault(f"{subject} would read that file a second time")
@@ -87,7 +87,7 @@ class _Collector(XmlReader):
         if os.path.isfile(folder / name):
             _Collector(folder / name, self._found, self._opened).read()
         else:
-            self._missing = self.fault(f"{subject} finds no such file in this folder")
+            self._missing = self.fault(f"{subject} finds no such file in this folder", PUT_IT_THERE)
 
     def _fill(self, field: str, text: str) -> None:
         if field == "name" and text:

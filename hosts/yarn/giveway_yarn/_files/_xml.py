@@ -9,8 +9,10 @@ import defusedxml.sax
 from defusedxml import DTDForbidden, EntitiesForbidden, ExternalReferenceForbidden
 
 from giveway import InputError
+from giveway_yarn._remarks import Place, Refusal
 
 MAX_MIB = 16
+PUT_IT_THERE = "put the file there, readable"
 
 
 class XmlReader(ContentHandler):
@@ -25,24 +27,32 @@ class XmlReader(ContentHandler):
         try:
             defusedxml.sax.parse(io.BytesIO(content), self, forbid_dtd=forbid_doctype)
         except SAXParseException as error:
-            raise self.fault(f"not well-formed XML: {error.getMessage()}") from None
+            raise self.fault(
+                f"not well-formed XML: {error.getMessage()}", "mend the XML at this line"
+            ) from None
         except DTDForbidden:
-            raise self.fault("Hadoop allows no DOCTYPE in this file; remove it") from None
+            raise self.fault("Hadoop allows no DOCTYPE in this file", advice="remove it") from None
         except EntitiesForbidden as error:
-            raise self.fault(f"the entity {error.name!r} is not supported; write its text out") from None
+            raise self.fault(
+                f"the entity {error.name!r} is not supported", advice="write its text out"
+            ) from None
         except ExternalReferenceForbidden as error:
-            raise self.fault(f"the reference to {error.sysid!r} is not supported; remove it") from None
+            raise self.fault(
+                f"the reference to {error.sysid!r} is not supported", advice="remove it"
+            ) from None
         except InputError:
             raise
         except (LookupError, ValueError) as error:
-            raise self.fault(f"cannot read the declared encoding ({error}); save it as UTF-8") from None
+            raise self.fault(
+                f"cannot read the declared encoding ({error})", advice="save it as UTF-8"
+            ) from None
 
     @property
     def line(self) -> int:
         return self._locator.getLineNumber() or 1  # type: ignore[attr-defined]
 
-    def fault(self, cause: str) -> InputError:
-        return InputError(cause, f"{self.path}, line {self.line}")
+    def fault(self, cause: str, remedy: str = "", *, advice: str = "") -> Refusal:
+        return Refusal(Place(self.path, self.line), cause, remedy, advice)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -50,7 +60,7 @@ def read_bytes(path: Path) -> bytes:
         with path.open("rb") as file:
             content = file.read((MAX_MIB << 20) + 1)
     except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", str(path)) from None
+        raise Refusal(Place(path), f"cannot be read: {error.strerror}", PUT_IT_THERE) from None
     if len(content) > MAX_MIB << 20:
-        raise InputError(f"larger than the limit of {MAX_MIB} MiB", str(path))
+        raise Refusal(Place(path), f"larger than the limit of {MAX_MIB} MiB")
     return content

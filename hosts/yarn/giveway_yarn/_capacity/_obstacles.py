@@ -1,7 +1,8 @@
 """Settings under which the Capacity Scheduler's preemption, or one pass of it, can never act."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import attrs
 
@@ -9,9 +10,9 @@ from giveway import Cluster, Engine, Node, Resource
 from giveway.plugin import QueueTree
 from giveway_yarn._capacity import _keys as keys
 from giveway_yarn._capacity._tree import queue_key
-from giveway_yarn._check._reading import Obstacle, as_written, unexpanded
-from giveway_yarn._conf import Conf
 from giveway_yarn._fair._keys import PREEMPTION as FAIR_SWITCH
+from giveway_yarn._files._properties import Properties
+from giveway_yarn._reading import Obstacle
 from giveway_yarn._resource_types import RESOURCE_TYPES
 from giveway_yarn._wording import some
 
@@ -20,9 +21,11 @@ POLICY = "org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.Proport
 INTERVAL = keys.PREEMPTION + "monitoring_interval"
 PLENTY = 10**9
 
+Policy = Mapping[str, Any]
 
-def capacity_obstacles(conf: Conf, cluster: Cluster | None) -> Iterator[Obstacle]:
-    properties, settings = as_written(conf).properties, conf.policy["plugins"]["capacity"]
+
+def capacity_obstacles(policy: Policy, properties: Properties, cluster: Cluster | None) -> Iterator[Obstacle]:
+    settings = policy["plugins"]["capacity"]
     if not properties.switch(keys.MONITOR):
         aside = f", and {FAIR_SWITCH} is only for the Fair Scheduler" if FAIR_SWITCH in properties else ""
         yield Obstacle(keys.MONITOR, f"preemption is off{aside}", "set it to true in yarn-site.xml")
@@ -37,18 +40,18 @@ def capacity_obstacles(conf: Conf, cluster: Cluster | None) -> Iterator[Obstacle
         yield Obstacle(
             keys.DAMPING, "no part of a queue's excess is taken", "set it above 0; the default is 0.2"
         )
-    yield from _balance(conf)
-    yield from _queues(conf, cluster)
+    yield from _balance(policy, properties)
+    yield from _queues(policy, properties, cluster)
     if cluster and cluster.nodes and settings["budget"]:
-        yield from _amounts(conf, Resource.sum(cluster.partitions.values()))
+        yield from _amounts(policy, Resource.sum(cluster.partitions.values()))
 
 
-def _balance(conf: Conf) -> Iterator[Obstacle]:
-    settings, kept = conf.policy["plugins"]["capacity"], 2 * conf.policy["grace"]
+def _balance(policy: Policy, properties: Properties) -> Iterator[Obstacle]:
+    settings, kept = policy["plugins"]["capacity"], 2 * policy["grace"]
     if not settings["balance"]:
         return
     # A warning is dropped only at the end of a round, so that round can still kill.
-    last_chance = kept + as_written(conf).properties.integer(INTERVAL, 3000) / 1000
+    last_chance = kept + properties.integer(INTERVAL, 3000) / 1000
     if (wait := settings.get("balance_wait", 0)) > last_chance:
         yield Obstacle(
             keys.BALANCE_WAIT,
@@ -57,9 +60,9 @@ def _balance(conf: Conf) -> Iterator[Obstacle]:
         )
 
 
-def _amounts(conf: Conf, total: Resource) -> Iterator[Obstacle]:
-    settings = conf.policy["plugins"]["capacity"]
-    for name in conf.policy["dimensions"]:
+def _amounts(policy: Policy, total: Resource) -> Iterator[Obstacle]:
+    settings = policy["plugins"]["capacity"]
+    for name in policy["dimensions"]:
         least = settings["step"].get(name, 1)
         if (budget := int(total[name] * settings["budget"])) < least <= total[name]:
             yield Obstacle(
@@ -69,7 +72,7 @@ def _amounts(conf: Conf, total: Resource) -> Iterator[Obstacle]:
                 f"set it to at least {min(1, math.floor(100 * least / total[name] + 1) / 100):g}, "
                 "and enough for the largest container",
             )
-        if not total[name] and conf.policy["plugins"]["fifo"]["conservative"]:
+        if not total[name] and policy["plugins"]["fifo"]["conservative"]:
             yield Obstacle(
                 keys.CONSERVATIVE,
                 f"a queue must be over its share in every type, and the cluster has no {name}",
@@ -77,32 +80,29 @@ def _amounts(conf: Conf, total: Resource) -> Iterator[Obstacle]:
             )
 
 
-def _queues(conf: Conf, cluster: Cluster | None) -> Iterator[Obstacle]:
-    sized = cluster if cluster and cluster.nodes else _any_cluster(conf)
-    tree = Engine.from_plain(conf.policy).queues(sized or Cluster(), 0)
-    open_to_new_leaves = any(path.endswith("*") for path in conf.policy["queues"])
+def _queues(policy: Policy, properties: Properties, cluster: Cluster | None) -> Iterator[Obstacle]:
+    sized = cluster if cluster and cluster.nodes else _any_cluster(policy, properties)
+    tree = Engine.from_plain(policy).queues(sized or Cluster(), 0)
+    open_to_new_leaves = any(path.endswith("*") for path in policy["queues"])
     leaves = [leaf for leaf in tree.leaves if tree[leaf].preemptable]
     if not leaves and not open_to_new_leaves:
         switches = (queue_key(path, keys.DISABLE_PREEMPTION) for path in tree.lineage(tree.leaves[0]))
-        key = next(key for key in switches if as_written(conf).properties.switch(key))
+        key = next(key for key in switches if properties.switch(key))
         yield Obstacle(key, "preemption is disabled in every leaf", "set it to false where apps may give way")
     elif sized:
-        zone = _DeadZone(
-            tree, sized, conf.policy["dimensions"], conf.policy["plugins"]["capacity"]["dead_zone"]
-        )
+        zone = _DeadZone(tree, sized, policy["dimensions"], policy["plugins"]["capacity"]["dead_zone"])
         yield from zone.obstacles(leaves)
 
 
-def _any_cluster(conf: Conf) -> Cluster | None:
+def _any_cluster(policy: Policy, properties: Properties) -> Cluster | None:
     """Percentages and weights come out alike on every large cluster; absolute amounts do not."""
-    properties = as_written(conf).properties
-    if any(key.endswith("capacity") and "[" in unexpanded(properties, key) for key in properties.below("")):
+    if any(key.endswith("capacity") and "[" in properties.unexpanded(key) for key in properties.below("")):
         return None
     labels = {
         "",
-        *(label for table in conf.policy["queues"].values() for label in table.get("partitions", ())),
+        *(label for table in policy["queues"].values() for label in table.get("partitions", ())),
     }
-    size = Resource(dict.fromkeys(conf.policy["dimensions"], PLENTY))
+    size = Resource(dict.fromkeys(policy["dimensions"], PLENTY))
     return Cluster(Node(f"node {label}", size, partition=label) for label in sorted(labels))
 
 
