@@ -34,6 +34,21 @@ def test_a_fault_in_an_override_is_placed_there(tmp_path, writer, key):
         read_conf(writer(tmp_path), {key: "much"})
 
 
+def test_a_sum_that_an_override_spoils_is_blamed_on_it_alone(tmp_path):
+    with pytest.raises(InputError) as caught:
+        read_conf(write(tmp_path), {P + "observe_only": "true", C + "root.a.capacity": "50"})
+    assert str(caught.value) == (
+        f"--set {C}root.a.capacity: this makes {C}root.queues wrong: "
+        "the capacities of root's children add up to 110, not 100"
+    )
+
+
+def test_a_sum_that_was_wrong_before_is_blamed_on_the_file(tmp_path):
+    with pytest.raises(InputError) as caught:
+        read_conf(write(tmp_path, TWO | {"root.a.capacity": "50"}), {P + "observe_only": "true"})
+    assert caught.value.place.startswith(str(tmp_path / "capacity-scheduler.xml"))
+
+
 @pytest.mark.parametrize("writer", [write, write_fair])
 @pytest.mark.parametrize("key", [C + "root.c.capacity", "root.a.wieght", "a.weight"])
 def test_an_override_that_nothing_reads_gets_a_warning(tmp_path, writer, key):

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from giveway import InputError
 from giveway_yarn._capacity._keys import MONITOR
 from giveway_yarn._capacity._policy import read_capacity
 from giveway_yarn._fair._keys import PREEMPTION
 from giveway_yarn._fair._policy import read_fair
 from giveway_yarn._files._properties import Properties
 from giveway_yarn._reading import Reading
+from giveway_yarn._remarks import Place, Refusal
 from giveway_yarn._sources import SCHEDULER, Sources, find_sources
 from giveway_yarn._wording import quoted
 
@@ -21,6 +23,31 @@ SWITCHES = {CAPACITY: MONITOR, FAIR: PREEMPTION}
 
 
 def read(path: Path, overrides: Mapping[str, str] = {}) -> Reading:
+    """A fault that the files alone do not have, such as a wrong sum, is blamed on the overrides."""
+    try:
+        return _read(path, overrides)
+    except Refusal as refusal:
+        place = refusal.remark.place
+        if not overrides or place in map(Place.of_override, overrides) or _fault(path, {}):
+            raise
+        involved = [key for key in overrides if _fault(path, _without(key, overrides)) != str(refusal)]
+        flags = " ".join(str(Place.of_override(key)) for key in involved or overrides)
+        raise InputError(f"this makes {place.key or place} wrong: {refusal.cause}", flags) from refusal
+
+
+def _fault(path: Path, overrides: Mapping[str, str]) -> str:
+    try:
+        _read(path, overrides)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def _without(key: str, overrides: Mapping[str, str]) -> dict[str, str]:
+    return {other: text for other, text in overrides.items() if other != key}
+
+
+def _read(path: Path, overrides: Mapping[str, str]) -> Reading:
     sources, site = find_sources(path), Properties(overrides)
     if sources.site:
         site.lay(sources.site)
