@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from giveway._plain import LARGEST
+from giveway._errors import LARGEST
 from giveway._reasons import Reason, Setting
 from giveway._resource import Resource
 from giveway._starts import Place

@@ -160,7 +160,8 @@ class Cluster(ClusterView):
         ledger = self._ledger
         nodes, apps, containers = _sorted_out(values)
         new_nodes, new_apps = _by_id(nodes, "nodes"), _by_id(apps, "apps")
-        _by_id(containers, "containers")
+        if len({container.id for container in containers}) < len(containers):
+            _by_id(containers, "containers")
         for position, container in enumerate(containers):
             if container.app not in new_apps and container.app not in ledger.apps:
                 raise _unknown("app", container, position, [*ledger.apps, *new_apps])

@@ -7,14 +7,14 @@ from giveway._arbiter import Arbiter
 from giveway._claims import Rule
 from giveway._cluster import Cluster, ClusterView
 from giveway._decision import Decision
-from giveway._errors import InputError, nearest, shown
+from giveway._errors import LARGEST, InputError, nearest, shown
 from giveway._fit import HostFit
 from giveway._in_force import InForce
 from giveway._killable import Killable, killable_in
 from giveway._lifecycle import Timing
 from giveway._loader import load
 from giveway._memory import Memories
-from giveway._plain import LARGEST, read, read_versioned, write
+from giveway._plain import read, read_versioned, write
 from giveway._policy import GRACE, HOLD, PATIENCE, PolicyFile, queue_table, read_queues
 from giveway._queues import Queue
 from giveway._settings import settings_table

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+LARGEST = 2**63 - 1  # of any number that is read or saved
+
 
 class InputError(ValueError):
     """A cluster, a policy or a saved state is wrong at `place`, such as `apps[3].queue`."""

@@ -4,13 +4,13 @@ import bisect
 import copy
 import operator
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
 import attrs
 
 from giveway._resource import Resource
-from giveway._usage import UNUSED, Account, Usage, accounts, usage_of
+from giveway._usage import UNUSED, Account, Usage, accounts, total_of, usage_of
 from giveway._values import App, Container, Node
 
 K = TypeVar("K")
@@ -102,36 +102,53 @@ class Ledger:
         self._forget_app(app)
 
     def put_containers(self, containers: Collection[Container]) -> None:
-        uncounted, replaced = [], []
-        for new in containers:
-            old = self.containers.get(new.id)
-            if old is None or _counted_as(old) != _counted_as(new):
-                uncounted.append(new)
-                replaced += [old] if old else []
-        if replaced:
-            self.remove_containers(replaced)
-        for container in containers:
-            self.containers[container.id] = container
-            self._join(self.containers_by_app, container.app)[container.id] = container
-            self._join(self.containers_by_node, container.node)[container.id] = container
-            if container.reserved:
-                self.reservations[container.id] = container
-            elif container.stopping is not None:
-                self.stopping[container.id] = container
-            elif self.stopping:
+        known = self.containers
+        pairs = [(known[new.id], new) for new in containers if new.id in known] if known else ()
+        # Most updates are of a time, which changes no total.
+        if refreshed := {new.id: new for old, new in pairs if _counted_as(old) == _counted_as(new)}:
+            for container in refreshed.values():
+                known[container.id] = container
+                self._join(self.containers_by_app, container.app)[container.id] = container
+                self._join(self.containers_by_node, container.node)[container.id] = container
                 self.stopping.pop(container.id, None)
-        self._count_containers(uncounted, +1)
-        self._count_on_nodes(uncounted, +1)
+            self._flag(refreshed.values())
+            containers = [container for container in containers if container.id not in refreshed]
+        if replaced := [old for old, _ in pairs if old.id not in refreshed]:
+            self.remove_containers(replaced)
+        if containers:
+            self._add_containers(containers)
 
     def remove_containers(self, containers: Collection[Container]) -> None:
+        by_app, by_node = _grouped(containers)
         for container in containers:
             del self.containers[container.id]
             self._leave(self.containers_by_app, container.app, container.id)
             self._leave(self.containers_by_node, container.node, container.id)
             self.reservations.pop(container.id, None)
             self.stopping.pop(container.id, None)
-        self._count_containers(containers, -1)
-        self._count_on_nodes(containers, -1)
+        for app, batch in by_app.items():
+            self._count_owned(app, batch.values(), -1)
+        for node, batch in by_node.items():
+            self._count_on_node(node, batch.values(), -1)
+
+    def _add_containers(self, containers: Collection[Container]) -> None:
+        by_app, by_node = _grouped(containers)
+        for container in containers:
+            self.containers[container.id] = container
+        for app, batch in by_app.items():
+            self._merge(self.containers_by_app, app, batch)
+            self._count_owned(app, batch.values(), +1)
+        for node, batch in by_node.items():
+            self._merge(self.containers_by_node, node, batch)
+            self._count_on_node(node, batch.values(), +1)
+        self._flag(containers)
+
+    def _flag(self, containers: Iterable[Container]) -> None:
+        for container in containers:
+            if container.reserved:
+                self.reservations[container.id] = container
+            elif container.stopping is not None:
+                self.stopping[container.id] = container
 
     def _forget_node(self, node: Node) -> Resource:
         """Take a node out of the indexes, and return what is used on it."""
@@ -166,32 +183,38 @@ class Ledger:
             self.copied.add(id(groups[key]))
         return groups[key]
 
+    def _merge(self, groups: Groups[T], key: str, batch: dict[str, T]) -> None:
+        if groups.setdefault(key, batch) is not batch:
+            self._join(groups, key).update(batch)
+
     def _leave(self, groups: dict[K, dict[str, T]], key: K, member: str) -> None:
         group = self._join(groups, key)
         del group[member]
         if not group:
             del groups[key]
 
-    def _count_containers(self, containers: Iterable[Container], sign: int) -> None:
-        batches = defaultdict(list)
-        for container in containers:
-            batches[container.app, self.nodes[container.node].partition].append(container)
-        for (app, partition), batch in batches.items():
+    def _count_containers(self, containers: Collection[Container], sign: int) -> None:
+        for app, batch in _grouped(containers)[0].items() if containers else ():
+            self._count_owned(app, batch.values(), sign)
+
+    def _count_owned(self, app: str, containers: Collection[Container], sign: int) -> None:
+        batches: Mapping[str, Collection[Container]]
+        if len(self.nodes_by_partition) == 1:
+            batches = dict.fromkeys(self.nodes_by_partition, containers)
+        else:
+            batches = by_partition = defaultdict(list)
+            for container in containers:
+                by_partition[self.nodes[container.node].partition].append(container)
+        for partition, batch in batches.items():
             self._count(self.apps[app], partition, usage_of(batch), sign)
 
-    def _count_on_nodes(self, containers: Iterable[Container], sign: int) -> None:
-        sizes = defaultdict(list)
-        for container in containers:
-            if not container.reserved:
-                sizes[container.node].append(container.size)
-        for name, batch in sizes.items():
-            node = self.nodes[name]
-            before = self._usable(node)
-            self._leave(self.nodes_by_room, (node.partition, self.free[name]), name)
-            change = Resource.sum(batch) if len(batch) > 1 else batch[0]
-            self._set_free(node, self.free[name] - change if sign > 0 else self.free[name] + change)
-            if not node.schedulable:
-                self.capacity[node.partition] += self._usable(node) - before
+    def _count_on_node(self, name: str, containers: Collection[Container], sign: int) -> None:
+        node, change = self.nodes[name], total_of([each.size for each in containers if not each.reserved])
+        before = self._usable(node)
+        self._leave(self.nodes_by_room, (node.partition, self.free[name]), name)
+        self._set_free(node, self.free[name] - change if sign > 0 else self.free[name] + change)
+        if not node.schedulable:
+            self.capacity[node.partition] += self._usable(node) - before
 
     def _set_free(self, node: Node, free: Resource) -> None:
         self.free[node.id] = free
@@ -219,6 +242,15 @@ class Ledger:
                 usage.pop(account, None)
             else:
                 usage[account] = total
+
+
+def _grouped(containers: Iterable[Container]) -> tuple[Groups[Container], Groups[Container]]:
+    """Return containers by app, and by node."""
+    by_app: Groups[Container] = defaultdict(dict)
+    by_node: Groups[Container] = defaultdict(dict)
+    for container in containers:
+        by_app[container.app][container.id] = by_node[container.node][container.id] = container
+    return by_app, by_node
 
 
 _indexes = operator.attrgetter(

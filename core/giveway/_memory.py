@@ -3,9 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from giveway._errors import PluginError, shown
+from giveway._errors import LARGEST, PluginError, shown
 from giveway._frozen import frozen
-from giveway._plain import LARGEST
 
 Scalar = str | bool | float | None
 

@@ -9,14 +9,15 @@ from typing import Any, Literal, TypeVar
 
 import attrs
 
-from giveway._errors import InputError, nearest, shown, under
+from giveway._bulk import read_columns
+from giveway._errors import LARGEST, InputError, nearest, shown, under
 from giveway._frozen import frozen
 from giveway._resource import Resource
 
 T = TypeVar("T")
 Reader = Callable[[Any], Any]
 
-LARGEST = 2**63 - 1
+_WORTH_READING_IN_BULK = 100
 
 
 def read(cls: type[T], data: object) -> T:
@@ -81,7 +82,11 @@ def reader(hint: Any) -> Reader:
     if origin in (types.UnionType, typing.Union):
         return _union(arguments)
     if origin in (tuple, list, Sequence):
-        return _sequence(reader(arguments[0]))
+        return (
+            _records(arguments[0])
+            if getattr(arguments[0], "_comes_in_bulk", False)
+            else _sequence(reader(arguments[0]))
+        )
     if origin in (dict, Mapping):
         return _mapping(reader(arguments[1]))
     raise TypeError(f"{hint} has no plain form")
@@ -183,6 +188,17 @@ def _sequence(read_item: Reader) -> Reader:
         return tuple(items)
 
     return read_sequence
+
+
+def _records(cls: type[Any]) -> Reader:
+    one_by_one, hints = _sequence(_record(cls)), typing.get_type_hints(cls)
+
+    def read_records(data: object) -> object:
+        if type(data) is not list or len(data) < _WORTH_READING_IN_BULK:
+            return one_by_one(data)
+        return read_columns(cls, field_readers(cls), hints, data) or one_by_one(data)
+
+    return read_records
 
 
 def _mapping(read_item: Reader) -> Reader:

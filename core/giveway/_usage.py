@@ -72,10 +72,10 @@ def usage_of(containers: Iterable[Container]) -> Usage:
             used.append(container.size)
             if container.master:
                 masters.append(container.size)
-    return Usage(_sum(used), _sum(masters), _sum(reserved))
+    return Usage(total_of(used), total_of(masters), total_of(reserved))
 
 
-def _sum(sizes: list[Resource]) -> Resource:
+def total_of(sizes: list[Resource]) -> Resource:
     return Resource.sum(sizes) if len(sizes) > 1 else sizes[0] if sizes else NOTHING
 
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 
@@ -127,6 +127,8 @@ class Container:
     not run yet. Work done before `checkpointed` survives a kill. One that is `stopping` is already on
     its way out, and should be gone by that time.
     """
+
+    _comes_in_bulk: ClassVar[bool] = True  # `_bulk` then makes it without `__init__`
 
     id: str
     app: str

@@ -5,8 +5,7 @@ import pytest
 
 from core_support import owes, plugin
 from giveway import Engine, InputError, PluginError
-from giveway.plugin import installed_plugins
-from giveway.plugin import hookimpl
+from giveway.plugin import hookimpl, installed_plugins
 
 SOURCE = '''
 from typing import Literal

@@ -1,7 +1,8 @@
+import attrs
 import pytest
 
 from core_support import busy, engine
-from giveway import Engine, InputError, Reason, Setting, Snapshot, State
+from giveway import Container, Engine, InputError, Reason, Setting, Snapshot, State
 
 
 def node(**fields):
@@ -127,3 +128,36 @@ def test_reasons_are_equal_if_they_read_alike():
 @pytest.mark.parametrize("template", ["{slip}", "{slip:.1f}", "{a.slip}", "{}", "{"])
 def test_a_slip_in_a_template_does_not_hide_the_decision(template):
     assert str(Reason("c", template, {"a": 1})) == template
+
+
+def with_many_containers(odd, count):
+    plain = [{"id": f"c{n}", "app": "a", "node": "n", "size": {"gpu": 1}, "started": n} for n in range(count)]
+    odd = {**plain[0], "id": "odd", **odd} if isinstance(odd, dict) else odd
+    return {
+        "nodes": [{"id": "n", "capacity": {}}],
+        "apps": [{"id": "a", "queue": "root.a"}],
+        "containers": [odd, *plain],
+    }
+
+
+def outcome(file):
+    try:
+        return Snapshot.from_plain(file).cluster.containers["odd"]
+    except InputError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("field", [*attrs.fields_dict(Container), "unknown"])
+@pytest.mark.parametrize(
+    "value",
+    [None, True, 1, 1.0, -1.5, 2**63, float("nan"), float("inf"), "a", [], {}, {"x": "y"}]
+    + [{"gpu": amount} for amount in (True, 1.0, -1, 0, 2**63, None)],
+    ids=repr,
+)
+def test_a_long_list_of_containers_reads_as_a_short_one_does(field, value):
+    long, short = (outcome(with_many_containers({field: value}, count)) for count in (200, 1))
+    assert repr(long) == repr(short)
+
+
+def test_a_long_list_may_hold_only_tables():
+    assert outcome(with_many_containers(7, 200)).startswith("containers[0]: expected a table")
