@@ -132,7 +132,7 @@ class Arbiter:
             elif isinstance(answer, Owed):
                 self._owed[answer.app] = self._owed.get(answer.app, NOTHING) + answer.amount
             else:
-                self._explanations.give(answer.app, answer.reason)
+                self._explanations.give(answer)
         self._docket.spare_the_rest(self._vetoes)
         if explain:
             self._waiting = self._explanations.waiting(self._docket.orders)
@@ -141,6 +141,7 @@ class Arbiter:
         round, docket = self._round, self._docket
         docket.orders += docket.warnings  # a round that only places leaves them as they are
         victims, holds, containers = dict(self._released), list[Hold](), self._cluster.containers
+        alarms = set(round._alarms)
         for _, order in docket.orders:
             holds += order.holds
             for mark in order.marks:
@@ -150,10 +151,8 @@ class Arbiter:
                         container, mark.phase, mark.kill_at, order.claimant, order.plugin, order.reason
                     )
                     victims[container.id] = victim
-                    round.wake_at(
-                        mark.kill_at if mark.killed is None else mark.killed + docket.timing.patience
-                    )
-        alarms = [*round._alarms, *(hold.expires for hold in holds if hold.expires is not None)]
+                    alarms.add(mark.kill_at if mark.killed is None else mark.killed + docket.timing.patience)
+        alarms.update([hold.expires for hold in holds if hold.expires is not None])
         wake = min((time for time in alarms if round.now < time < math.inf), default=None)
         if any(v.phase == "killable" and not _was_killable(round, v.container.id) for v in victims.values()):
             wake = round.now  # placement has yet to see it
@@ -193,7 +192,7 @@ class Arbiter:
                     if self._vetoes.refusal([answer.reservation], self._round.taken) is None:
                         self._release(selector, answer)
                 else:
-                    self._explanations.give(answer.app, answer.reason)
+                    self._explanations.give(answer)
         except Exception as error:
             raise blame(selector, "a pick", error) from error
         self._round._gate = None

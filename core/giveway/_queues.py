@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from giveway._errors import InputError, at, shown
+from giveway._errors import InputError, shown, under
 from giveway._frozen import EMPTY, frozen
 from giveway._resource import Resource
 from giveway._values import ROOT, lineage, not_negative
@@ -20,18 +20,22 @@ _PERCENT = re.compile(r"(\d{1,20}(\.\d{0,30})?|\.\d{1,30})(e-?\d\d?)? ?%", re.AS
 
 
 def _frozen_amount(written: Written) -> Written:
+    if written is None or isinstance(written, str):
+        return written
     return frozen(written) if isinstance(written, Mapping) else written
 
 
 def _check_amount(_: object, field: "attrs.Attribute[Any]", written: Written) -> None:
-    with at(field.name):
-        if isinstance(written, Mapping):
-            for dimension, amount in written.items():
-                if not _is_percent(amount) and not (type(amount) is int and amount >= 0):
-                    with at(dimension):
-                        raise InputError(f"expected 0 or more, or a percentage, found {shown(amount)}")
-        elif written is not None and not _is_percent(written):
-            raise InputError(f'expected a percentage such as "40%", or amounts, found {shown(written)}')
+    if written is None or _is_percent(written):
+        return
+    if not isinstance(written, Mapping):
+        raise InputError(
+            f'expected a percentage such as "40%", or amounts, found {shown(written)}', field.name
+        )
+    for dimension, amount in written.items():
+        if not (type(amount) is int and amount >= 0) and not _is_percent(amount):
+            error = InputError(f"expected 0 or more, or a percentage, found {shown(amount)}")
+            raise under(error, field.name, dimension)
 
 
 def _is_percent(value: object) -> bool:

@@ -9,6 +9,7 @@ from giveway._hearing import Hearing
 from giveway._reasons import Reason
 from giveway._round import Round
 from giveway._state import Cause, Order
+from giveway._values import App
 from giveway._wants import in_order
 
 _ROOM_IS_FREE = Reason("room-is-free", "there is free room for it, so nothing has to give way")
@@ -24,12 +25,12 @@ _NOT_OWED = Reason("not-owed", "the policy owes it nothing more")
 class Explanations:
     def __init__(self, round: Round) -> None:
         self._round = round
-        self._reasons: dict[str, Reason] = {}
+        self._rows: dict[str, Waiting] = {}
         self._served: set[str] = set()
         self._owed: set[str] = set()
 
-    def give(self, app: str, reason: Reason) -> None:
-        self._reasons.setdefault(app, reason)
+    def give(self, row: Waiting) -> None:
+        self._rows.setdefault(row.app, row)
 
     def note_carried(self, orders: Iterable[tuple[Cause, Order]]) -> None:
         """Victims of earlier rounds that are still dying are preempted for their claimants, too."""
@@ -50,14 +51,14 @@ class Explanations:
             self._owed.add(app)
             if any(want.request.partition in hearing.relieved_partitions for want in wants):
                 self._served.add(app)
-            elif app in self._reasons:
+            elif app in self._rows:
                 continue
             elif all(map(self._has_room, wants)):
-                self.give(app, _ROOM_IS_FREE)
+                self.give(Waiting(app, _ROOM_IS_FREE))
             elif refusal:
-                self.give(app, refusal)
+                self.give(Waiting(app, refusal))
             elif all(want.count and has_enough(want.request.partition) for want in wants):
-                self.give(app, _ROOM_IS_SCATTERED)
+                self.give(Waiting(app, _ROOM_IS_SCATTERED))
 
     def _has_room(self, want: Want) -> bool:
         """Room for only part of a want is not why nothing is preempted for the rest."""
@@ -68,32 +69,36 @@ class Explanations:
     def waiting(self, orders: Iterable[tuple[Cause, Order]]) -> tuple[Waiting, ...]:
         held_for_any: set[Cause] = set()
         for cause, order in orders:
+            if order.claimant is None and not order.holds:
+                continue
             if not order.marks and any(hold.app is None for hold in order.holds):
                 held_for_any.add(cause)
             for app in {order.claimant, *(hold.app for hold in order.holds)}:
                 if app is not None and order.marks:
                     self._served.add(app)
                 elif app is not None:
-                    self._reasons[app] = _ROOM_IS_HELD
+                    self._rows[app] = Waiting(app, _ROOM_IS_HELD)
         for cause in held_for_any:
             for app in cause.claimants:
-                if self._reasons.get(app, _ROOM_IS_SCATTERED) is _ROOM_IS_SCATTERED:
-                    self._reasons[app] = _ROOM_IS_HELD
-        unserved = sorted(self._round.cluster.asking.keys() - self._served)
-        return tuple([Waiting(app, self._obstacle(app) or self._reason(app)) for app in unserved])
+                if app not in self._rows or self._rows[app].reason is _ROOM_IS_SCATTERED:
+                    self._rows[app] = Waiting(app, _ROOM_IS_HELD)
+        asking = self._round.cluster.asking
+        return tuple([self._row(asking[app]) for app in sorted(asking.keys() - self._served)])
 
-    def _reason(self, app: str) -> Reason:
-        return self._reasons.get(app) or (_NO_VICTIM if app in self._owed else _NOT_OWED)
+    def _row(self, app: App) -> Waiting:
+        if obstacle := self._obstacle(app):
+            return Waiting(app.id, obstacle)
+        return self._rows.get(app.id) or Waiting(app.id, _NO_VICTIM if app.id in self._owed else _NOT_OWED)
 
-    def _obstacle(self, app: str) -> Reason | None:
+    def _obstacle(self, asker: App) -> Reason | None:
         """No setting helps an app that no node can take, so this goes before any plugin's reason."""
-        first, asker = None, self._round.cluster._ledger.asking[app]
+        first = None
         if asker.gang and (lacking := self._round.lacks(asker)) > 1 and not any(self._round.bundles(asker)):
             template = "its gang lacks {lacking} members, and it asks for fewer that could start together"
             return Reason("gang-incomplete", template, {"lacking": lacking})
         for request in in_order(asker.requests):
             if request.count:
-                if (obstacle := self._round._fit.obstacle(app, request)) is None:
+                if (obstacle := self._round._fit.obstacle(asker.id, request)) is None:
                     return None
                 if request.master:
                     return obstacle

@@ -37,17 +37,22 @@ def hardest_first(members: Iterable[Want]) -> list[Want]:
 
 def how_many(size: Resource, room: Mapping[str, int], most: int) -> int:
     """Count how many of a size fit in the dimensions that `room` names, up to `most`."""
-    return max(0, min([most, *(room[name] // amount for name, amount in size.items() if name in room)]))
+    for name, amount in size.items():
+        if name in room:
+            most = min(most, room[name] // amount)
+    return max(most, 0)
 
 
 def wants_within(
     app: App, partition: str, due: Mapping[str, int], cap: Mapping[str, int], fit: Fit, lacking: int
 ) -> list[Want]:
-    left = {**cap, **{name: min(amount, cap.get(name, amount)) for name, amount in due.items()}}
+    left = dict(cap)
+    for name, amount in due.items():
+        left[name] = min(amount, left.get(name, amount))
     wants = []
     for request in in_order(app.requests):
         size = request.size
-        counts = any(name in due for name in size) or (lacking > 1 and size)  # a gang needs those too
+        counts = not due.keys().isdisjoint(size) or (lacking > 1 and size)  # a gang needs those too
         if request.partition != partition or not request.count or not counts:
             continue
         count = how_many(size, left, request.count)

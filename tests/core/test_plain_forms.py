@@ -142,7 +142,7 @@ def with_many_containers(odd, count):
 
 def outcome(file):
     try:
-        return Snapshot.from_plain(file).cluster.containers["odd"]
+        return next(iter(Snapshot.from_plain(file).cluster.containers.values()))
     except InputError as error:
         return str(error)
 

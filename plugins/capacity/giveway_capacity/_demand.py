@@ -75,11 +75,11 @@ class Demand:
         room = _less(due, held)
         if partition not in self.partitions or min(room.values(), default=-1) < 0:
             return ()
-        headroom = _less(self._context.queues.quota(self.leaf, partition).limit, held)
         wants: list[Want] = []
         user_rooms: dict[str, Mapping[str, int]] = {}
         sizes = self._context.cluster.sizes_asked_in(self.leaf)
         viable = {size for size in sizes if is_within(size, room)}
+        headroom = _less(self._context.queues.quota(self.leaf, partition).limit, held) if viable else {}
         for app in self.apps:
             if not viable:
                 break
@@ -129,7 +129,10 @@ def total_of(wants: Sequence[Want]) -> Resource:
 
 def is_within(size: Resource, due: Mapping[str, int]) -> bool:
     """A request is within a guarantee if it asks for a dimension that is named, and fits in all that are."""
-    return any(name in due for name in size) and all(size[name] <= room for name, room in due.items())
+    for name, room in due.items():
+        if size[name] > room:
+            return False
+    return not due.keys().isdisjoint(size)
 
 
 def _less(room: Mapping[str, int], amount: Resource) -> dict[str, int]:

@@ -71,7 +71,7 @@ class UserLimits:
     def _current_capacity(self) -> Resource:
         """The guarantee, or beyond it one step more than is consumed, by the users' dominant shares."""
         arithmetic, total = self._arithmetic, self._context.totals[self._partition]
-        parts = [self._context.part(used.only(total), total) for used in self.used.values()]
+        parts = [self._context.part(used.only(total), total) for used in self.used.values() if used]
         consumed = arithmetic.step_up(arithmetic.up(total, arithmetic.add_up(parts)))
         return self._base if self._order.greater(self._base, consumed) else consumed + arithmetic.step
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
-from giveway import Container, Reason, Resource
+from giveway import Container, Node, Reason, Resource
 from giveway.plugin import Claim, ClusterView, Pick, Release, Round, hookimpl, setting
 
 _BORROWER = Reason("borrower", "it runs on room that it borrowed from another partition")
@@ -44,19 +44,20 @@ class Fifo:
     def _take(
         self, round: Round, apps: Sequence[str], targets: dict[str, Resource]
     ) -> Iterator[Pick | Release]:
-        cluster = round.cluster
+        cluster, nodes = round.cluster, round.cluster.nodes
         for container, reason in _in_line(cluster, apps, targets):
             if container in round.taken:
                 continue
-            if victims := self._try(round, container, targets):
+            if victims := self._try(round, container, nodes[container.node], targets):
                 for victim in victims:
-                    _lower(targets, cluster.partition_of(victim), victim.size)
+                    _lower(targets, nodes[victim.node].partition, victim.size)
                 yield Pick(victims, reason)
             elif reason is _RESERVATION:
                 yield Release(container, reason)
 
-    def _try(self, round: Round, container: Container, targets: dict[str, Resource]) -> Sequence[Container]:
-        node = round.cluster.nodes[container.node]
+    def _try(
+        self, round: Round, container: Container, node: Node, targets: dict[str, Resource]
+    ) -> Sequence[Container]:
         target = targets.get(node.partition)
         if target is None or not node.schedulable or not container.size.helps(target):
             return ()
@@ -105,5 +106,5 @@ def _open(amounts: Iterable[tuple[str, Resource]]) -> dict[str, Resource]:
 
 
 def _lower(targets: dict[str, Resource], partition: str, size: Resource) -> None:
-    if partition in targets and (rest := (targets.pop(partition) - size).positive()):
+    if partition in targets and (rest := targets.pop(partition).beyond(size)):
         targets[partition] = rest
