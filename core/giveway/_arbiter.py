@@ -60,7 +60,8 @@ class Arbiter:
         self._released: dict[str, Victim] = {}
 
         view = ClusterView(cluster._ledger)
-        queues, dimensions = in_force.on(view, now, self._memories)
+        alarms: list[float] = []
+        queues, dimensions = in_force.on(view, now, self._memories, alarms)
         marks = {mark.container: mark for mark in state._marks()}
         fit = Fit(view, fits)
         self._round = round = Round(
@@ -71,6 +72,7 @@ class Arbiter:
             marks=MappingProxyType(marks),
             taken=Taken(view),
             fit=fit,
+            alarms=alarms,
             room=Room(view, fit),
         )
         self._vetoes = Vetoes(view, queues)

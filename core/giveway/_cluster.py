@@ -31,14 +31,17 @@ class ClusterView:
 
     @property
     def nodes(self) -> Mapping[str, Node]:
+        """All nodes, by id."""
         return MappingProxyType(self._ledger.nodes)
 
     @property
     def apps(self) -> Mapping[str, App]:
+        """All apps, by id."""
         return MappingProxyType(self._ledger.apps)
 
     @property
     def containers(self) -> Mapping[str, Container]:
+        """All containers, by id."""
         return MappingProxyType(self._ledger.containers)
 
     @property
@@ -47,9 +50,9 @@ class ClusterView:
         return MappingProxyType(self._ledger.asking)
 
     @property
-    def lines(self) -> Mapping[str, Sequence[App]]:
-        """The same by leaf: the highest priority first, then the earliest submitted, then by id."""
-        return MappingProxyType(self._ledger.lines)
+    def asking_by_leaf(self) -> Mapping[str, Sequence[App]]:
+        """Those of each leaf: the highest priority first, then the earliest submitted, then by id."""
+        return MappingProxyType(self._ledger.asking_by_leaf)
 
     @property
     def reservations(self) -> Mapping[str, Container]:

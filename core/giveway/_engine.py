@@ -84,7 +84,7 @@ class Engine:
     def queues(self, cluster: Cluster, now: float, state: State | None = None) -> QueueTree:
         """Return the queues as they are in force on a cluster, with their guarantees and limits."""
         memories = Memories((state or State())._memories)
-        return self._in_force.on(ClusterView(cluster._ledger), now, memories)[0]
+        return self._in_force.on(ClusterView(cluster._ledger), now, memories, [])[0]
 
     def killable(
         self, cluster: Cluster, now: float, state: State, queue: str = "root", partition: str | None = None

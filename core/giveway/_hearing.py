@@ -166,7 +166,7 @@ def fault_in_places(
             return f"request {request.id!r} is not as {app!r} made it"
         if place.node not in ledger.nodes:
             return f"there is no node {place.node!r}"
-        if refusal := round.fits(app, request, place.node):
+        if refusal := round.refusal(app, request, place.node):
             return f"{app!r} cannot run on {place.node!r}: {refusal}"
     for app, count in of_app.items():
         if count < (lacking := round._lacks_places(ledger.apps[app])):

@@ -1,6 +1,6 @@
 """The questions that the engine asks of plugins. An implementation names only the arguments that it needs."""
 
-from collections.abc import Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 
 import pluggy
 
@@ -25,9 +25,16 @@ hookspec = pluggy.HookspecMarker(PROJECT)
 
 @hookspec(firstresult=True)
 def giveway_queues(
-    cluster: ClusterView, now: float, queues: Sequence[Queue], memory: Memory
+    cluster: ClusterView,
+    now: float,
+    queues: Sequence[Queue],
+    memory: Memory,
+    wake_at: Callable[[float], None],
 ) -> Sequence[Queue] | None:
-    """Change the queues as written, before anything else. Each plugin gets the last one's answer."""
+    """Change the queues as written, before anything else. Each plugin gets the last one's answer.
+
+    `wake_at` tells the host of a time at which this answer will change.
+    """
 
 
 @hookspec(firstresult=True)

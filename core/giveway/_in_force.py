@@ -22,9 +22,11 @@ class InForce:
         self._dimensions = dimensions
         self._latest: tuple[object, tuple[QueueTree, Sequence[str]]] | None = None
 
-    def on(self, cluster: ClusterView, now: float, memories: Memories) -> tuple[QueueTree, Sequence[str]]:
+    def on(
+        self, cluster: ClusterView, now: float, memories: Memories, alarms: list[float]
+    ) -> tuple[QueueTree, Sequence[str]]:
         """Return the tree with its quotas, and the dimensions that are shared out."""
-        tree = self._adjusted(cluster, now, memories)
+        tree = self._adjusted(cluster, now, memories, alarms)
         unlisted = sorted(cluster._ledger.apps_by_queue.keys() - tree._leaf_set)
         key, latest = (tree._listed, unlisted, dict(cluster.partitions)), self._latest
         if latest is None or latest[0] != key:
@@ -34,12 +36,19 @@ class InForce:
             latest = self._latest = key, self._with_quotas(tree, cluster.partitions)
         return latest[1]
 
-    def _adjusted(self, cluster: ClusterView, now: float, memories: Memories) -> QueueTree:
+    def _adjusted(
+        self, cluster: ClusterView, now: float, memories: Memories, alarms: list[float]
+    ) -> QueueTree:
         tree = self._written
         for plugin in self._plugins.having("giveway_queues"):
             memory = memories.of(plugin.name)
             answer = plugin.call(
-                "giveway_queues", cluster=cluster, now=now, queues=tree._listed, memory=memory
+                "giveway_queues",
+                cluster=cluster,
+                now=now,
+                queues=tree._listed,
+                memory=memory,
+                wake_at=alarms.append,
             )
             if answer is not None:
                 try:

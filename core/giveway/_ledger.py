@@ -33,7 +33,7 @@ class Ledger:
     containers: dict[str, Container] = attrs.Factory(dict)
 
     asking: dict[str, App] = attrs.Factory(dict)
-    lines: dict[str, list[App]] = attrs.Factory(dict)  # those that ask, by leaf and in turn
+    asking_by_leaf: dict[str, list[App]] = attrs.Factory(dict)  # in turn
     sizes_asked: dict[str, dict[Resource, int]] = attrs.Factory(dict)  # by leaf: how many requests have each
     reservations: dict[str, Container] = attrs.Factory(dict)
     stopping: dict[str, Container] = attrs.Factory(dict)
@@ -91,7 +91,7 @@ class Ledger:
         self._join(self.apps_by_queue, app.queue)[app.id] = app
         if any(request.count for request in app.requests):
             self.asking[app.id] = app
-            line = self.lines[app.queue] = self._own(self.lines.get(app.queue, []))
+            line = self.asking_by_leaf[app.queue] = self._own(self.asking_by_leaf.get(app.queue, []))
             bisect.insort(line, app, key=turn)
             self._count_requests(app, +1)
         if moved:
@@ -165,10 +165,10 @@ class Ledger:
         del self.apps[app.id]
         self._leave(self.apps_by_queue, app.queue, app.id)
         if self.asking.pop(app.id, None):
-            line = self.lines[app.queue] = self._own(self.lines.get(app.queue, []))
+            line = self.asking_by_leaf[app.queue] = self._own(self.asking_by_leaf.get(app.queue, []))
             del line[bisect.bisect_left(line, turn(app), key=turn)]
             if not line:
-                del self.lines[app.queue]
+                del self.asking_by_leaf[app.queue]
             self._count_requests(app, -1)
 
     def _own(self, part: T) -> T:

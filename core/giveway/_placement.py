@@ -90,7 +90,7 @@ def held_starts(round: Round, nodes: Sequence[Node]) -> Iterator[Start]:
     for name, holds in by_app.items():
         places: list[Place] = []
         for hold in holds:
-            if (request := request_of(round.cluster, hold)) and not round.fits(name, request, hold.node):
+            if (request := request_of(round.cluster, hold)) and not round.refusal(name, request, hold.node):
                 place = Place(name, request, hold.node, hold.count)
                 if count := _startable(round, place, places):
                     places.append(Place(name, request, hold.node, count))

@@ -35,7 +35,7 @@ class Room:
         self._relieved: list[str] = []  # the nodes on which room has come, in order
         self._roomy_later: dict[tuple[Resource, str], tuple[int, list[str]]] = {}  # as of so many of those
         self.bookings: defaultdict[str, list[Booking]] = defaultdict(list)  # by node, oldest first
-        self.holders: set[str] = set()  # the apps for which anything has been held in this round
+        self.holders: dict[str, None] = {}  # the apps for which anything has been held in this round
         self._claimants_seen: Sequence[str] = ()
         self.promised: Counter[tuple[str, str | None]] = Counter()  # containers, by app and request
         self.promised_in: dict[str, Resource] = {}  # by partition
@@ -51,9 +51,9 @@ class Room:
             self.bookings[hold.node].append(booking)
             self._count_hold(hold, +1)
             if hold.app is not None:
-                self.holders.add(hold.app)
+                self.holders[hold.app] = None
             elif claimants is not self._claimants_seen:
-                self.holders.update(claimants)
+                self.holders.update(dict.fromkeys(claimants))
                 self._claimants_seen = claimants
         return bookings
 

@@ -1,6 +1,6 @@
 """All that a plugin can ask about the round in which it is called."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import groupby, islice
 from types import MappingProxyType
 
@@ -43,15 +43,20 @@ class Round:
     explains: bool = True
     _fit: Fit
     _room: Room
+    _alarms: list[float]
     _gate: Gate | None = None
     _taken_before_claim: int = 0
     _killable: dict[str, Container] = attrs.Factory(dict)
-    _alarms: list[float] = attrs.Factory(list)
 
     @property
     def killable(self) -> Mapping[str, Container]:
         """While placing: the containers that a `Pick` can kill at once, by id."""
         return MappingProxyType(self._killable)
+
+    @property
+    def holders(self) -> Set[str]:
+        """The apps for which room may be held. All others have the same room as each other."""
+        return self._room.holders.keys()
 
     def trial(self) -> Trial:
         """Begin to try victims for the claim that is being served."""
@@ -92,7 +97,7 @@ class Round:
             if gathered and lacking <= 0:
                 yield latest, trial
 
-    def fits(self, app: str, request: Request, node: str) -> Reason | None:
+    def refusal(self, app: str, request: Request, node: str) -> Reason | None:
         """Say why a request could not run on a node even if that were empty, or None if it could."""
         return self._fit.refusal(app, request, self.cluster._ledger.nodes[node])
 
@@ -110,6 +115,14 @@ class Round:
         lacks, or nothing.
         """
         return wants_within(app, partition, due, cap, self._fit, self.lacks(app))
+
+    def all_wants(self, app: App) -> Sequence[Want]:
+        """Return all that an app asks for, in any partition, as far as its queues' limits have room."""
+        return [
+            want
+            for partition, total in sorted(self.cluster.partitions.items())
+            for want in self.wants(app, partition, total, self.headroom(app.queue, partition))
+        ]
 
     def split_by_limit(self, wants: Iterable[Want]) -> Mapping[str | None, Sequence[Want]]:
         """Group wants by the queue whose limit they would pass, or None. Those need a `confined` claim."""
@@ -147,10 +160,6 @@ class Round:
     def promised(self, app: str, request: Request) -> int:
         """Count the containers of a request for which room is held."""
         return self._room.promised[app, request.id]
-
-    def may_hold_room(self, app: str) -> bool:
-        """If this is false, the app has the same room on every node as any other."""
-        return app in self._room.holders
 
     def held(self, node: str, app: str) -> Resource:
         """Return what is held on a node for an app, whether or not it is free yet."""

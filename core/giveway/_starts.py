@@ -29,4 +29,5 @@ class Start:
 
     @property
     def app(self) -> str:
+        """The id of the app that starts."""
         return self.places[0].app

@@ -2,7 +2,7 @@ import pytest
 
 from core_support import GPU, NO, QUEUES, Rounds, blind, busy, claim_of, engine, owes, plugin, victims
 from giveway import Engine, Node, PluginError, Queue
-from giveway.plugin import Quota, Share
+from giveway.plugin import Owed, Pick, Quota, Share
 
 
 def test_hooks_run_by_stage_and_then_as_listed():
@@ -47,6 +47,32 @@ def test_each_plugin_gets_the_queues_of_the_last():
     }
     timed = engine(more=more)
     assert [timed.queues(busy(), now).quota("root.a").guarantee["gpu"] for now in (1, 3)] == [2, 3]
+
+
+def test_a_plugin_that_changes_the_queues_can_ask_to_be_woken():
+    by_time = plugin(queues=lambda now, wake_at: wake_at(now + 7))
+    assert engine(more={"by-time": by_time}).decide(busy(0), 100).wake == 107
+
+
+def test_all_wants_end_at_the_limits_of_the_queues():
+    def claims(round):
+        wants = round.all_wants(round.cluster.apps["needy"])
+        yield from (Owed(want.app, want.request.size * want.count) for want in wants)
+
+    limited = Engine({"all": plugin(claims=claims)}, queues={**QUEUES, "root.a": {"limit": {"gpu": 2}}})
+    assert limited.decide(busy(3), 0).owed == (Owed("needy", GPU * 2),)
+
+
+def test_a_trial_is_checked_again_once_more_is_taken():
+    def stale(round, claim):
+        trials = [round.trial(), round.trial()]
+        for trial, name in zip(trials, ["c3", "c2"], strict=True):
+            assert trial.add(round.cluster.containers[name]) is None
+        return [Pick(trial.victims, NO) for trial in trials]
+
+    one_at_most = owes(selector=stale, rule=lambda container, taken: NO if taken else None)
+    with pytest.raises(PluginError, match="'c2' may not go"):
+        Engine({"owes": one_at_most}, queues=QUEUES).decide(busy(2), 0)
 
 
 def test_the_entitlement_is_asked_for_quotas_only_when_something_changed():

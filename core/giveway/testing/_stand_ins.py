@@ -77,7 +77,7 @@ class _Newest:
 
 
 def _cheapest(round: Round, trial: Trial, want: Want) -> Trial | None:
-    nodes = (node for node in sorted(round.cluster.nodes) if not round.fits(want.app, want.request, node))
+    nodes = (node for node in sorted(round.cluster.nodes) if not round.refusal(want.app, want.request, node))
     cleared = filter(None, (_cleared(round, trial.branch(), want, node) for node in nodes))
     return min(cleared, key=lambda branch: len(branch.victims), default=None)
 

@@ -16,13 +16,7 @@ class StrictPriority:
     def giveway_claims(self, round: Round) -> Iterator[Claim]:
         apps = sorted(round.cluster.apps.values(), key=lambda app: (-app.priority, app.submitted, app.id))
         for level in sorted({app.priority for app in round.cluster.asking.values()}, reverse=True):
-            wants = [
-                want
-                for app in apps
-                if app.priority == level
-                for partition, total in sorted(round.cluster.partitions.items())
-                for want in round.wants(app, partition, total, round.headroom(app.queue, partition))
-            ]
+            wants = [want for app in apps if app.priority == level for want in round.all_wants(app)]
             lower = [app.id for app in reversed(apps) if app.priority < level]
             if wants and lower:
                 why = Reason("outranked", "its priority is below {level}", {"level": level})

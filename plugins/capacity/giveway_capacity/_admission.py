@@ -33,7 +33,9 @@ class Line:
         self._no_room_for = no_room_for
         self._passed: set[str] = set()
         sizes_in = context.cluster.sizes_asked_in
-        self._leaves = {leaf for leaf in context.cluster.lines if any(map(has_room_for, sizes_in(leaf)))}
+        self._leaves = {
+            leaf for leaf in context.cluster.asking_by_leaf if any(map(has_room_for, sizes_in(leaf)))
+        }
         self._has_room_for = has_room_for
         self._ranks: dict[str, tuple[object, ...]] = {}
 
@@ -47,7 +49,7 @@ class Line:
     def candidates(self, leaf: str) -> Iterator[Sequence[Want]]:
         """Yield what a leaf could start, in order. If the caller takes none of it, the leaf is left."""
         rooms = self._rooms(leaf)
-        due, may_hold_room, passed = rooms[1], self._context.round.may_hold_room, self._passed
+        due, holders, passed = rooms[1], self._context.round.holders, self._passed
         sizes = self._cluster.sizes_asked_in(leaf)
         if viable := {
             size for size in sizes if self._has_room_for(size) and (due is None or is_within(size, due))
@@ -56,7 +58,7 @@ class Line:
             for app in demand.apps:
                 if len(app.requests) == 1:
                     size = app.requests[0].size
-                    if size not in viable or (size in self._no_room_for and not may_hold_room(app.id)):
+                    if size not in viable or (size in self._no_room_for and app.id not in holders):
                         continue
                 if app.id not in passed:
                     yield from self._candidates_of(app, demand, rooms)
@@ -73,7 +75,7 @@ class Line:
                 break
 
     def note_change(self, leaf: str) -> None:
-        if leaf not in self._cluster.lines:
+        if leaf not in self._cluster.asking_by_leaf:
             self._leaves.remove(leaf)
         for queue in self._context.queues.lineage(leaf):
             self._ranks.pop(queue, None)

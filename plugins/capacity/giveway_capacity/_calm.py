@@ -9,7 +9,7 @@ def is_calm(context: Context) -> bool:
     settings, cluster, queues = context.settings, context.cluster, context.queues
     if settings.hadoop_rounding or settings.balance or cluster.reservations or context.dying:
         return False
-    if any(context.options(leaf).intra_queue for leaf in cluster.lines):
+    if any(context.options(leaf).intra_queue for leaf in cluster.asking_by_leaf):
         return False
     for partition, total in context.totals.items():
         if not context.shared(cluster.queue_usage("root", partition).used).fits(total):
@@ -19,7 +19,7 @@ def is_calm(context: Context) -> bool:
                 used = cluster.queue_usage(name, partition).used
                 if any(used[dimension] > most for dimension, most in limit.items()):
                     return False
-        for leaf in cluster.lines:
+        for leaf in cluster.asking_by_leaf:
             used, guarantee = (
                 cluster.queue_usage(leaf, partition).used,
                 queues.quota(leaf, partition).guarantee,

@@ -16,7 +16,7 @@ class Demand:
     def __init__(self, context: Context, leaf: str) -> None:
         self._context = context
         self.leaf = leaf
-        asking = self.apps = context.cluster.lines[leaf]
+        asking = self.apps = context.cluster.asking_by_leaf[leaf]
         self.held_back = held_back(context, leaf, asking)
         if self.held_back or context.options(leaf).order != "fifo":
             self.apps = context.in_line(leaf, [app for app in asking if app.id not in self.held_back])
@@ -118,7 +118,7 @@ class Demand:
 
 def demands(context: Context) -> dict[str, Demand]:
     """Return the demand of each leaf that has any, in the order of the tree."""
-    return {leaf: Demand(context, leaf) for leaf in sorted(context.cluster.lines)}
+    return {leaf: Demand(context, leaf) for leaf in sorted(context.cluster.asking_by_leaf)}
 
 
 def total_of(wants: Sequence[Want]) -> Resource:

@@ -133,7 +133,7 @@ class _Exchange:
             by_node: dict[str, Trial] = {}
             for container in in_line:
                 node, size = container.node, want.request.size
-                if container not in trial.taken and not round.fits(want.app, want.request, node):
+                if container not in trial.taken and not round.refusal(want.app, want.request, node):
                     branch = by_node[node] = by_node.get(node) or trial.branch()
                     if container.size.helps(size.beyond(branch.room(node))):
                         branch.add(container)

@@ -106,7 +106,7 @@ class _Afterwards:
             c.size for c in self.victims if c.node == node.id
         )
         room -= Resource.sum(placed for name, _, placed in self._placed if name == node.id)
-        if not size.fits(room + Resource.sum(c.size for c in here)) or context.round.fits(
+        if not size.fits(room + Resource.sum(c.size for c in here)) or context.round.refusal(
             want.app, want.request, node.id
         ):
             return None

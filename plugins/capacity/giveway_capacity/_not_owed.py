@@ -46,7 +46,7 @@ class NotOwed:
     def _lowest_running_priority(self) -> int | None:
         """Only those below the first in line can matter."""
         cluster = self._context.cluster
-        highest = cluster.lines[self._leaf][0].priority
+        highest = cluster.asking_by_leaf[self._leaf][0].priority
         lower = [app for app in cluster.apps_in(self._leaf) if app.priority < highest]
         return min([app.priority for app in lower if cluster.containers_of(app.id)], default=None)
 

@@ -28,7 +28,7 @@ def reserve(context: Context, bundle: Sequence[Want], nodes: Sequence[Node]) -> 
     rooms = {
         node.id: round.room(node.id, app.id).dominant_share(request.size)
         for node in nodes
-        if not round.fits(app.id, request, node.id)
+        if not round.refusal(app.id, request, node.id)
     }
     best = max(rooms, key=rooms.__getitem__, default=None)
     if best is None or not context.arithmetic.step.only(request.size).fits(round.room(best, app.id)):
@@ -59,7 +59,7 @@ def _request_of(context: Context, reservation: Container) -> Request | None:
     if round.lacks(app) > 1 or any(reservation.size[name] > room for name, room in headroom.items()):
         return None
     alike = (request for request in app.requests if request.count and request.size == reservation.size)
-    return next((request for request in alike if not round.fits(app.id, request, reservation.node)), None)
+    return next((request for request in alike if not round.refusal(app.id, request, reservation.node)), None)
 
 
 def _reserved_for(context: Context, app: str, request: Request) -> int:

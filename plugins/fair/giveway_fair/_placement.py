@@ -144,7 +144,7 @@ class Heartbeats:
         return request if master_fits(self._shares, app.queue, requested_master(app), self._free) else None
 
     def _is_possible(self, app: App, request: Request, node: Node) -> bool:
-        return self._round.fits(app.id, request, node.id) is None and self._is_within_limits(
+        return self._round.refusal(app.id, request, node.id) is None and self._is_within_limits(
             app, request.size
         )
 

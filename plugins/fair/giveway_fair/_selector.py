@@ -123,7 +123,7 @@ class _Search:
             each.app != want.app for each in self._reservations.get(node.id, ())
         ):
             return True
-        return self._round.fits(want.app, want.request, node.id) is not None
+        return self._round.refusal(want.app, want.request, node.id) is not None
 
     def _prospects_for(self, want: Want) -> _Prospects:
         size, partition = want.request.size, want.request.partition

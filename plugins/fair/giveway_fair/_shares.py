@@ -51,7 +51,7 @@ class Shares:
     def asking(self) -> dict[str, Sequence[App]]:
         """Return the runnable apps that ask for something here, by leaf."""
         cluster, by_leaf = self.cluster, {}
-        for leaf, apps in sorted(cluster.lines.items()):
+        for leaf, apps in sorted(cluster.asking_by_leaf.items()):
             if self._held_back or len(cluster.partitions) > 1:
                 apps = [
                     a

@@ -83,7 +83,7 @@ class NodeSearch:
                 frontier.rough.remove(node)
                 frontier.rate(node, self._bound(trial, node, frontier.candidates[node], want.request.size))
                 continue
-            is_closed = self._round.fits(want.app, want.request, node) is not None
+            is_closed = self._round.refusal(want.app, want.request, node) is not None
             if is_closed and not self._is_private(want):
                 # The others who want this size may still have a use for the node.
                 shared, frontier = frontier, self._make_private(want, frontier)

@@ -60,7 +60,7 @@ class _Seating:
             request, count = want.request, want.count
             for node, room in rooms.items():
                 fitting = request.size.times_in(room, count)
-                if fitting and not self._round.fits(want.app, request, node):
+                if fitting and not self._round.refusal(want.app, request, node):
                     places.append(Place(want.app, request, node, fitting))
                     rooms[node] -= request.size * fitting
                     count -= fitting

@@ -20,8 +20,8 @@ class FairCaveats:
     def sentences(self) -> Iterator[str]:
         if not self.policy["plugins"]["fair"]["preemption"] or not self._busy_enough():
             return
-        leaves = [leaf for leaf in sorted(self.cluster.lines) if max(self._timeouts(leaf)) >= 0]
-        apps = [app for leaf in leaves for app in self.cluster.lines[leaf]]
+        leaves = [leaf for leaf in sorted(self.cluster.asking_by_leaf) if max(self._timeouts(leaf)) >= 0]
+        apps = [app for leaf in leaves for app in self.cluster.asking_by_leaf[leaf]]
         asks = [(app, request) for app in apps for request in app.requests if request.count]
         short = list(filter(self._short_of_its_minimum, leaves))
         roomy = set(filter(self._has_room, {request.size for _, request in asks}))
@@ -85,4 +85,4 @@ class FairCaveats:
         """Only among others can an app be above its share while its leaf is short."""
         if len(self.cluster.apps_in(leaf)) < 2:
             return []
-        return [app for app in self.cluster.lines[leaf] if self.cluster.containers_of(app.id)]
+        return [app for app in self.cluster.asking_by_leaf[leaf] if self.cluster.containers_of(app.id)]
