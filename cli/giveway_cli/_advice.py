@@ -61,9 +61,8 @@ def advise(
             if effect := goal.effect(decision):
                 if not earlier or not any(is_needless(key, changes) for key in changes):
                     found.append(Advice(changes, effect))
-            elif len(changes) < MOST_CHANGES and (following := goal.obstacle(decision)) not in (
-                None,
-                obstacle,
-            ):
-                to_extend.append((changes, following or obstacle))
+            elif len(changes) < MOST_CHANGES:
+                following = goal.obstacle(decision)
+                if following is not None and following != obstacle:
+                    to_extend.append((changes, following))
     return found[:MOST_ADVICE]

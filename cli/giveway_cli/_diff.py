@@ -34,7 +34,7 @@ def diff(
         raise click.UsageError("Give two of --policy FILE and --yarn-conf DIR, or one with --set KEY=VALUE.")
     from giveway import Snapshot
 
-    from ._differences import differences, show_differences
+    from ._differences import differences
     from ._errors import running
     from ._files import read_json
     from ._policy import load_policy
@@ -50,4 +50,6 @@ def diff(
     if as_json:
         echo_json(found)
     else:
+        from ._diff_view import show_differences
+
         show_differences(found, snapshot, show_all=show_all)

@@ -44,5 +44,22 @@ def running(state_file: Path) -> Iterator[None]:
         raise Failure(str(error)) from error
 
 
+@contextmanager
+def naming_its_source() -> Iterator[None]:
+    """A fault in here says itself which file, flag or address it is in."""
+    try:
+        yield
+    except InputError as error:
+        raise BadInput(str(error)) from error
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be written: {error.strerror}") from error
+
+
 def warn(message: str) -> None:
     click.echo(f"Warning: {printable(message)}", err=True)

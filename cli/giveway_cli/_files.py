@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from giveway import InputError
 
-from ._errors import BadInput, reading
+from ._errors import BadInput, reading, writing
 
 T = TypeVar("T")
 
@@ -52,12 +52,9 @@ def read_toml(path: Path, build: Callable[[Any], T]) -> T:
 
 def write_json(path: Path, plain: object, *, spare: Iterable[Path | None] = ()) -> None:
     """Write the file whole or not at all. click's atomic files would replace it even after a failure."""
-    try:
+    with writing(path):
+        check_replaceable(path, spare)
         target = Path(os.path.realpath(path))
-        if target.exists() and not target.is_file():
-            raise BadInput(f"{path}: cannot be written: not a regular file")
-        if target.exists() and any(source and target.samefile(source) for source in spare):
-            raise BadInput(f"{path}: cannot be written: it is an input of this command")
         with tempfile.TemporaryDirectory(prefix=".giveway-", dir=target.parent) as scratch:
             draft = Path(scratch, target.name)
             with draft.open("w", encoding="utf-8") as file:
@@ -67,8 +64,16 @@ def write_json(path: Path, plain: object, *, spare: Iterable[Path | None] = ()) 
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
-    except OSError as error:
-        raise BadInput(f"{path}: cannot be written: {error.strerror}") from error
+
+
+def check_replaceable(path: Path, spare: Iterable[Path | None]) -> None:
+    """Only a regular file may be written over, and none of the command's inputs."""
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise BadInput(f"{path}: cannot be written: not a regular file")
+    if any(source and source.exists() and path.samefile(source) for source in spare):
+        raise BadInput(f"{path}: cannot be written: it is an input of this command")
 
 
 def _read(path: Path, max_mib: int) -> bytes:

@@ -27,7 +27,7 @@ def _path(key: str, policy: Mapping[str, Any]) -> list[str]:
     try:
         nested = parse_toml(f"{key} = 0".encode())
     except ValueError:
-        raise InputError("this is not a key such as plugins.capacity.balance", key) from None
+        nested = {}
     path = []
     while isinstance(nested, dict) and nested:
         name, nested = nested.popitem()

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from giveway import Cluster, Engine, InputError, Setting
+from giveway import Cluster, Engine, Setting
 
-from ._errors import BadInput, reading, warn
+from ._errors import naming_its_source, reading, warn
 from ._files import read_toml
 from ._overrides import overridden
 
@@ -35,7 +35,7 @@ class Policy(NamedTuple):
 def load_policy(policy_file: Path | None, yarn_conf: Path | None, changes: Changes | None = None) -> Policy:
     if policy_file and not yarn_conf:
         plain, engine = read_toml(policy_file, lambda plain: (plain, Engine.from_plain(plain)))
-        return _own(plain, engine).changed(changes) if changes else _own(plain, engine)
+        return _from_plain(plain, engine).changed(changes) if changes else _from_plain(plain, engine)
     if yarn_conf and not policy_file:
         return _from_hadoop(yarn_conf, changes or {}, read_hadoop(yarn_conf, changes))
     raise click.UsageError("Give either --policy FILE or --yarn-conf DIR.")
@@ -51,21 +51,19 @@ def read_hadoop(folder: Path, changes: Changes | None = None) -> "Conf":
 def _read_quietly(folder: Path, changes: Changes) -> "Conf":
     from giveway_yarn import read_conf
 
-    try:
+    with naming_its_source():
         return read_conf(folder, changes)
-    except InputError as error:  # it names the file within the folder
-        raise BadInput(str(error)) from error
 
 
-def _own(plain: Mapping[str, Any], engine: Engine) -> Policy:
+def _from_plain(plain: Mapping[str, Any], engine: Engine) -> Policy:
     def changed(changes: Changes) -> Policy:
         with reading("--set"):
-            return _own(other := overridden(plain, changes), Engine.from_plain(other))
+            return _from_plain(other := overridden(plain, changes), Engine.from_plain(other))
 
-    return Policy(engine, lambda setting: [str(setting)], True, _as_toml, changed, lambda cluster: ())
+    return Policy(engine, lambda setting: [str(setting)], True, _as_change, changed, lambda cluster: ())
 
 
-def _as_toml(setting: Setting, value: Any) -> tuple[str, str]:
+def _as_change(setting: Setting, value: Any) -> tuple[str, str]:
     if isinstance(value, Mapping):
         return str(setting), "{" + ", ".join(f"{json.dumps(name)} = {value[name]}" for name in value) + "}"
     return str(setting), json.dumps(value)

@@ -7,9 +7,8 @@ from typing import Any
 import click
 
 from ._options import PATH, echo_json, json_option
+from ._simulate_defaults import CHECKPOINT, GRACE, POLICIES, RESTART
 
-CHECKPOINT, RESTART, GRACE = 1800, 120, 30
-POLICIES = ("capacity+newest", "capacity+leastloss", "fair+leastloss")
 MAX_NODES, MAX_SEEDS, MAX_SECONDS, MAX_AMOUNT = 100_000, 1000, 10**9, 10**15
 
 
@@ -114,22 +113,25 @@ def simulate(
     from giveway_simulator import sweep
 
     from . import _simulate_inputs as inputs
-    from . import _simulate_outputs as outputs
-    from ._simulate_view import notes_on, show_results
-    from ._sweeping import executor_for, progress_bar
+    from ._executors import executor_for
+    from ._progress import progress_bar
+    from ._simulate_folder import check_folder, write_folder
+    from ._simulate_json import as_plain
+    from ._simulate_notes import notes_on
+    from ._simulate_view import show_results
 
     if dask is not None and workers:
         raise click.UsageError("Give either --workers N or --dask ADDRESS.")
     if out:
-        outputs.check_folder(out, spare=trace)
+        check_folder(out, spare=trace)
     assumed: list[tuple[str, str]] = []
     if not policies and not yarn_conf:
         policies = POLICIES
         assumed.append((f"The policies are {', '.join(POLICIES)}.", "--policy"))
     plain = inputs.read_policies(policies, yarn_conf)
     workload = inputs.read_workload(trace, columns=columns, queue_by=queue_by, node=node, sizes=sizes)
-    candidates = inputs.fit_all(plain, workload, sizes or [workload.nodes], guarantees, grace, GRACE)
-    assumed += inputs.left_open(plain, guarantees, grace, GRACE)
+    candidates = inputs.fit_all(plain, workload, sizes or [workload.nodes], guarantees, grace)
+    assumed += inputs.left_open(plain, guarantees, grace)
     if checkpoint is None:
         checkpoint = CHECKPOINT
         assumed.append((f"Every job saves its work every {CHECKPOINT:,} s.", "--checkpoint"))
@@ -141,8 +143,10 @@ def simulate(
         assumed.append(("Each policy is replayed once, so no figure has a range.", "--seeds"))
     assumed = [*workload.assumptions, *assumed]
 
-    replays = len(candidates) * seeds
-    with executor_for(replays, workers, dask) as executor, progress_bar(replays) as advance:
+    with (
+        executor_for(len(candidates) * seeds, workers, dask) as executor,
+        progress_bar("Replaying") as progress,
+    ):
         results = sweep(
             workload,
             candidates,
@@ -151,15 +155,15 @@ def simulate(
             seeds=seeds,
             keep_details=out is not None,
             executor=executor,
-            on_replay=advance,
+            progress=progress,
         )
 
     unit = next(iter(workload.node))
     notes = notes_on(workload, candidates, results, checkpoint=checkpoint, restart=restart)
     if out:
         title = trace.name if trace else "a synthetic trace"
-        outputs.write_folder(out, results, title=title, unit=unit, notes=notes, assumed=assumed)
+        write_folder(out, results, title=title, unit=unit, notes=notes, assumed=assumed)
     if as_json:
-        echo_json(outputs.as_plain(workload, results, unit=unit, notes=notes, assumed=assumed))
+        echo_json(as_plain(workload, results, unit=unit, notes=notes, assumed=assumed))
     else:
         show_results(results, unit=unit, notes=notes, assumed=assumed, out=out)

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from giveway import Engine, InputError
-from giveway_simulator import Candidate, Workload, fit_policy, load_workload, with_queues_of
+from giveway import Engine
+from giveway_simulator import Candidate, Workload, fit_policy, load_workload
 
-from ._errors import BadInput, reading, warn
+from ._errors import BadInput, naming_its_source, reading, warn
 from ._files import read_toml
 from ._policy import read_hadoop
+from ._simulate_defaults import GRACE
 
 Policies = dict[str, dict[str, Any]]
 """Plain policies, by the names that the user gave."""
@@ -23,12 +24,10 @@ def read_workload(
     node: Mapping[str, int],
     sizes: Sequence[int],
 ) -> Workload:
-    try:
+    with naming_its_source():
         return load_workload(
             trace, columns=columns, queue_by=queue_by, node=node or None, nodes=max(sizes, default=None)
         )
-    except InputError as error:  # it names the file
-        raise BadInput(str(error)) from error
 
 
 def read_policies(names: Sequence[str], yarn_conf: Path | None) -> Policies:
@@ -38,26 +37,21 @@ def read_policies(names: Sequence[str], yarn_conf: Path | None) -> Policies:
         return policies
     hadoop = read_hadoop(yarn_conf).policy
     lent = {
-        name: {"grace": hadoop["grace"], **(own if own.get("queues") else with_queues_of(hadoop, own))}
+        name: {"grace": hadoop["grace"], **(own if own.get("queues") else _with_queues_of(hadoop, own))}
         for name, own in policies.items()
     }
     return {f"--yarn-conf {yarn_conf}" if str(yarn_conf) in lent else str(yarn_conf): hadoop, **lent}
 
 
 def fit_all(
-    policies: Policies,
-    workload: Workload,
-    sizes: Sequence[int],
-    guarantees: str | None,
-    grace: float | None,
-    default_grace: float,
+    policies: Policies, workload: Workload, sizes: Sequence[int], guarantees: str | None, grace: float | None
 ) -> list[Candidate]:
     candidates = []
     queues = workload.queues("equal" if guarantees == "equal" else "work")
     for nodes in sizes:
         for name, own in policies.items():
             policy = {**own, "queues": own.get("queues") or queues}
-            policy["grace"] = own.get("grace", default_grace) if grace is None else grace
+            policy["grace"] = own.get("grace", GRACE) if grace is None else grace
             with reading(name):
                 candidates.append(fit_policy(name, policy, workload, nodes=nodes))
     for warning in dict.fromkeys(f"{one.name}: {text}" for one in candidates for text in one.warnings):
@@ -67,14 +61,22 @@ def fit_all(
     return candidates
 
 
-def left_open(
-    policies: Policies, guarantees: str | None, grace: float | None, default_grace: float
-) -> Iterator[tuple[str, str]]:
+def left_open(policies: Policies, guarantees: str | None, grace: float | None) -> Iterator[tuple[str, str]]:
     """What `fit_all` assumes, since neither a flag nor the policy says."""
     if not guarantees and not all(policy.get("queues") for policy in policies.values()):
         yield "Each queue is guaranteed its share of the trace's work.", "--guarantees"
     if grace is None and not all("grace" in policy for policy in policies.values()):
-        yield f"A victim is killed {default_grace} s after its warning.", "--grace"
+        yield f"A victim is killed {GRACE} s after its warning.", "--grace"
+
+
+def _with_queues_of(lender: Mapping[str, Any], policy: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `policy` on another's queues and dimensions, less the options of plugins that it lacks."""
+    lacking = lender["plugins"].keys() - policy["plugins"].keys()
+    queues = {
+        queue: {key: value for key, value in table.items() if key not in lacking}
+        for queue, table in lender["queues"].items()
+    }
+    return {"dimensions": lender.get("dimensions"), **policy, "queues": queues}
 
 
 def _read_policy(name: str) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """`giveway yarn snapshot`: a state file from a live ResourceManager."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -62,11 +60,11 @@ def snapshot(
     URL is a ResourceManager's web address, such as http://HOST:8088. Give all of them if there is a
     standby. The cluster is only read.
     """
-    from giveway import InputError
     from giveway_yarn import Access, take_snapshot
 
-    from ._errors import BadInput, warn
+    from ._errors import naming_its_source, warn
     from ._files import write_json
+    from ._progress import progress_bar
     from ._text import counted, printable
 
     access = Access(
@@ -77,11 +75,8 @@ def snapshot(
         retries=retries,
         concurrency=concurrency,
     )
-    try:
-        with _progress_bar() as progress:
-            capture = take_snapshot(urls, access, progress=progress)
-    except InputError as error:
-        raise BadInput(str(error)) from error
+    with naming_its_source(), progress_bar("Reading apps") as progress:
+        capture = take_snapshot(urls, access, progress=progress)
     write_json(out, capture.snapshot.to_plain(), spare=[ca_file])
 
     for warning in capture.warnings:
@@ -94,15 +89,3 @@ def snapshot(
         found = ", ".join(counted(count, name.removesuffix("s")) for name, count in counts.items())
         click.echo(printable(f"Wrote {out} from {capture.address}: {found}."))
         click.echo(NEVER_SHOWN)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    console = Console(stderr=True)
-    columns = "Reading apps", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -58,16 +58,6 @@ def fit_policy(name: str, policy: Mapping[str, Any], workload: Workload, *, node
     return Candidate(name=name, policy=policy, nodes=nodes, leaves=leaves, warnings=warnings)
 
 
-def with_queues_of(lender: Mapping[str, Any], policy: Mapping[str, Any]) -> dict[str, Any]:
-    """Return `policy` on another's queues and dimensions, less the options of plugins that it lacks."""
-    lacking = lender["plugins"].keys() - policy["plugins"].keys()
-    queues = {
-        queue: {key: value for key, value in table.items() if key not in lacking}
-        for queue, table in lender["queues"].items()
-    }
-    return {"dimensions": lender.get("dimensions"), **policy, "queues": queues}
-
-
 def _dimension_warnings(engine: Engine, policy: Mapping[str, Any], workload: Workload) -> Iterable[str]:
     asked = {dimension for job in workload.jobs for dimension in job.size} & workload.node.keys()
     shared = set(engine.dimensions or asked)

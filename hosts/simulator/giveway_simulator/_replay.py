@@ -6,19 +6,28 @@ import itertools
 import math
 import random
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import attrs
 
 from giveway import Cluster, Container, Decision, Engine, InputError, Node, Resource, State, Victim
+from giveway_simulator._journal import Journal
 from giveway_simulator._model import Job, Run, Scenario
 from giveway_simulator._progress import Progress, as_gang
-from giveway_simulator._record import Record
 
 LARGEST_SHIFT = 60
 _MOST_FRUITLESS = 200
 
-# A time, a serial number that breaks ties, a job, and its kills so far: after another, the entry is void.
-Timer = tuple[float, int, Progress, int]
+
+class _Timer(NamedTuple):
+    time: float
+    serial: int  # breaks ties
+    progress: Progress
+    kills: int  # of the job, when the timer was set
+
+    @property
+    def is_void(self) -> bool:
+        return self.kills != self.progress.kills
 
 
 def replay(jobs: Sequence[Job], scenario: Scenario) -> Run:
@@ -34,16 +43,16 @@ def replay(jobs: Sequence[Job], scenario: Scenario) -> Run:
     ]
     host = _Host(scenario, sorted(arrivals, key=lambda each: each.submitted))
     host.run()
-    record = host.record
+    journal = host.journal
     return Run(
         scenario=scenario,
         jobs=len(arrivals),
         never_fit=len(jobs) - len(arrivals),
-        finished=len(record.delays),
-        stays=record.stays,
-        kills=record.kills,
-        waits=record.waits,
-        delays=record.delays,
+        finished=len(journal.delays),
+        stays=journal.stays,
+        kills=journal.kills,
+        waits=journal.waits,
+        delays=journal.delays,
         guarantees={leaf: guarantee.get(host.unit, 0) for leaf, guarantee in host.guarantees.items()},
     )
 
@@ -56,12 +65,12 @@ class _Host:
         digits = len(str(scenario.nodes))
         self._cluster = Cluster(Node(f"n{n:0{digits}}", scenario.node) for n in range(1, scenario.nodes + 1))
         self.unit = next(iter(scenario.node))
-        self.record = Record(self.unit)
+        self.journal = Journal(self.unit)
         self.guarantees = self._read_guarantees(arrivals)
 
         self._present: dict[str, Progress] = {}
-        self._ends: list[Timer] = []
-        self._checkpoints: list[Timer] = []
+        self._ends: list[_Timer] = []
+        self._checkpoints: list[_Timer] = []
         self._serial = itertools.count()
         self._now = -math.inf
         self._state: State | None = None
@@ -72,17 +81,18 @@ class _Host:
     def run(self) -> None:
         arrivals, ends = self._arrivals, self._ends
         while True:
-            while ends and ends[0][3] != ends[0][2].kills:
+            while ends and ends[0].is_void:
                 heapq.heappop(ends)
             self._now = now = min(
-                arrivals[-1].submitted if arrivals else math.inf, ends[0][0] if ends else math.inf, self._wake
+                arrivals[-1].submitted if arrivals else math.inf,
+                ends[0].time if ends else math.inf,
+                self._wake,
             )
             if now == math.inf:
                 return
-            while ends and ends[0][0] <= now:
-                _, _, progress, kills = heapq.heappop(ends)
-                if kills == progress.kills:
-                    self._finish(progress)
+            while ends and ends[0].time <= now:
+                if not (timer := heapq.heappop(ends)).is_void:
+                    self._finish(timer.progress)
             while arrivals and arrivals[-1].submitted <= now:
                 self._submit(arrivals.pop())
             self._settle()
@@ -138,15 +148,15 @@ class _Host:
 
     def _begin(self, progress: Progress, containers: Sequence[Container]) -> None:
         if progress.is_within_guarantee and not progress.kills:
-            self.record.waits.append(self._now - progress.submitted)
-        self.record.note_start(progress.job, containers, self._now)
-        self._set(self._ends, progress.begin(containers, self._now, self._scenario), progress)
-        self._set(self._checkpoints, self._now, progress)
+            self.journal.waits.append(self._now - progress.submitted)
+        self.journal.note_start(progress.job, containers, self._now)
+        self._set_timer(self._ends, progress.begin(containers, self._now, self._scenario), progress)
+        self._set_timer(self._checkpoints, self._now, progress)
 
     def _finish(self, progress: Progress) -> None:
         job = progress.job
-        self.record.note_done(job, progress.containers, self._now)
-        self.record.delays.append(max(self._now - progress.submitted - job.duration, 0))
+        self.journal.note_done(job, progress.containers, self._now)
+        self.journal.delays.append(max(self._now - progress.submitted - job.duration, 0))
         self._cluster.remove(self._cluster.apps[job.id])
         del self._present[job.id]
         progress.containers = ()
@@ -155,7 +165,7 @@ class _Host:
     def _kill(self, progress: Progress, victim: Victim) -> None:
         containers, saved = progress.containers, progress.saved
         seconds = progress.interrupt(self._now, self._scenario)
-        self.record.note_kill(progress.job, containers, victim, self._now, seconds)
+        self.journal.note_kill(progress.job, containers, victim, self._now, seconds)
         self._cluster.remove(*containers)
         self._cluster.put(progress.as_app(self._scenario))
         if progress.saved > saved:
@@ -167,24 +177,24 @@ class _Host:
     def _save_work(self) -> None:
         """Tell the engine of the checkpoints since it was last asked for victims."""
         scenario, now, updated = self._scenario, self._now, []
-        while self._checkpoints and self._checkpoints[0][0] <= now:
-            _, _, progress, kills = heapq.heappop(self._checkpoints)
-            if progress.containers and kills == progress.kills:
+        while self._checkpoints and self._checkpoints[0].time <= now:
+            timer = heapq.heappop(self._checkpoints)
+            if (progress := timer.progress).containers and not timer.is_void:
                 last = progress.last_checkpoint(now, scenario)
                 upcoming = last + scenario.checkpoint if scenario.checkpoint else None
                 updated += [
                     attrs.evolve(c, checkpointed=last, next_checkpoint=upcoming) for c in progress.containers
                 ]
                 if upcoming is not None:
-                    self._set(self._checkpoints, upcoming, progress)
+                    self._set_timer(self._checkpoints, upcoming, progress)
         if updated:
             self._cluster.put(*updated)
 
-    def _set(self, timers: list[Timer], time: float, progress: Progress) -> None:
-        heapq.heappush(timers, (time, next(self._serial), progress, progress.kills))
+    def _set_timer(self, timers: list[_Timer], time: float, progress: Progress) -> None:
+        heapq.heappush(timers, _Timer(time, next(self._serial), progress, progress.kills))
 
     def _endless(self) -> InputError:
-        latest = self.record.kills[-1]
+        latest = self.journal.kills[-1]
         return InputError(
             f"the policy {self._scenario.name!r} kills for ever: at {self._now:.0f} s it has killed"
             f" {_MOST_FRUITLESS} times with no job getting any further;"

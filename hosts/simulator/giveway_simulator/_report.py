@@ -1,4 +1,4 @@
-"""The files of a sweep: one page that opens offline, and every stay as CSV."""
+"""report.html: a sweep as one page that opens offline."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -7,15 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from giveway_simulator._details import MAX_CHARTED_QUEUES
-from giveway_simulator._runs_csv import write_rows
 from giveway_simulator._summary import Result
 from giveway_simulator._wording import HOUR, duration, number, printable
-
-
-def write_runs(path: Path, results: Sequence[Result]) -> None:
-    """Write runs.csv for a sweep that kept its details."""
-    replays = [(result.nodes, details.rows) for result in results for details in result.details]
-    write_rows(path, replays, sizes_differ=len({result.nodes for result in results}) > 1)
 
 
 def write_report(

@@ -3,11 +3,15 @@
 import csv
 import io
 import zlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from giveway_simulator._model import Run
 from giveway_simulator._wording import printable
+
+if TYPE_CHECKING:
+    from giveway_simulator._summary import Result
 
 HEADER = b"policy,seed,job,queue,node,units,start,end,outcome,lost"
 FORMULA_STARTS = ("=", "+", "-", "@")
@@ -35,13 +39,15 @@ def pack_rows(run: Run) -> bytes:
     return zlib.compress(text.getvalue().encode(), level=1)
 
 
-def write_rows(path: Path, replays: Iterable[tuple[int, bytes]], *, sizes_differ: bool) -> None:
-    """Write the packed rows of each replay; if the clusters differ, with their nodes in a last column."""
+def write_runs(path: Path, results: Sequence["Result"]) -> None:
+    """Write runs.csv for a sweep that kept its details. With several sizes, a last column has the nodes."""
+    sizes_differ = len({result.nodes for result in results}) > 1
     with path.open("wb") as file:
         file.write(HEADER + (b",nodes\n" if sizes_differ else b"\n"))
-        for nodes, packed in replays:
-            rows = zlib.decompress(packed)
-            file.write(rows.replace(b"\n", b",%d\n" % nodes) if sizes_differ else rows)
+        for result in results:
+            for details in result.details:
+                rows = zlib.decompress(details.rows)
+                file.write(rows.replace(b"\n", b",%d\n" % result.nodes) if sizes_differ else rows)
 
 
 def _cell(name: str) -> str:

@@ -12,7 +12,10 @@ from giveway_simulator._model import Run
 
 
 class Figures(NamedTuple):
-    """Kills count containers. `entitled` counts the jobs that the waits are of; with none, they are 0."""
+    """One replay in numbers: times in seconds, and `lost` in unit-seconds.
+
+    Kills count containers. `entitled` counts the jobs that the waits are of; with none, they are 0.
+    """
 
     finished: float
     kills: float
@@ -26,7 +29,10 @@ class Figures(NamedTuple):
 
 @attrs.frozen(kw_only=True)
 class Result:
-    """One policy on one size of cluster. `seeds` has each seed's figures, and so has `details` if kept."""
+    """One policy on one size of cluster. `seeds` has each seed's figures.
+
+    `details` are opaque: they are what `write_report` and `write_runs` need, if the sweep kept them.
+    """
 
     policy: str
     nodes: int
@@ -37,14 +43,17 @@ class Result:
 
     @property
     def mean(self) -> Figures:
+        """Each figure's mean over the seeds."""
         return Figures(*map(fmean, zip(*self.seeds, strict=True)))
 
     @property
     def least(self) -> Figures:
+        """Each figure's least value in any seed."""
         return Figures(*map(min, zip(*self.seeds, strict=True)))
 
     @property
     def most(self) -> Figures:
+        """Each figure's greatest value in any seed."""
         return Figures(*map(max, zip(*self.seeds, strict=True)))
 
 

@@ -41,11 +41,12 @@ def sweep(
     seeds: int = 1,
     keep_details: bool = False,
     executor: Executor | None = None,
-    on_replay: Callable[[], object] = lambda: None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Result]:
     """Return a result for each candidate, over the seeds 0 to `seeds` - 1. No executor changes it.
 
-    `keep_details` keeps what `write_report` and `write_runs` need. `on_replay` is called as each one ends.
+    `keep_details` keeps what `write_report` and `write_runs` need. `progress` is told how many of the
+    replays have ended.
 
     Raises:
         InputError: If a policy cannot finish the workload.
@@ -65,9 +66,10 @@ def sweep(
         tasks += [_Task(jobs, attrs.evolve(scenario, seed=seed), keep_details) for seed in range(seeds)]
 
     ended = {}
+    progress(0, len(tasks))
     for task, outcome in _as_they_end(tasks, executor):
         ended[task] = outcome
-        on_replay()
+        progress(len(ended), len(tasks))
     outcomes = (ended[task] for task in tasks)
     return [_result(candidate, list(islice(outcomes, seeds))) for candidate in candidates]
 

@@ -23,7 +23,11 @@ _DIGITS = 12
 
 @attrs.frozen(kw_only=True)
 class Workload:
-    """Jobs in order of submission from time 0, and `nodes` equal nodes whose first dimension is the unit."""
+    """Jobs in order of submission from time 0, and `nodes` equal nodes whose first dimension is the unit.
+
+    `dropped` counts the rows that were left out, by cause. `assumptions` are sentences, each with the flag of
+    `giveway simulate` that changes it.
+    """
 
     jobs: Sequence[Job]
     node: Mapping[str, int]
@@ -141,15 +145,14 @@ def _unique(ids: Sequence[str]) -> Iterator[str]:
 
 def _leaf(owner: str) -> str:
     """Name an owner's queue. What a name cannot hold is escaped as in a URL, so no two owners share one."""
-    escaped = "".join(
-        char
-        if char.isprintable() and char not in "%.*"
-        else "%2E"
-        if char == "."
-        else quote(char, errors="surrogatepass")
-        for char in owner
-    )
-    return "root." + (quote(owner) if owner == _NO_OWNER else escaped or _NO_OWNER)
+    escaped = quote(owner) if owner == _NO_OWNER else "".join(map(_escaped, owner))
+    return "root." + (escaped or _NO_OWNER)
+
+
+def _escaped(char: str) -> str:
+    if char == ".":  # which a URL allows
+        return "%2E"
+    return char if char.isprintable() and char not in "%*" else quote(char, errors="surrogatepass")
 
 
 def _percentage(share: Fraction) -> str:

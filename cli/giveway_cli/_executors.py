@@ -1,13 +1,10 @@
-"""Where the replays of a sweep run, and how far they have got."""
+"""Where the replays of a sweep run."""
 
 import multiprocessing
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from giveway import InputError, PluginError
 
@@ -28,17 +25,6 @@ def executor_for(replays: int, workers: int | None, dask: str | None) -> Iterato
         raise Failure(str(error)) from error
     except BrokenExecutor as error:
         raise Failure("a worker died, perhaps for lack of memory; try fewer with --workers") from error
-
-
-@contextmanager
-def progress_bar(replays: int) -> Iterator[Callable[[], None]]:
-    console = Console(stderr=True)
-    columns = "Replaying", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(
-        *columns, console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal
-    ) as progress:
-        task = progress.add_task("", total=replays)
-        yield lambda: progress.advance(task)
 
 
 def _cores() -> int:

@@ -10,7 +10,7 @@ from giveway_simulator._model import Job, Kill, Stay
 _AWAITED_FOR = 60
 
 
-class Record:
+class Journal:
     def __init__(self, unit: str) -> None:
         self._unit = unit
         self._freed: defaultdict[str, list[tuple[int, str | None]]] = defaultdict(list)  # kills and claimants

@@ -1,0 +1,44 @@
+"""A sweep as `giveway simulate --json` prints it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from giveway_simulator import Figures, Result, Workload
+
+
+def as_plain(
+    workload: Workload,
+    results: Sequence[Result],
+    *,
+    unit: str,
+    notes: Sequence[str],
+    assumed: Sequence[tuple[str, str]],
+) -> dict[str, Any]:
+    rows = [
+        {
+            "policy": result.policy,
+            **_plain_figures(result.mean),
+            "nodes": result.nodes,
+            "jobs": result.jobs,
+            "seeds": [_plain_figures(figures) for figures in result.seeds],
+        }
+        for result in results
+    ]
+    return {
+        "jobs": max(result.jobs for result in results),
+        "policies": rows,
+        "never_fit": min(result.never_fit for result in results),
+        "dropped": dict(workload.dropped),
+        "node": dict(workload.node),
+        "unit": unit,
+        "notes": list(notes),
+        "assumptions": [{"assumed": sentence, "flag": flag} for sentence, flag in assumed],
+    }
+
+
+def _plain_figures(figures: Figures) -> dict[str, float]:
+    """Counts and losses are written as whole numbers where they are; times never."""
+    return {
+        name: int(value) if value == int(value) and not name.startswith(("wait", "delay")) else float(value)
+        for name, value in figures._asdict().items()
+    }
