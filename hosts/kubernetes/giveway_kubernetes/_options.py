@@ -1,0 +1,20 @@
+"""What the operator says to the controller, besides the policy."""
+
+from collections.abc import Mapping
+
+import attrs
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    """`namespaces` maps each governed namespace to its queue. The rest are flags of `giveway kube run`."""
+
+    namespaces: Mapping[str, str]
+    enforce: bool = False
+    home: str = "giveway"
+    listen: tuple[str, int] = ("127.0.0.1", 8642)
+    evictions_per_round: int = 20
+    evictions_per_hour: int = 200
+    exit_seconds: int = 600
+    lease_seconds: int = 15
+    nominate: bool = True

@@ -1,0 +1,42 @@
+"""Letting every pod go, for when the controller is removed."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from giveway_kubernetes import _writes
+from giveway_kubernetes._api import PODS, Access, Api, ApiError, connect
+from giveway_kubernetes._keys import EVICT_AT
+from giveway_kubernetes._pods import Pod, read_pod
+
+ATTEMPTS = 5
+
+
+def release(access: Access) -> Iterator[tuple[str, ApiError | None]]:
+    """Take giveway's gate, hold and warning off every pod. Yield each one's name, and any refusal."""
+    with closing(connect(access)) as api:
+        pods, _ = api.read_all(PODS, read_pod)
+        for pod in pods.values():
+            if pod.stopping is None and (pod.is_gated or EVICT_AT in pod.annotations):
+                try:
+                    _release(api, pod)
+                except ApiError as error:
+                    if error.status != 404:
+                        yield pod.id, error
+                else:
+                    yield pod.id, None
+
+
+def _release(api: Api, pod: Pod) -> None:
+    for attempts_left in reversed(range(ATTEMPTS)):
+        try:
+            if EVICT_AT in pod.annotations:
+                pod = _writes.spare(api, pod)
+            if pod.is_gated and pod.nominated:
+                pod = _writes.nominate(api, pod, None)
+            if pod.is_gated:
+                _writes.ungate(api, pod, None)
+            return
+        except ApiError as error:
+            if error.status != 409 or not attempts_left:
+                raise
+            pod = read_pod(api.call("GET", pod.path))
