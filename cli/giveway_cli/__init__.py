@@ -8,6 +8,7 @@ import click
 
 from ._diff import diff
 from ._kube import kube
+from ._new_plugin import new_plugin
 from ._place import place
 from ._plan import plan
 from ._plugins import plugins
@@ -20,7 +21,7 @@ __all__ = ["main"]
 
 
 @click.group(
-    commands=[plan, why, diff, place, queues, simulate, plugins, yarn, kube],
+    commands=[plan, why, diff, place, queues, simulate, plugins, new_plugin, yarn, kube],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="giveway", message="giveway %(version)s")
