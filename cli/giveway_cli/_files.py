@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from giveway import InputError
 
+from ._collector import collector_paused
 from ._errors import BadInput, reading, writing
 
 T = TypeVar("T")
@@ -36,6 +37,7 @@ TOML_TEXT = re.compile(
 LONG_DOTTED_KEY = re.compile(rf"(?:\.[\w \t-]*+){{{MAX_NESTING}}}")
 
 
+@collector_paused()
 def read_json(path: Path, build: Callable[[Any], T]) -> T:
     with reading(path), _parsing("JSON"):
         plain = _parse_json(_read(path, MAX_JSON_MIB))

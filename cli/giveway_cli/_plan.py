@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ._collector import collector_paused
 from ._options import PATH, echo_json, engine_state_option, json_option, policy_options, set_option
 
 
@@ -22,6 +23,7 @@ from ._options import PATH, echo_json, engine_state_option, json_option, policy_
 @click.option("--all", "show_all", is_flag=True, help="Show every queue, victim and waiting app.")
 @click.option("--timings", is_flag=True, help="Add the CPU seconds of loading and of deciding.")
 @json_option
+@collector_paused()
 def plan(
     *,
     state_file: Path,
