@@ -1,0 +1,52 @@
+"""The README, tried as a new user would: in a new copy of the project, with new virtual environments."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from manual_support import ROOT, run_page, shell
+
+README = ROOT / "README.md"
+PYTHON = shlex.quote(sys.executable)
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_copy(tmp_path, monkeypatch):
+    left_out = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__", "tests")
+    monkeypatch.chdir(shutil.copytree(ROOT, tmp_path / "clone", ignore=left_out))
+    monkeypatch.delenv("GIVEWAY_CORE", raising=False)
+
+
+def block(heading, language):
+    return re.search(rf"## {heading}\n.*?```{language}\n(.*?)```", README.read_text("utf-8"), re.DOTALL)[1]
+
+
+def test_its_commands_run_and_its_output_is_current():
+    run_page(README)
+
+
+def test_the_embedding_needs_only_its_install_line_and_is_typed():
+    shell(block("Embed the core", "sh"))
+    program = block("Embed the core", "python")
+    Path("mine.py").write_text(program)
+    assert shell(".venv/bin/python mine.py") == program.rpartition("# ")[2]
+    installed = {line.split("==")[0] for line in shell(".venv/bin/pip list --format freeze").splitlines()}
+    assert installed - {"pip", "setuptools"} == {"attrs", "pluggy", "giveway-core", "giveway-fair"}
+
+    shell("for kind in guard selector entitlement; do giveway new-plugin my-$kind --kind $kind; done")
+    shell(f"{PYTHON} -m mypy --strict --config-file= --python-executable .venv/bin/python mine.py my-*/src")
+
+
+def test_a_new_plugins_tox_takes_the_core_from_where_it_is_told_and_nowhere_else():
+    shell("giveway new-plugin night-shift")
+    tox = f"cd night-shift && {PYTHON} -m tox -e py"
+    untold = subprocess.run(tox, shell=True, capture_output=True, text=True)
+    assert untold.returncode != 0
+    assert "set-GIVEWAY_CORE" in untold.stdout
+    assert "install_package_deps" not in untold.stdout
+    assert "3 passed" in shell(f'export GIVEWAY_CORE="$PWD/core"; {tox}')
