@@ -25,7 +25,7 @@ class Start:
     """
 
     places: Sequence[Place]
-    reserve: bool = False
+    reserve: bool = attrs.field(default=False, kw_only=True)
 
     @property
     def app(self) -> str:

@@ -76,7 +76,7 @@ def wait_distribution(results: Sequence[Result]) -> Figure:
     longer = [100 * (1 - fraction) for fraction in WAIT_FRACTIONS]
     longest, highest = 60.0, 1.0
     for result, colour in zip(results, cycle(COLOURS)):
-        if waits := result.details[0].waits:
+        if waits := result._details[0].waits:
             axes.step(waits, longer, where="post", color=colour, linewidth=1.6)
             longest, highest = max(longest, waits[-1]), max(highest, longer[max(waits.count(0) - 1, 0)])
     axes.set_xscale("symlog", linthresh=10, linscale=0.6)
@@ -91,18 +91,18 @@ def wait_distribution(results: Sequence[Result]) -> Figure:
 
 
 def usage(results: Sequence[Result], unit: str) -> Figure:
-    queues = list(dict.fromkeys(queue for result in results for queue in result.details[0].usage))
+    queues = list(dict.fromkeys(queue for result in results for queue in result._details[0].usage))
     queues = queues[:MAX_CHARTED_QUEUES]
     columns = 2 if len(queues) == 4 else min(len(queues), COLUMNS)
     rows = math.ceil(len(queues) / columns)
     figure = Figure((WIDE, 0.3 + 1.7 * rows))
-    span = max(result.details[0].span for result in results)
+    span = max(result._details[0].span for result in results)
     name, length = time_unit(span)
     for index, queue in enumerate(queues):
         axes = figure.add_subplot(rows, columns, index + 1)
-        guarantees = {result.details[0].guarantees.get(queue) for result in results}
+        guarantees = {result._details[0].guarantees.get(queue) for result in results}
         for result, colour in zip(results, cycle(COLOURS)):
-            details = result.details[0]
+            details = result._details[0]
             if queue in details.usage:
                 edges = [details.span * period / PERIODS / length for period in range(PERIODS + 1)]
                 axes.stairs(details.usage[queue], edges, baseline=None, color=colour, linewidth=1, alpha=0.85)

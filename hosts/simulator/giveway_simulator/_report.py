@@ -52,9 +52,9 @@ def write_report(
 def _cluster(results: Sequence[Result], unit: str) -> dict[str, Any]:
     from giveway_simulator import _charts as charts
 
-    queues = sorted({queue for result in results for queue in result.details[0].lost})
+    queues = sorted({queue for result in results for queue in result._details[0].lost})
     losses = {
-        queue: [fmean(details.lost.get(queue, 0) for details in result.details) for result in results]
+        queue: [fmean(details.lost.get(queue, 0) for details in result._details) for result in results]
         for queue in queues
     }
     losers = sorted((queue for queue in queues if any(losses[queue])), key=lambda queue: -sum(losses[queue]))

@@ -45,7 +45,7 @@ def write_runs(path: Path, results: Sequence["Result"]) -> None:
     with path.open("wb") as file:
         file.write(HEADER + (b",nodes\n" if sizes_differ else b"\n"))
         for result in results:
-            for details in result.details:
+            for details in result._details:
                 rows = zlib.decompress(details.rows)
                 file.write(rows.replace(b"\n", b",%d\n" % result.nodes) if sizes_differ else rows)
 

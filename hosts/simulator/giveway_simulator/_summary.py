@@ -29,17 +29,14 @@ class Figures(NamedTuple):
 
 @attrs.frozen(kw_only=True)
 class Result:
-    """One policy on one size of cluster. `seeds` has each seed's figures.
-
-    `details` are opaque: they are what `write_report` and `write_runs` need, if the sweep kept them.
-    """
+    """One policy on one size of cluster. `seeds` has each seed's figures."""
 
     policy: str
     nodes: int
     jobs: int
     never_fit: int
     seeds: Sequence[Figures]
-    details: Sequence[Details]
+    _details: Sequence[Details]  # what `write_report` and `write_runs` need, if the sweep kept it
 
     @property
     def mean(self) -> Figures:

@@ -15,7 +15,7 @@ _NEWEST = Reason(
 _MASTER = Reason("master", "all its workers were tried first, so its master goes too")
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, kw_only=True)
 class Fifo:
     """Takes the newest containers of the last apps in line, whatever node they are on."""
 

@@ -7,7 +7,7 @@ from giveway.plugin import Round, Rule, Taken, hookimpl, setting
 from giveway_guards._naming import named
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, kw_only=True)
 class MinRuntime:
     """Spares containers that have not run for long yet."""
 

@@ -1,0 +1,72 @@
+"""What a release has offered stays. A line of surface.txt may be added, or gain an optional argument."""
+
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+
+from giveway import Engine
+from giveway.plugin import Claim, Source, hookimpl
+from giveway.testing import cluster_of, job
+from surface import codes, surface
+from surface_of_modules import exported, members
+
+HERE = Path(__file__).parent
+
+
+def test_the_surface_is_the_pinned_one():
+    assert surface() == (HERE / "surface.txt").read_text("utf-8").splitlines()
+
+
+def test_a_plugin_can_name_every_argument_of_every_hook():
+    called = []
+
+    class Everything:
+        @hookimpl
+        def giveway_queues(self, cluster, now, queues, memory, wake_at):
+            called.append("queues")
+
+        @hookimpl
+        def giveway_quotas(self, queues, totals, dimensions):
+            called.append("quotas")
+
+        @hookimpl
+        def giveway_guard(self, round, memory):
+            called.append("guard")
+
+        @hookimpl
+        def giveway_place(self, round, nodes, memory):
+            called.append("place")
+
+        @hookimpl
+        def giveway_claims(self, round, memory):
+            called.append("claims")
+            yield Claim("all", [], [Source(["a"])])
+
+        @hookimpl
+        def giveway_select(self, round, claim, memory):
+            called.append("select")
+            return ()
+
+    Engine({"all": Everything()}, queues={"root.a": {}}).step(cluster_of(1, job("a", runs=1)), 0)
+    assert called == ["queues", "quotas", "guard", "place", "claims", "select"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [(name, value) for name, value in exported() if inspect.isclass(value) or inspect.isfunction(value)],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_it_has_a_docstring_and_so_do_its_methods(name, value):
+    assert value.__doc__
+    for member, each in members(value) if inspect.isclass(value) else ():
+        if (inspect.isroutine(each) or isinstance(each, property)) and not member.startswith(
+            ("_", "giveway_")
+        ):
+            assert inspect.getdoc(each), member
+
+
+def test_the_manual_lists_every_reason_code():
+    listed = re.findall(r"`([a-z-]+)`", (HERE.parents[1] / "docs" / "reasons.md").read_text("utf-8"))
+    assert set(codes()) - set(listed) == set()
