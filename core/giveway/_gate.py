@@ -1,10 +1,10 @@
 """Whether a container may be taken."""
 
 import functools
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from giveway._blame import blame
+from giveway._candidates import Candidates
 from giveway._claims import Claim, Rule, Source
 from giveway._cluster import ClusterView
 from giveway._errors import PluginError, shown
@@ -107,17 +107,8 @@ class Gate:
         return refusal
 
     @functools.cached_property
-    def candidates(self) -> Mapping[str, Mapping[str, Sequence[Container]]]:
-        """The running containers of the sources, by partition and node."""
-        by_node, by_partition = defaultdict(list), defaultdict[str, dict[str, Sequence[Container]]](dict)
-        for app in self.source_of:
-            for container in self._cluster.containers_of(app):
-                if not container.reserved and container.stopping is None:
-                    by_node[container.node].append(container)
-        nodes = self._cluster.nodes
-        for node, containers in by_node.items():
-            by_partition[nodes[node].partition][node] = tuple(containers)
-        return by_partition
+    def candidates(self) -> Candidates:
+        return Candidates(self._cluster, self.source_of)
 
     def usual_refusal(self) -> Reason | None:
         return max(self._refusals.values(), key=lambda tally: tally[0])[1] if self._refusals else None

@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 import attrs
 
+from giveway._candidates import CandidatesByNode
 from giveway._claims import Claim, Want
 from giveway._cluster import ClusterView
 from giveway._fit import Fit
@@ -65,10 +66,12 @@ class Round:
     def candidates(self, request: Request) -> Mapping[str, Sequence[Container]]:
         """Return the nodes on which the claim being served might find room for a request.
 
-        Each has the running containers of the claim's sources, taken or not, or else enough room coming.
+        Those with enough room coming are first. Each has the running containers of the claim's sources,
+        taken or not.
         """
         roomy = self._room.roomy_later(request.size, request.partition)
-        return {**dict.fromkeys(roomy, ()), **self._serving().candidates[request.partition]}
+        candidates = self._serving().candidates
+        return CandidatesByNode(candidates, [*roomy, *candidates.nodes_in(request.partition)])
 
     def make_room(
         self, claim: Claim, find: Callable[[Trial, Want], Trial | None], *, together: int = 1

@@ -30,12 +30,17 @@ class Taken:
         self._listed: list[Container] = []
         self._ids: set[str] = set()
         # A rule asks for few kinds of total, so each is brought up to date only on demand.
-        # Each entry begins with how many of the containers it has seen.
-        self._tallies: dict[Owner, tuple[int, dict[tuple[Hashable, str], Usage]]] = {}
+        # Each entry begins with how many of the containers it has seen. A tally includes those below too.
+        self._tallies: dict[Owner, tuple[int, int, dict[tuple[Hashable, str], Usage]]] = {}
         self._filed: dict[Owner, tuple[int, defaultdict[Hashable, list[Container]]]] = {}
 
     def __contains__(self, container: Container) -> bool:
-        return container.id in self._ids or (self._below is not None and container in self._below)
+        layer: Taken | None = self
+        while layer is not None:
+            if container.id in layer._ids:
+                return True
+            layer = layer._below
+        return False
 
     def __iter__(self) -> Iterator[Container]:
         yield from self._below or ()
@@ -73,23 +78,26 @@ class Taken:
         copy = Taken(self._cluster, self._below)
         if self._listed:
             copy._listed, copy._ids = self._listed.copy(), self._ids.copy()
-            for owner_of, (seen, totals) in self._tallies.items():
-                copy._tallies[owner_of] = seen, totals.copy()
+            for owner_of, (seen, beneath, totals) in self._tallies.items():
+                copy._tallies[owner_of] = seen, beneath, totals.copy()
         return copy
 
     def _total(self, owner_of: Owner, account: tuple[Hashable, str]) -> Usage:
         below, listed = self._below, self._listed
         if not listed:
             return UNUSED if below is None else below._total(owner_of, account)
-        seen, totals = self._tallies.get(owner_of) or (0, {})
+        beneath = 0 if below is None else len(below._listed)
+        seen, seen_beneath, totals = self._tallies.get(owner_of) or (0, beneath, {})
+        if seen_beneath != beneath:
+            seen, totals = 0, {}
         if seen < len(listed):
             ledger = self._cluster._ledger
             for container in listed[seen:]:
                 its = owner_of(ledger.apps[container.app]), ledger.nodes[container.node].partition
-                totals[its] = totals.get(its, UNUSED)._with(container)
-            self._tallies[owner_of] = len(listed), totals
-        own = totals.get(account, UNUSED)
-        return own if below is None else below._total(owner_of, account) + own
+                so_far = totals.get(its) or (UNUSED if below is None else below._total(owner_of, its))
+                totals[its] = so_far._with(container)
+            self._tallies[owner_of] = len(listed), beneath, totals
+        return totals.get(account) or (UNUSED if below is None else below._total(owner_of, account))
 
     def _members(self, owner_of: Owner, owner: str) -> list[Container]:
         seen, members = self._filed.get(owner_of) or (0, defaultdict(list))

@@ -89,4 +89,4 @@ def test_idle_places_are_found_by_node_id_where_the_request_may_run():
 
 
 def test_a_request_fits_only_in_its_own_partition():
-    assert seen_round(busy()).fits("needy", Request(GPU, partition="big"), "n1").code == "other-partition"
+    assert seen_round(busy()).refusal("needy", Request(GPU, partition="big"), "n1").code == "other-partition"

@@ -12,7 +12,7 @@ from giveway_simulator._wording import HOUR, duration, number, printable
 
 
 def write_report(
-    path: Path,
+    path: Path | str,
     results: Sequence[Result],
     *,
     title: str,
@@ -46,7 +46,7 @@ def write_report(
         seeds=len(results[0].seeds),
         most_queues=MAX_CHARTED_QUEUES,
     )
-    path.write_text(page, encoding="utf-8")
+    Path(path).write_text(page, encoding="utf-8")
 
 
 def _cluster(results: Sequence[Result], unit: str) -> dict[str, Any]:

@@ -39,10 +39,10 @@ def pack_rows(run: Run) -> bytes:
     return zlib.compress(text.getvalue().encode(), level=1)
 
 
-def write_runs(path: Path, results: Sequence["Result"]) -> None:
+def write_runs(path: Path | str, results: Sequence["Result"]) -> None:
     """Write runs.csv for a sweep that kept its details. With several sizes, a last column has the nodes."""
     sizes_differ = len({result.nodes for result in results}) > 1
-    with path.open("wb") as file:
+    with Path(path).open("wb") as file:
         file.write(HEADER + (b",nodes\n" if sizes_differ else b"\n"))
         for result in results:
             for details in result._details:

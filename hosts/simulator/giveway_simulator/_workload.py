@@ -47,7 +47,7 @@ class Workload:
 
 
 def load_workload(
-    path: Path | None,
+    path: Path | str | None,
     *,
     columns: str | None = None,
     queue_by: str | None = None,
@@ -55,6 +55,7 @@ def load_workload(
     nodes: int | None = None,
 ) -> Workload:
     """Read a trace, or make one up if there is no path, and assume whatever is not given."""
+    path = None if path is None else Path(path)
     if nodes is not None and nodes < 1:
         raise InputError(f"expected 1 or more, found {nodes}", "--nodes")
     assumptions = []

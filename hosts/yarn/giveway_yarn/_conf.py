@@ -47,7 +47,7 @@ class Conf:
         return list(self._reading.caveats(cluster, Engine.from_plain(self.policy).queues(cluster, 0)))
 
 
-def read_conf(path: Path, overrides: Mapping[str, str] = {}) -> Conf:
+def read_conf(path: Path | str, overrides: Mapping[str, str] = {}) -> Conf:
     """Read a ResourceManager's configuration: a folder with `yarn-site.xml`, or one file and those beside it.
 
     `overrides` are Hadoop's keys, laid over the files, even over what is final; an empty text unsets one.
@@ -56,5 +56,5 @@ def read_conf(path: Path, overrides: Mapping[str, str] = {}) -> Conf:
     Raises:
         InputError: With the file, the line or key, and the cause.
     """
-    reading = read(path, overrides)
+    reading = read(Path(path), overrides)
     return Conf(reading.policy, tuple(map(str, reading.remarks)), reading)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 
 import attrs
 
@@ -33,6 +34,7 @@ class _Search:
         self._settings = settings
         self._losers = {app for source in claim.sources for app in source.apps}
         self._prospects: dict[object, _Prospects] = {}
+        self._lines: dict[str, list[Container]] = {}  # by node: those still there, in the order of taking
         self._reservations: defaultdict[str, list[Container]] = defaultdict(list)
         for reservation in self._cluster.reservations.values():
             self._reservations[reservation.node].append(reservation)
@@ -48,6 +50,8 @@ class _Search:
             for victim in trial.victims:
                 self._earmarked[victim.node] += victim.size
                 self._note_surplus(victim.node)
+                if line := self._lines.get(victim.node):
+                    line[:] = [container for container in line if container is not victim]
             for place in () if trial.victims else trial.places:
                 self._earmarked[place.node] += place.request.size * place.count
 
@@ -65,10 +69,13 @@ class _Search:
             for node in pool.values():
                 if best is not None and best[0] <= fewest_possible:
                     break
+                if not request.size.fits(node.capacity):
+                    tried.append((node, 0))
+                    continue
                 if self._is_closed(want, node):
                     continue
-                candidates = () if pool is prospects.roomy else prospects.candidates.get(node.id, ())
-                found = self._clear(trial, want, node, candidates)
+                line = () if pool is prospects.roomy else self._line_on(node.id, prospects)
+                found = self._clear(trial, want, node, line)
                 masters = sum(victim.master for victim in found.victims[len(trial.victims) :]) if found else 0
                 if found and (best is None or masters < best[0]):
                     best = masters, found
@@ -81,17 +88,27 @@ class _Search:
                         prospects.needing_masters[node.id] = node
         return best[1] if best else None
 
-    def _clear(self, trial: Trial, want: Want, node: Node, candidates: Sequence[Container]) -> Trial | None:
+    def _line_on(self, node: str, prospects: _Prospects) -> Sequence[Container]:
+        if node not in prospects.candidates:
+            return ()
+        if node not in self._lines:
+            left = [
+                container for container in prospects.candidates[node] if container not in self._round.taken
+            ]
+            self._lines[node] = sorted(left, key=lambda c: (c.master, c.priority, -c.started, c.id))
+        return self._lines[node]
+
+    def _clear(self, trial: Trial, want: Want, node: Node, line: Sequence[Container]) -> Trial | None:
         """Add eligible containers until the size fits; by Hadoop's reckoning, even those that do not help."""
         size = want.request.size
         exact = self._settings.reuse_surplus or self._claim.confined or self._cluster.apps[want.app].gang > 1
         room = self._room(trial, node.id, exact=exact)
         if not exact and size.fits(room):
             room &= trial.room(node.id)
-        if not size.fits(room + Resource.sum([container.size for container in candidates])):
+        if not _could_fit(size, room, line):
             return None
         handicap, branch = trial.room(node.id) - room, trial.branch()
-        for container in sorted(candidates, key=lambda c: (c.master, c.priority, -c.started, c.id)):
+        for container in line:
             if size.fits(room):
                 break
             is_of_use = not exact or container.size.helps(size.beyond(room))
@@ -130,13 +147,12 @@ class _Search:
         key = size, partition, want.app in self._losers and want.app
         if key not in self._prospects:
             candidates, nodes = self._round.candidates(want.request), self._cluster.nodes
-            large_enough = {
-                name: nodes[name] for name in sorted(candidates) if size.fits(nodes[name].capacity)
-            }
-            roomy = {
-                name: node for name, node in large_enough.items() if size.fits(self._round.room_later(name))
-            }
-            self._prospects[key] = _Prospects(candidates, roomy, large_enough)
+            roomy = takewhile(lambda name: size.fits(self._round.room_later(name)), candidates)
+            self._prospects[key] = _Prospects(
+                candidates,
+                {name: nodes[name] for name in sorted(roomy)},
+                {name: nodes[name] for name in sorted(candidates)},
+            )
         return self._prospects[key]
 
     def _note_surplus(self, node: str) -> None:
@@ -149,3 +165,10 @@ class _Search:
         named = [nodes[name] for name in request.nodes if name in nodes]
         in_racks = [node for node in nodes.values() if node.rack in request.racks] if request.racks else []
         return named + sorted(in_racks, key=lambda node: node.id)
+
+
+def _could_fit(size: Resource, room: Resource, line: Sequence[Container]) -> bool:
+    """Most often the first in line is enough."""
+    return size.fits(room + line[0].size if line else room) or size.fits(
+        room + Resource.sum([container.size for container in line])
+    )

@@ -64,15 +64,31 @@ class ByLoss:
             else:
                 best = Clearing(cost, branch)
                 break
-        if not lack.fits(Resource.sum([container.size for container in cheaper])):
+        if not (cheaper := self._worth_searching(cheaper, lack, trial, shelf)):
             return best
         items = items_on(self._round, trial, self._costs, cheaper)
-        if self.met_refusal:  # from now on it pays to weed out first what is refused by itself
-            items = [item for item in items if allowed(trial, [item])]
+        if self.met_refusal:
+            items = [
+                item for item in items if self._stands_alone(item.containers[0]) or allowed(trial, [item])
+            ]
         search = Cheapest(trial, items, lack, self.steps)
         best = search.find(best)
         self.met_refusal |= search.met_refusal
         return best
+
+    def _worth_searching(
+        self, containers: list[Container], lack: Resource, trial: Trial, shelf: Shelf
+    ) -> list[Container]:
+        """Return none if they are too few. Once a rule has refused, it pays to ask about each by itself."""
+        frees, refused = Resource.sum([container.size for container in containers]), set()
+        for container in filter(self._stands_alone, reversed(containers)) if self.met_refusal else ():
+            if not lack.fits(frees):
+                break
+            if (branch := trial.branch()).add(container):
+                self._is_ruled_out(container, branch, shelf)
+                refused.add(container.id)
+                frees -= container.size
+        return [each for each in containers if each.id not in refused] if lack.fits(frees) else []
 
     def _is_ruled_out(self, refused: Container, trial: Trial, shelf: Shelf) -> bool:
         """What is refused with no other victim under trial stays so, and is not offered again."""

@@ -22,6 +22,13 @@ class Frontier:
     _scores: dict[str, float] = attrs.Factory(dict)
     _heap: list[tuple[float, str]] = attrs.Factory(list)  # with entries that a later score has replaced
 
+    @classmethod
+    def rated_roughly(
+        cls, candidates: Mapping[str, Sequence[Container]], scores: Mapping[str, float]
+    ) -> "Frontier":
+        hopeful = {node: score for node, score in scores.items() if score < math.inf}
+        return cls(candidates, 0, set(hopeful), hopeful, sorted(zip(hopeful.values(), hopeful, strict=True)))
+
     def rate(self, node: str, score: float) -> None:
         if score == math.inf:
             self._scores.pop(node, None)

@@ -71,11 +71,17 @@ def in_allowed_order(trial: Trial, items: Sequence[Item]) -> Trial | int:
 
     A floor lets its last victim overshoot, so where the next item is refused, each earlier one is tried last.
     """
-    if branch := allowed(trial, items):
-        return branch
-    order: list[Item] = []
+    if at_once := allowed(trial, items):
+        return at_once
+    order, branch = list[Item](), trial
     for count, item in enumerate(items, 1):
-        swaps = ([*order[:at], *order[at + 1 :], item, last] for at, last in enumerate(order))
-        if not (order := next((each for each in [[*order, item], *swaps] if allowed(trial, each)), [])):
+        if longer := allowed(branch, [item]):
+            order, branch = [*order, item], longer
+            continue
+        for at, last in enumerate(order):
+            if longer := allowed(trial, swapped := [*order[:at], *order[at + 1 :], item, last]):
+                order, branch = swapped, longer
+                break
+        else:
             return count
-    return allowed(trial, order) or len(items)
+    return branch

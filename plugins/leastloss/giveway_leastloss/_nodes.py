@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from giveway import Container, Reason, Request, Resource
 from giveway.plugin import Claim, Round, Trial, Waiting, Want
@@ -122,13 +123,14 @@ class NodeSearch:
 
     def _survey(self, request: Request) -> Frontier:
         round, size = self._round, request.size
-        frontier, nodes = Frontier(round.candidates(request)), round.cluster.nodes
-        for node, candidates in frontier.candidates.items():
-            if size.fits(round.room_later(node)):
-                frontier.rate_roughly(node, -math.inf)
-            elif size.fits(nodes[node].capacity):
-                frontier.rate_roughly(node, self._strategy.rough_bound(node, candidates))
-        return frontier
+        candidates, nodes = round.candidates(request), round.cluster.nodes
+        roomy = takewhile(lambda node: size.fits(round.room_later(node)), candidates)
+        scores = {
+            node: self._strategy.rough_bound(node, containers)
+            for node, containers in candidates.items()
+            if size.fits(nodes[node].capacity)
+        }
+        return Frontier.rated_roughly(candidates, scores | dict.fromkeys(roomy, -math.inf))
 
     def _bound(self, trial: Trial, node: str, candidates: Sequence[Container], size: Resource) -> float:
         lack = size.beyond(trial.room(node))

@@ -18,8 +18,9 @@ from giveway_yarn._sources import find_sources
 ANY_REMEDY = "correct it, or remove it to get the default"
 
 
-def check_conf(path: Path, cluster: Cluster | None = None) -> Report:
+def check_conf(path: Path | str, cluster: Cluster | None = None) -> Report:
     """Check what `read_conf` reads. With a cluster, also check the settings against its nodes' sizes."""
+    path = Path(path)
     try:
         reading = read(path)
         findings = [
