@@ -1,6 +1,5 @@
 """One round, from the saved state to the decision."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from types import MappingProxyType
@@ -30,7 +29,7 @@ from giveway._resource import NOTHING, Resource
 from giveway._room import Room
 from giveway._round import Round
 from giveway._starts import Start
-from giveway._state import Hold, State
+from giveway._state import State
 from giveway._taken import Taken
 from giveway._values import Node
 from giveway._waiting import Explanations
@@ -87,10 +86,8 @@ class Arbiter:
 
     def place(self, nodes: Sequence[Node], *, ends_the_round: bool) -> None:
         entitlement = self._plugins.entitlement.name
-        placer, reaper = (
-            Placer(self._round, self._vetoes, ends_the_round=ends_the_round),
-            Reaper(self._docket),
-        )
+        placer = Placer(self._round, self._vetoes, ends_the_round=ends_the_round)
+        reaper = Reaper(self._docket)
         with self._docket.warnings_booked():
             try:
                 for answer in self._proposals(nodes):
@@ -140,32 +137,17 @@ class Arbiter:
             self._waiting = self._explanations.waiting(self._docket.orders)
 
     def decision(self) -> Decision:
-        round, docket = self._round, self._docket
+        docket = self._docket
         docket.orders += docket.warnings  # a round that only places leaves them as they are
-        victims, holds, containers = dict(self._released), list[Hold](), self._cluster.containers
-        alarms = set(round._alarms)
-        for _, order in docket.orders:
-            holds += order.holds
-            for mark in order.marks:
-                container = containers[mark.container]
-                if container.stopping is None:
-                    victim = Victim(
-                        container, mark.phase, mark.kill_at, order.claimant, order.plugin, order.reason
-                    )
-                    victims[container.id] = victim
-                    alarms.add(mark.kill_at if mark.killed is None else mark.killed + docket.timing.patience)
-        alarms.update([hold.expires for hold in holds if hold.expires is not None])
-        wake = min((time for time in alarms if round.now < time < math.inf), default=None)
-        if any(v.phase == "killable" and not _was_killable(round, v.container.id) for v in victims.values()):
-            wake = round.now  # placement has yet to see it
+        victims = self._released | docket.victims()
         return Decision(
             victims=tuple(victims.values()),
             starts=self._starts,
-            holds=tuple(holds),
+            holds=docket.holds(),
             shares=tuple(self._shares.values()),
             owed=tuple(Owed(app, amount) for app, amount in self._owed.items()),
             waiting=self._waiting,
-            wake=wake,
+            wake=docket.wake(),
             state=State(
                 cases=docket.cases(),
                 residents=frozen(residents(self._cluster, docket.orders)),
@@ -221,7 +203,3 @@ class Arbiter:
         if round.cluster.reservations.get(reservation.id) != reservation:
             raise PluginError(plugin, f"released {reservation.id!r}, which is not a reservation")
         self._released[reservation.id] = Victim(reservation, "kill", round.now, None, plugin, release.reason)
-
-
-def _was_killable(round: Round, container: str) -> bool:
-    return container in round.marks and round.marks[container].phase == "killable"

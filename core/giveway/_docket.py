@@ -1,10 +1,12 @@
 """The orders of one round: those carried over from the last, and those made in it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import attrs
 
+from giveway._decision import Victim
 from giveway._gate import Vetoes
 from giveway._lifecycle import Timing
 from giveway._round import Round
@@ -66,8 +68,40 @@ class Docket:
                 round.wake_at(lapses)
         self.warnings = []
 
+    def victims(self) -> dict[str, Victim]:
+        containers = self.round.cluster._ledger.containers
+        return {
+            container.id: Victim(
+                container, mark.phase, mark.kill_at, order.claimant, order.plugin, order.reason
+            )
+            for _, order in self.orders
+            for mark in order.marks
+            if (container := containers[mark.container]).stopping is None
+        }
+
+    def holds(self) -> tuple[Hold, ...]:
+        return tuple([hold for _, order in self.orders for hold in order.holds])
+
+    def wake(self) -> float | None:
+        """Return when time alone could next change the answer."""
+        round, containers = self.round, self.round.cluster._ledger.containers
+        times = set(round._alarms)
+        for _, order in self.orders:
+            for mark in order.marks:
+                if containers[mark.container].stopping is not None:
+                    continue
+                if mark.phase == "killable" and not _was_killable(round, mark.container):
+                    return round.now  # placement has yet to see it
+                times.add(mark.kill_at if mark.killed is None else mark.killed + self.timing.patience)
+        times.update([hold.expires for hold in self.holds() if hold.expires is not None])
+        return min((time for time in times if round.now < time < math.inf), default=None)
+
     def cases(self) -> tuple[Case, ...]:
         by_cause: dict[Cause, list[Order]] = {}
         for cause, order in self.orders:
             by_cause.setdefault(cause, []).append(order)
         return tuple(Case(cause, tuple(orders)) for cause, orders in by_cause.items())
+
+
+def _was_killable(round: Round, container: str) -> bool:
+    return container in round.marks and round.marks[container].phase == "killable"

@@ -8,7 +8,6 @@ from giveway._candidates import Candidates
 from giveway._claims import Claim, Rule, Source
 from giveway._cluster import ClusterView
 from giveway._errors import PluginError, shown
-from giveway._gangs import members
 from giveway._reasons import Reason, Setting
 from giveway._taken import Taken
 from giveway._tree import QueueTree
@@ -58,13 +57,6 @@ class Vetoes:
             taken._add(victim)
         return None
 
-    def with_their_apps(self, victims: Sequence[Container], taken: Taken) -> Sequence[Container]:
-        """An app does not outlive its master, so a guard on any of its containers also spares that."""
-        if not self.rules or not any(victim.master and not victim.reserved for victim in victims):
-            return victims
-        others = (c for c in members(self._cluster, victims[0].app) if c not in victims and c not in taken)
-        return [*victims, *sorted(others, key=lambda container: container.id)]
-
     def _refusal(self, container: Container, taken: Taken) -> Reason | None:
         if container.id in self.out_of_reach:
             return _OUT_OF_REACH
@@ -100,7 +92,8 @@ class Gate:
             if self._rule and (refusal := ask(self._entitlement, self._rule, victim, taken)):
                 break
         if vetoes and not refusal:
-            refusal = vetoes.refusal(vetoes.with_their_apps(victims, taken), taken)
+            # An app does not outlive its master, so a guard on any of its containers also spares that.
+            refusal = vetoes.refusal(taken.dying_with(victims) if vetoes.rules else victims, taken)
         if refusal:
             count, earliest = self._refusals.get(refusal.code, (0, refusal))
             self._refusals[refusal.code] = count + 1, earliest

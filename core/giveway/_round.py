@@ -87,13 +87,11 @@ class Round:
             for want in hardest_first(of_app) if lacking > 1 else of_app:
                 count = want.count
                 while count > 0 and (found := find(trial, Want(name, want.request, count))):
-                    placed, latest = max(1, found._placed - trial._placed), want
-                    trial, count, lacking, gathered = (
-                        found,
-                        count - placed,
-                        lacking - placed,
-                        gathered + placed,
-                    )
+                    placed = max(1, found._placed - trial._placed)
+                    trial, latest = found, want
+                    count -= placed
+                    lacking -= placed
+                    gathered += placed
                     if lacking <= 0 and gathered >= together:
                         yield latest, trial
                         trial, gathered = self.trial(), 0

@@ -3,7 +3,7 @@
 import functools
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from giveway._cluster import ClusterView
 from giveway._usage import UNUSED, Usage
@@ -68,6 +68,20 @@ class Taken:
     def in_queue(self, queue: str) -> list[Container]:
         """Return those in and below one queue."""
         return self._members(_at_depth_of(queue), queue)
+
+    def dying_with(self, victims: Sequence[Container]) -> Sequence[Container]:
+        """Return victims, and then all that is not yet taken of any app whose master is among them."""
+        if not (doomed := {victim.app for victim in victims if victim.master and not victim.reserved}):
+            return victims
+        listed = {victim.id for victim in victims}
+        others = [
+            container
+            for app in doomed
+            for container in self._cluster.containers_of(app)
+            if not container.reserved and container.stopping is None
+            if container.id not in listed and container not in self
+        ]
+        return [*victims, *sorted(others, key=lambda container: (container.app, container.id))]
 
     def _add(self, container: Container) -> None:
         if container.id not in self._ids:

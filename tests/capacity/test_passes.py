@@ -88,3 +88,18 @@ def test_an_equal_app_of_the_same_user_takes_nothing():
 def test_a_user_above_the_limit_gives_way_to_another():
     settings = {"intra_queue": True, "intra_queue_order": "user_limit", "min_user_percent": 50}
     assert losses(decide(one_leaf(user="v"), {"root.a": {}}, **settings)) == {"low": 3}
+
+
+@pytest.mark.parametrize(
+    ("cluster", "queues", "settings", "lost"),
+    [
+        (one_leaf(priority=1, user="u"), {"root.a": {}}, {"intra_queue": True}, {"low": 3}),
+        (cluster_of(10, job("a", runs=8)), {"root.a": {"limit": "50%"}, "root.b": {}}, {}, {"a": 3}),
+        (cluster_of(10, job("a", runs=5)), {"root.a": {"limit": "50%"}, "root.b": {}}, {}, {}),
+        (cluster_of(4, job("a", runs=6), job("b", asks=1)), HALVES, {}, {"a": 3}),
+    ],
+    ids=["within a leaf", "above a limit", "at a limit", "overfull"],
+)
+def test_a_round_that_need_not_explain_takes_the_same(cluster, queues, settings, lost):
+    subject = engine(queues, **settings)
+    assert losses(subject.decide(cluster, 0, explain=False)) == losses(subject.decide(cluster, 0)) == lost

@@ -89,3 +89,40 @@ def test_a_reservation_whose_request_is_gone_is_dropped():
     run.cluster.put(App("b", "root.b"), Container("place", "b", "n1", {"slots": 3}, reserved=True))
     run.step(0)
     assert (start_times(run, "a"), dict(run.cluster.reservations)) == ([0], {})
+
+
+def test_a_reservation_is_made_only_for_a_large_request_of_an_app_that_is_no_gang():
+    def reserves(smallest, **fields):
+        cluster = cluster_of(12, job("a", runs=11), job("b", size={"slots": 3}, **fields))
+        return started(cluster, reserve_from={"slots": smallest})
+
+    assert reserves(3, asks=1) == ["b?@n1"]
+    assert reserves(4, asks=1) == reserves(3, asks=2, gang=2) == []
+
+
+def test_a_full_node_is_not_reserved():
+    cluster = cluster_of(8, job("a", runs=8), job("b", asks=1, size={"slots": 3}))
+    assert started(cluster, reserve_from={"slots": 2}) == []
+
+
+def with_a_reservation():
+    cluster = cluster_of(8, job("a", runs=4), job("b", asks=1, size={"slots": 3}), nodes=2)
+    cluster.put(Container("place", "b", "n1", {"slots": 3}, reserved=True))
+    return cluster
+
+
+def test_a_reservation_is_met_only_when_its_node_is_offered():
+    def released(node):
+        decision = engine(HALVES, reserve_from={"slots": 2}).place(with_a_reservation(), 0, nodes=[node])
+        return [victim.reason.code for victim in decision.victims]
+
+    assert released("n1") == ["reservation-met"]
+    assert "reservation-met" not in released("n2")
+
+
+def test_a_reservation_beyond_its_queues_limit_is_dropped():
+    decision = engine({"root.a": {}, "root.b": {"limit": {"slots": 2}}}).place(with_a_reservation(), 0)
+    assert ([victim.reason.code for victim in decision.victims], decision.starts) == (
+        ["reservation-void"],
+        (),
+    )

@@ -16,11 +16,10 @@ def main(report):
     for name, file in json.loads(Path(report).read_bytes())["files"].items():
         package = next(part for part in reversed(Path(name).parts) if part.startswith("giveway"))
         parts[package].update(taken=file["summary"]["covered_branches"], all=file["summary"]["num_branches"])
-    for package, branches in sorted(parts.items()):
-        print(
-            f"{package}: {branches['taken']} of {branches['all']} branches, {branches['taken'] / branches['all']:.1%}"
-        )
-    return not parts or any(branches["taken"] < LEAST * branches["all"] for branches in parts.values())
+    shares = {package: branches["taken"] / branches["all"] for package, branches in sorted(parts.items())}
+    for package, share in shares.items():
+        print(f"{package}: {share:.1%} of {parts[package]['all']} branches")
+    return min(shares.values()) < LEAST
 
 
 if __name__ == "__main__":

@@ -20,10 +20,8 @@ def is_calm(context: Context) -> bool:
                 if any(used[dimension] > most for dimension, most in limit.items()):
                     return False
         for leaf in cluster.asking_by_leaf:
-            used, guarantee = (
-                cluster.queue_usage(leaf, partition).used,
-                queues.quota(leaf, partition).guarantee,
-            )
+            used = cluster.queue_usage(leaf, partition).used
+            guarantee = queues.quota(leaf, partition).guarantee
             has_room = any(used[dimension] < amount for dimension, amount in guarantee.items())
             if has_room and Demand(context, leaf).wants(partition, guarantee, used):
                 return False

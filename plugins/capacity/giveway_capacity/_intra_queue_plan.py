@@ -81,10 +81,8 @@ class LeafPlan:
             self._deduct_from_everybody(picked)
 
     def _user(self, name: str) -> _User:
-        limit, holds = (
-            self.user_limits[name] - self._masters[name],
-            self.user_used[name] - self._masters[name],
-        )
+        limit = self.user_limits[name] - self._masters[name]
+        holds = self.user_used[name] - self._masters[name]
         return _User(limit, holds, self._order.greater(holds, limit))
 
     def _in_line(self, apps: list[Standing]) -> list[Standing]:
@@ -96,10 +94,8 @@ class LeafPlan:
         def compare(a: Standing, b: Standing) -> int:
             if a.user is b.user:
                 return turn[a.app.id] - turn[b.app.id]
-            more, less = (
-                self._order.greater(a.user.holds, b.user.holds),
-                self._order.greater(b.user.holds, a.user.holds),
-            )
+            more = self._order.greater(a.user.holds, b.user.holds)
+            less = self._order.greater(b.user.holds, a.user.holds)
             return more - less or (a.app.submitted > b.app.submitted) - (a.app.submitted < b.app.submitted)
 
         return sorted(apps, key=functools.cmp_to_key(compare))

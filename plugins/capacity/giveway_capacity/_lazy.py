@@ -143,10 +143,8 @@ class _Afterwards:
         leaf = self._context.cluster.app_of(container).queue
         if full is not None and full not in self._context.queues.lineage(leaf):
             return False
-        used, guarantee = (
-            self.used(leaf, victims),
-            self._context.queues.quota(leaf, self._partition).guarantee,
-        )
+        used = self.used(leaf, victims)
+        guarantee = self._context.queues.quota(leaf, self._partition).guarantee
         return leaf == claimant or any(used[name] > amount for name, amount in guarantee.items())
 
 

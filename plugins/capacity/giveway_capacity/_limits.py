@@ -57,10 +57,8 @@ class Limits:
         leaf, held = outlook.partition.leaves[name], self._context.cluster.queue_usage(name, partition).held
         due = outlook.due(leaf)
         excess = held.beyond(due).only(leaf.named) if name in outlook.targets else NOTHING
-        template, setting = (
-            "{queue} is down to the {floor} that it is due",
-            Setting("guarantee", queue=name, partition=partition),
-        )
+        template = "{queue} is down to the {floor} that it is due"
+        setting = Setting("guarantee", queue=name, partition=partition)
         floor = self._floors[name, partition] = _Floor(
             excess, Reason("floor", template, {"queue": name, "floor": due}, (setting,))
         )

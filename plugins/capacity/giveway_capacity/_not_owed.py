@@ -34,10 +34,8 @@ class NotOwed:
         humblest = self._lowest_running_priority()
         for app in self._demand.apps:
             if request := self._first_request(app):
-                size, outranks = (
-                    self._next_start(app, request),
-                    humblest is not None and app.priority > humblest,
-                )
+                size = self._next_start(app, request)
+                outranks = humblest is not None and app.priority > humblest
                 if (reason := known.get(key := (app.user, outranks, request.partition, size))) is None:
                     reason = self._reason(app.user, request, size)
                     reason = known[key] = self._despite_priority(reason) if outranks else reason
@@ -67,11 +65,9 @@ class NotOwed:
     def _reason(self, user: str, request: Request, size: Resource) -> Reason:
         if (finding := self._findings.get((request.partition, size))) is None:
             finding = self._findings[request.partition, size] = self._find(request.partition, size)
-        reason, rank, room = (
-            finding.reason,
-            finding.user_limit_rank,
-            self._demand.user_room(user, request.partition),
-        )
+        reason = finding.reason
+        rank = finding.user_limit_rank
+        room = self._demand.user_room(user, request.partition)
         if not _exceeds(request.size, room, request.size):
             return reason
         if finding.yields_to_user_limit:

@@ -51,10 +51,8 @@ def _clear(
     attempt, lowered, counted_again = Attempt(context, reservation), Targets(), NOTHING
     left = budget.left(context.round.taken)
     for container in _in_id_order(context, reservation.node):
-        key, held = (
-            (context.cluster.app_of(container).queue, context.cluster.partition_of(container)),
-            context.shared(container.size),
-        )
+        key = (context.cluster.app_of(container).queue, context.cluster.partition_of(container))
+        held = context.shared(container.size)
         target = lowered.get(key, targets.get(key))
         if target is None or not held.fits(target) or not budget.affords(held, left):
             continue

@@ -19,10 +19,8 @@ def reserve(context: Context, bundle: Sequence[Want], nodes: Sequence[Node]) -> 
         return None
     if _reserved_for(context, app.id, request) + round.promised(app.id, request) >= request.count:
         return None
-    usage, guarantee = (
-        cluster.queue_usage(app.queue, request.partition),
-        context.guarantee(app.queue, request.partition),
-    )
+    usage = cluster.queue_usage(app.queue, request.partition)
+    guarantee = context.guarantee(app.queue, request.partition)
     if not (usage.held + request.size).only(guarantee).fits(guarantee):
         return None
     rooms = {

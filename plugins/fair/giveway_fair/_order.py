@@ -33,10 +33,8 @@ def apps_in_order(shares: Shares, leaf: str, apps: Iterable[App]) -> list[App]:
     policy, ranks = shares.options(leaf).policy, dict[_Member, object]()
 
     are_idle_apps_alike = policy != "fair" and not shares.settings.size_based_weight
-    idle, containers_of = (
-        _rank(shares, policy, _Member(NOTHING, NOTHING, NOTHING, 1)),
-        shares.cluster.containers_of,
-    )
+    idle = _rank(shares, policy, _Member(NOTHING, NOTHING, NOTHING, 1))
+    containers_of = shares.cluster.containers_of
 
     def key(app: App) -> tuple[object, float, str]:
         if are_idle_apps_alike and not containers_of(app.id):

@@ -42,12 +42,10 @@ def _short_of_fair_share(
     shares: Shares, timers: Timers, leaf: str, apps: Sequence[App], findings: Findings
 ) -> dict[str, Resource]:
     """Return how much each app lacks whose timeout is over, and explain the others."""
-    options, measure, at_share, short = (
-        shares.options(leaf),
-        shares.measure_in(leaf),
-        AtShare(shares, leaf),
-        {},
-    )
+    options = shares.options(leaf)
+    measure = shares.measure_in(leaf)
+    at_share = AtShare(shares, leaf)
+    short = {}
     at_threshold: dict[Resource, Resource] = {}
     for app in apps:
         used, share = shares.app_used(app), shares.of_app(app)

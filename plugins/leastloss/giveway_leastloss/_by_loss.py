@@ -51,7 +51,7 @@ class ByLoss:
     def accepts(self, want: Want, victims: Sequence[Container]) -> bool:
         if self._deferrals.price is None:
             return True
-        return not self._deferrals.defers(want, sum(map(self._costs.of, self._costs.dying_with(victims))))
+        return not self._deferrals.defers(want, self._costs.of_all(victims, self._round.taken))
 
     def _search(self, trial: Trial, shelf: Shelf, lack: Resource, claimant: str) -> Clearing | None:
         """Nothing that costs more than the first container that does it alone need be looked at."""

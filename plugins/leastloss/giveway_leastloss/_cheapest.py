@@ -55,10 +55,8 @@ class Cheapest:
                 else:
                     best = Clearing(cost, answer)
             elif lack and cost + self._least_for(lack, position, chosen) < limit:
-                item, others = (
-                    items[position],
-                    [items[at] for at, _, _ in chosen if items[at].app == items[position].app],
-                )
+                item = items[position]
+                others = [items[at] for at, _, _ in chosen if items[at].app == items[position].app]
                 if item.frees.helps(lack) and not (others and (others[0].whole or len(others) >= item.spare)):
                     chosen.append((position, lack, cost))
                     lack = (lack - item.frees).positive()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from giveway import App, Container, Resource
-from giveway.plugin import Round
+from giveway.plugin import Round, Taken
 
 # A warned container counts for next to nothing, so that shifting costs do not restart the wait.
 _ALREADY_WARNED = 1e-9
@@ -34,17 +34,13 @@ class Costs:
         )
         return loss * _ALREADY_WARNED if self._any_marked and self._round.is_warned(container) else loss
 
-    def dying_with(self, victims: Sequence[Container]) -> list[Container]:
-        """A master takes its whole app with it."""
-        cluster, dying = self._round.cluster, {victim.id: victim for victim in victims}
-        for app in sorted({victim.app for victim in victims if victim.master}):
-            others = sorted(cluster.containers_of(app), key=lambda container: container.id)
-            dying.update((c.id, c) for c in others if not c.reserved and c not in self._round.taken)
-        return list(dying.values())
+    def of_all(self, victims: Sequence[Container], taken: Taken) -> float:
+        """A master costs all that is left of its app."""
+        return sum(map(self.of, taken.dying_with(victims)))
 
     def best_time(self, victims: Sequence[Container]) -> tuple[float, float]:
         """Return when a pick, which dies whole, loses the least, and how much that is."""
-        dying = self.dying_with(victims)
+        dying = self._round.taken.dying_with(victims)
         checkpoints = {c.next_checkpoint for c in dying if c.next_checkpoint is not None}
         times = [self._due, *sorted(time for time in checkpoints if self._due < time <= self._latest)]
         loss, time = min((sum([self._loss(c, time) for c in dying]), time) for time in times)

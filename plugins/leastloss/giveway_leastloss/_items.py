@@ -32,11 +32,6 @@ def items_on(round: Round, trial: Trial, costs: Costs, candidates: Sequence[Cont
     for container in candidates:
         by_app[container.app].append(container)
 
-    def cost(victims: Sequence[Container]) -> float:
-        if len(victims) == 1 and not victims[0].master:
-            return costs.of(victims[0])
-        return sum(costs.of(c) for c in costs.dying_with(victims) if c not in trial.taken)
-
     items = []
     for app, here in by_app.items():
         spare = len(here)
@@ -48,11 +43,10 @@ def items_on(round: Round, trial: Trial, costs: Costs, candidates: Sequence[Cont
             members.sort(key=lambda container: (costs.share(container.size), container.id))
             if (spare := len(members) - gang) < len(here):
                 frees = Resource.sum(container.size for container in here)
-                items.append(
-                    Item(app, members, frees, cost(members), any(c.master for c in members), 0, whole=True)
-                )
+                cost, has_master = costs.of_all(members, trial.taken), any(c.master for c in members)
+                items.append(Item(app, members, frees, cost, has_master, 0, whole=True))
         if spare > 0:
-            items += [Item(app, [c], c.size, cost([c]), c.master, spare) for c in here]
+            items += [Item(app, [c], c.size, costs.of_all([c], trial.taken), c.master, spare) for c in here]
     return items
 
 

@@ -46,10 +46,8 @@ class _NewestFirst:
         return self.rough_bound(node, [container for container in candidates if container not in taken])
 
     def clear(self, trial: Trial, node: str, candidates: Sequence[Container], want: Want) -> Clearing | None:
-        size, candidates = (
-            want.request.size,
-            [c for c in candidates if c.app != want.app and c not in trial.taken],
-        )
+        size = want.request.size
+        candidates = [c for c in candidates if c.app != want.app and c not in trial.taken]
         if not size.fits(trial.room(node) + Resource.sum(container.size for container in candidates)):
             return None
         in_line = sorted(candidates, key=lambda container: (self.reluctance(container), container.id))
