@@ -1,7 +1,7 @@
 """The `giveway` command.
 
-A command is a module that imports only click, so that `--help` is quick. It imports the core, a host or
-its view when it runs.
+Each command is a package or a module of its name; the other modules here are what several share. A command
+imports only click, so that `--help` is quick. It imports the core, a host or its view when it runs.
 """
 
 import click

@@ -57,6 +57,12 @@ class Page:
         self.folded = True
         return items[:most]
 
+    def listed(self, names: Sequence[str], most: int) -> str:
+        """The names to show, and how many more there are."""
+        shown = self.fold(names, most)
+        more = f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else ""
+        return ", ".join(shown) + more
+
     def heading(self, text: str) -> None:
         if self._segments:
             self.blank()

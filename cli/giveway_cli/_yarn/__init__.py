@@ -2,9 +2,9 @@
 
 import click
 
-from ._yarn_check import check
-from ._yarn_convert import convert
-from ._yarn_snapshot import snapshot
+from ._check import check
+from ._convert import convert
+from ._snapshot import snapshot
 
 
 @click.group(commands=[snapshot, check, convert])

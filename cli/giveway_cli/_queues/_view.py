@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from giveway import Cluster
 from giveway.plugin import QueueTree, Quota
 
-from ._page import Ink, Page, Row
-from ._text import table_title
+from .._page import Ink, Page, Row
+from .._text import table_title
 
 GUARANTEED = Ink("█", "#", "green", "guaranteed")
 ALLOWED = Ink("·", ".", "cyan", "may borrow")

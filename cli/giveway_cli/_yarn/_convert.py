@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ._options import PATH
+from .._options import PATH
 
 
 @click.command()
@@ -16,8 +16,8 @@ def convert(*, conf: Path) -> None:
     """
     from giveway import Engine
 
-    from ._errors import reading
-    from ._policy import read_hadoop
+    from .._errors import reading
+    from .._policy import read_hadoop
     from ._policy_toml import as_toml
 
     policy = read_hadoop(conf).policy

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from giveway_simulator import Figures, Result
 
-from ._page import Page, Row
-from ._simulate_folder import REPORT, RUNS
-from ._text import counted
+from .._page import Page, Row
+from .._text import counted
+from ._folder import REPORT, RUNS
 
 HEADERS = ["policy", "lost", "wait", "wait p95", "delay", "kills", "futile"]
 HOUR = 3600

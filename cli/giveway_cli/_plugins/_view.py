@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ._page import Page
+from .._page import Page
 
 SCOPES = {"plugin": "", "subtree": "; also per queue, inherited", "queue": "; also per queue"}
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ._options import PATH, echo_json, engine_state_option, json_option, policy_options, set_option
+from .._options import PATH, echo_json, engine_state_option, json_option, policy_options, set_option
 
 
 @click.command()
@@ -30,10 +30,10 @@ def why(
     """
     from giveway import Snapshot, State
 
-    from ._errors import running, warn
-    from ._files import read_json
+    from .._errors import running, warn
+    from .._files import read_json
+    from .._policy import load_policy
     from ._inquiry import Inquiry
-    from ._policy import load_policy
 
     policy = load_policy(policy_file, yarn_conf, changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
@@ -45,6 +45,6 @@ def why(
     if as_json:
         echo_json(inquiry.to_plain())
     else:
-        from ._why_view import show_why
+        from ._view import show_why
 
         show_why(inquiry, policy)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from giveway_simulator import Candidate, Result, Workload
 
-from ._text import amounts, counted, seconds
+from .._text import amounts, counted, seconds
 
 ENOUGH_KILLS = 30
 

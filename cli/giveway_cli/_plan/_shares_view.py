@@ -7,8 +7,8 @@ from typing import NamedTuple
 from giveway import Cluster, Decision, Resource
 from giveway.plugin import QueueTree
 
-from ._page import Ink, Page, Row
-from ._text import table_title
+from .._page import Ink, Page, Row
+from .._text import table_title
 
 MAX_QUEUES = 12
 

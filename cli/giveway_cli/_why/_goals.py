@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from giveway import App, Cluster, Decision, Reason, Setting, Victim
 from giveway.plugin import QueueTree
 
+from .._text import counted, seconds
 from ._advice import Goal
-from ._text import counted, seconds
 
 _HEAVIER = (2, 4, 16)
 

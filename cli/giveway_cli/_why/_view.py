@@ -4,11 +4,11 @@ import shlex
 
 import attrs
 
+from .._page import Page
+from .._policy import Policy
+from .._settings_view import add_settings
+from .._text import amounts
 from ._inquiry import Finding, Inquiry
-from ._page import Page
-from ._policy import Policy
-from ._reasons_view import add_settings
-from ._text import amounts
 
 
 def show_why(inquiry: Inquiry, policy: Policy) -> None:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from giveway import App, Container, Decision, InputError, Reason, Resource, Snapshot, State, Victim
 from giveway.plugin import QueueTree
 
+from .._policy import Policy
+from .._text import counted, seconds
 from ._advice import Advice, advise
 from ._goals import to_be_served, to_be_spared, whose
-from ._policy import Policy
-from ._text import counted, seconds
 
 
 class Step(NamedTuple):

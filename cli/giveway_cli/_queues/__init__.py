@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ._options import PATH, echo_json, json_option, policy_options, set_option
+from .._options import PATH, echo_json, json_option, policy_options, set_option
 
 
 @click.command()
@@ -28,9 +28,9 @@ def queues(
     """
     from giveway import Snapshot
 
-    from ._errors import running
-    from ._files import read_json
-    from ._policy import load_policy
+    from .._errors import running
+    from .._files import read_json
+    from .._policy import load_policy
 
     policy = load_policy(policy_file, yarn_conf, changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
@@ -54,6 +54,6 @@ def queues(
         ]
         echo_json({"queues": rows})
     else:
-        from ._queues_view import show_queues
+        from ._view import show_queues
 
         show_queues(snapshot.cluster, tree)

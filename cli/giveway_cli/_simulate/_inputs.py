@@ -7,10 +7,10 @@ from typing import Any
 from giveway import Engine
 from giveway_simulator import Candidate, Workload, fit_policy, load_workload
 
-from ._errors import BadInput, naming_its_source, reading, warn
-from ._files import read_toml
-from ._policy import read_hadoop
-from ._simulate_defaults import GRACE
+from .._errors import BadInput, naming_its_source, reading, warn
+from .._files import read_toml
+from .._policy import read_hadoop
+from ._defaults import GRACE
 
 Policies = dict[str, dict[str, Any]]
 """Plain policies, by the names that the user gave."""

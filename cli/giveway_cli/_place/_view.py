@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from giveway import Cluster, Resource
 
+from .._page import Page
+from .._text import amounts, counted
 from ._offers import Offer, Placed
-from ._page import Page
-from ._text import amounts, counted
 
 MAX_OFFERS = 20
 LOCALITIES = {"node": ", on a node that it prefers", "rack": ", in a rack that it prefers", "any": ""}

@@ -1,22 +1,21 @@
 """Who is starved, who gives way and who still waits, with the reason and the settings behind it."""
 
-import json
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from giveway import Cluster, Resource, Setting, Snapshot, Victim
+from giveway import Cluster, Resource, Snapshot, Victim
 from giveway.plugin import Owed, Waiting
 
-from ._page import Page
-from ._policy import Policy
-from ._text import amounts, counted, seconds
+from .._page import Page
+from .._policy import Policy
+from .._settings_view import add_settings
+from .._text import amounts, counted, seconds
 
 T = TypeVar("T")
 
 MAX_APPS = 5
 MAX_REASONS = 2
 MAX_NAMES = 4
-MAX_SETTINGS = 3
 
 
 def add_starved(page: Page, cluster: Cluster, owed: Sequence[Owed]) -> None:
@@ -49,7 +48,7 @@ def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequenc
         alike = _groups(of_app, lambda victim: (_fate(victim, snapshot.now), str(victim.reason)))
         told = page.fold(alike, MAX_REASONS)
         for group in told:
-            ids = _names(page, [victim.container.id for victim in group])
+            ids = page.listed([victim.container.id for victim in group], MAX_NAMES)
             page.say(f"{ids}: {_fate(group[0], snapshot.now)}", indent=4, hang=2)
             page.say(str(group[0].reason), indent=4)
         if rest := alike[len(told) :]:
@@ -70,7 +69,7 @@ def add_waiting(page: Page, cluster: Cluster, policy: Policy, waiting: Sequence[
         alike = _groups(of_code, lambda row: (cluster.apps[row.app].queue, str(row.reason)))
         told = page.fold(alike, MAX_REASONS)
         for group in told:
-            apps, reason = _names(page, [row.app for row in group]), group[0].reason
+            apps, reason = page.listed([row.app for row in group], MAX_NAMES), group[0].reason
             page.say(f"{apps} in {cluster.apps[group[0].app].queue}", indent=2, hang=4, style="yellow")
             page.say(str(reason), indent=4)
             add_settings(page, policy, reason.settings, indent=4)
@@ -89,22 +88,6 @@ def _fate(victim: Victim, now: float) -> str:
     else:
         fate = f"warned, may be killed in {seconds(max(0, victim.kill_at - now))} s"
     return f"{fate}, for {victim.claimant}" if victim.claimant else fate
-
-
-def add_settings(page: Page, policy: Policy, settings: Iterable[Setting], *, indent: int) -> None:
-    hints: dict[str, str] = {}
-    for setting in settings:
-        advise = policy.native and setting.worth_trying is not None
-        for key in policy.name_setting(setting):
-            hints.setdefault(key, f"{key} (try {json.dumps(setting.worth_trying)})" if advise else key)
-    if hints:
-        keys = _names(page, list(hints.values()), MAX_SETTINGS)
-        page.say(f"Settings: {keys}", indent=indent, hang=2, style="cyan")
-
-
-def _names(page: Page, names: Sequence[str], most: int = MAX_NAMES) -> str:
-    shown = page.fold(names, most)
-    return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else "")
 
 
 def _groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from giveway import Decision, Resource, Snapshot
 from giveway.plugin import QueueTree
 
-from ._page import Page
-from ._policy import Policy
+from .._page import Page
+from .._policy import Policy
+from .._text import amounts, counted, seconds
 from ._reasons_view import add_starved, add_victims, add_waiting
 from ._shares_view import add_shares
-from ._text import amounts, counted, seconds
 
 
 def show_plan(

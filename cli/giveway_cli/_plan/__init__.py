@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from ._collector import collector_paused
-from ._options import PATH, echo_json, engine_state_option, json_option, policy_options, set_option
+from .._collector import collector_paused
+from .._options import PATH, echo_json, engine_state_option, json_option, policy_options, set_option
 
 
 @click.command()
@@ -43,9 +43,9 @@ def plan(
     started = time.process_time()
     from giveway import Snapshot, State
 
-    from ._errors import running, warn
-    from ._files import read_json, write_json
-    from ._policy import load_policy
+    from .._errors import running, warn
+    from .._files import read_json, write_json
+    from .._policy import load_policy
 
     policy = load_policy(policy_file, yarn_conf, changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
@@ -66,6 +66,6 @@ def plan(
         answer = decision.to_plain(name_setting=policy.name_setting)
         echo_json({**answer, "timings": spent} if timings else answer)
     else:
-        from ._plan_view import show_plan
+        from ._view import show_plan
 
         show_plan(snapshot, policy, tree, decision, timings=spent if timings else None, show_all=show_all)

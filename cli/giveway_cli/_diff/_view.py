@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from giveway import Snapshot
 
+from .._page import Page
+from .._text import amounts, counted, seconds
 from ._differences import Row
-from ._page import Page
-from ._text import amounts, counted, seconds
 
 MAX_ROWS = 12
 

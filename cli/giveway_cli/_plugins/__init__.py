@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ._options import echo_json, json_option
+from .._options import echo_json, json_option
 
 
 @click.command()
@@ -15,7 +15,7 @@ def plugins(*, as_json: bool) -> None:
     if as_json:
         echo_json({"plugins": rows})
     else:
-        from ._plugins_view import show_plugins
+        from ._view import show_plugins
 
         show_plugins(rows)
 

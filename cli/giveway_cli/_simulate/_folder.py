@@ -7,8 +7,8 @@ from pathlib import Path
 
 from giveway_simulator import Result, write_report, write_runs
 
-from ._errors import BadInput, writing
-from ._files import check_replaceable
+from .._errors import BadInput, writing
+from .._files import check_replaceable
 
 REPORT, RUNS = "report.html", "runs.csv"
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ._options import PATH, echo_json, json_option
+from .._options import PATH, echo_json, json_option
 
 if TYPE_CHECKING:
     from giveway_yarn import Finding
@@ -31,8 +31,8 @@ def check(*, conf: Path, state_file: Path | None, strict: bool, as_json: bool) -
     from giveway import Snapshot
     from giveway_yarn import check_conf
 
-    from ._errors import BadInput, reading, warn
-    from ._files import read_json
+    from .._errors import BadInput, reading, warn
+    from .._files import read_json
 
     cluster = read_json(state_file, Snapshot.from_plain).cluster if state_file else None
     with reading(conf):
@@ -50,8 +50,8 @@ def check(*, conf: Path, state_file: Path | None, strict: bool, as_json: bool) -
 
 
 def _show(findings: Sequence["Finding"]) -> None:
-    from ._page import Page
-    from ._text import counted
+    from .._page import Page
+    from .._text import counted
 
     page = Page()
     for finding in findings:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from giveway import Decision, InputError, PluginError, Reason, Setting, Snapshot, State
 
-from ._errors import BadInput
-from ._policy import Changes, Policy
+from .._errors import BadInput
+from .._policy import Changes, Policy
 
 MOST_ROUNDS = 40
 MOST_CHANGES = 3

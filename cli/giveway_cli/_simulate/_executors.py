@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from giveway import InputError, PluginError
 
-from ._errors import BadInput, Failure, warn
+from .._errors import BadInput, Failure, warn
 
 CONNECT_SECONDS = 5
 

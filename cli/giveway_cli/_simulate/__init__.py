@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from ._options import PATH, echo_json, json_option
-from ._simulate_defaults import CHECKPOINT, GRACE, POLICIES, RESTART
+from .._options import PATH, echo_json, json_option
+from ._defaults import CHECKPOINT, GRACE, POLICIES, RESTART
 
 MAX_NODES, MAX_SEEDS, MAX_SECONDS, MAX_AMOUNT = 100_000, 1000, 10**9, 10**15
 
@@ -112,13 +112,13 @@ def simulate(
     """
     from giveway_simulator import sweep
 
-    from . import _simulate_inputs as inputs
+    from .._progress import progress_bar
+    from . import _inputs as inputs
     from ._executors import executor_for
-    from ._progress import progress_bar
-    from ._simulate_folder import check_folder, write_folder
-    from ._simulate_json import as_plain
-    from ._simulate_notes import notes_on
-    from ._simulate_view import show_results
+    from ._folder import check_folder, write_folder
+    from ._json import as_plain
+    from ._notes import notes_on
+    from ._view import show_results
 
     if dask is not None and workers:
         raise click.UsageError("Give either --workers N or --dask ADDRESS.")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ._options import PATH, echo_json, json_option, policy_options
+from .._options import PATH, echo_json, json_option, policy_options
 
 
 @click.command()
@@ -32,10 +32,10 @@ def place(
     """
     from giveway import Snapshot
 
-    from ._errors import running
-    from ._files import read_json
+    from .._errors import running
+    from .._files import read_json
+    from .._policy import load_policy
     from ._offers import offer_in_turn
-    from ._policy import load_policy
 
     policy = load_policy(policy_file, yarn_conf)
     snapshot = read_json(state_file, Snapshot.from_plain)
@@ -49,6 +49,6 @@ def place(
     if as_json:
         echo_json({"placed": [[placed.to_plain() for placed in offer.placed] for offer in offers]})
     else:
-        from ._place_view import show_offers
+        from ._view import show_offers
 
         show_offers(snapshot.cluster, offers, show_all=show_all)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ._options import PATH, echo_json, json_option
+from .._options import PATH, echo_json, json_option
 
 NEVER_SHOWN = (
     "The API does not show which containers are already warned, or how long a queue has starved, "
@@ -62,10 +62,10 @@ def snapshot(
     """
     from giveway_yarn import Access, take_snapshot
 
-    from ._errors import naming_its_source, warn
-    from ._files import write_json
-    from ._progress import progress_bar
-    from ._text import counted, printable
+    from .._errors import naming_its_source, warn
+    from .._files import write_json
+    from .._progress import progress_bar
+    from .._text import counted, printable
 
     access = Access(
         user=user,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ._options import PATH, echo_json, json_option, set_option
+from .._options import PATH, echo_json, json_option, set_option
 
 
 @click.command()
@@ -34,10 +34,10 @@ def diff(
         raise click.UsageError("Give two of --policy FILE and --yarn-conf DIR, or one with --set KEY=VALUE.")
     from giveway import Snapshot
 
+    from .._errors import running
+    from .._files import read_json
+    from .._policy import load_policy
     from ._differences import differences
-    from ._errors import running
-    from ._files import read_json
-    from ._policy import load_policy
 
     policies = load_policy(*sources[0]), load_policy(*sources[-1], changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
@@ -50,6 +50,6 @@ def diff(
     if as_json:
         echo_json(found)
     else:
-        from ._diff_view import show_differences
+        from ._view import show_differences
 
         show_differences(found, snapshot, show_all=show_all)
