@@ -15,7 +15,8 @@ OPERATORS = ["add", "sub", "mul", "and", "or", "contains", "getitem", "iter", "l
 # Users never make these themselves, so their constructors are not public.
 MADE_BY_GIVEWAY = {
     *("ClusterView", "Decision", "QueueTree", "Round", "Taken", "Trial", "Victim", "State"),
-    *("ApiError", "Candidate", "Capture", "Conf", "Figures", "Finding", "Report", "Result", "Workload"),
+    *("ApiError", "Capture", "Conf", "Figures", "Finding", "Report", "Result", "Workload"),
+    *("FittedPolicy", "Kill", "Replay", "Stay"),
 }
 
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from giveway import InputError
-from giveway_simulator import load_workload
+from giveway_simulator import Job, load_workload
 
 PHILLY = """\
 timestamp,duration,num_gpus,gpu_time,cluster
@@ -105,7 +105,16 @@ def test_a_mapping_fills_every_part_of_a_job(load):
     columns = "submitted=at:ms,ended=until:ms,tpu=chips,queue=team,user=who,priority=p,label.Kind=k,id=n"
     content = "n,at,until,chips,team,who,p,k\nx,1000,3500,4,red,ann,-2,spot\n"
     (job,) = load(content, columns=columns, node={"tpu": 4}).jobs
-    assert job == ("x", 0, 2.5, {"tpu": 4}, "root.red", "ann", -2, {"Kind": "spot"})
+    assert job == Job(
+        id="x",
+        submitted=0,
+        duration=2.5,
+        size={"tpu": 4},
+        queue="root.red",
+        user="ann",
+        priority=-2,
+        labels={"Kind": "spot"},
+    )
 
 
 def test_day_numbers_need_their_unit(load):

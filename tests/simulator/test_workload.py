@@ -18,7 +18,7 @@ def load(tmp_path):
 
 
 def flags(workload):
-    return [flag for _, flag in workload.assumptions]
+    return [each.flag for each in workload.assumptions]
 
 
 def test_only_what_is_not_given_is_assumed(load):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from giveway import InputError, Resource
+from giveway import InputError
 from giveway_simulator import Job, Scenario, replay
 
 pytestmark = pytest.mark.thorough
@@ -28,7 +28,7 @@ def scenario(plugins, *, nodes=1, checkpoint=300, seed=0, **settings):
 
 
 def job(name, submitted, duration, gpus):
-    return Job(name, submitted, duration, Resource(gpu=gpus), f"root.{name[0]}")
+    return Job(id=name, submitted=submitted, duration=duration, size={"gpu": gpus}, queue=f"root.{name[0]}")
 
 
 # At 350, when b1's warning is over, a1 is 50 s past its checkpoint and a2 has run for 250 s without one.

@@ -1,40 +1,12 @@
 """`giveway simulate`: replay a trace under several policies."""
 
-import math
 from pathlib import Path
-from typing import Any
 
 import click
 
 from .._options import PATH, echo_json, json_option
-from ._defaults import CHECKPOINT, GRACE, POLICIES, RESTART
-
-MAX_NODES, MAX_SEEDS, MAX_SECONDS, MAX_AMOUNT = 100_000, 1000, 10**9, 10**15
-
-
-class Seconds(click.ParamType[float]):
-    name = "seconds"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        seconds = click.FloatRange(0, MAX_SECONDS).convert(value, param, ctx)
-        if math.isnan(seconds):
-            self.fail("nan is not a time.", param, ctx)
-        return float(seconds)
-
-
-def _sizes(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> list[int]:
-    sizes = (click.IntRange(1, MAX_NODES)(size, param, ctx) for text in lists for size in text.split(","))
-    return list(dict.fromkeys(sizes))
-
-
-def _amounts(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> dict[str, int]:
-    node = {}
-    for pair in (pair for text in lists for pair in text.split(",")):
-        name, equals, amount = map(str.strip, pair.partition("="))
-        if not name or not equals or name in node:
-            raise click.BadParameter(f"{pair!r}: name each dimension once, as in gpu=8,memory=65536.")
-        node[name] = click.IntRange(1, MAX_AMOUNT)(amount, param, ctx)
-    return node
+from ._defaults import ASSUMED, CHECKPOINT, GRACE, POLICIES, RESTART
+from ._values import MAX_SEEDS, Seconds, as_amounts, as_sizes
 
 
 @click.command()
@@ -46,14 +18,14 @@ def _amounts(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...])
     "sizes",
     metavar="N,...",
     multiple=True,
-    callback=_sizes,
+    callback=as_sizes,
     help="How many nodes; several sizes are each replayed.",
 )
 @click.option(
     "--node",
     metavar="NAME=N,...",
     multiple=True,
-    callback=_amounts,
+    callback=as_amounts,
     help="What one node has, such as gpu=8. Figures are in the first dimension.",
 )
 @click.option(
@@ -110,7 +82,7 @@ def simulate(
     TRACE is CSV, SWF, sacct's output or Hadoop's SLS JSON, perhaps gzipped; without it, a synthetic one is
     made. Whatever is not given is assumed, and printed with the flag that changes it.
     """
-    from giveway_simulator import sweep
+    from giveway_simulator import Assumption, sweep
 
     from .._progress import progress_bar
     from . import _inputs as inputs
@@ -124,32 +96,32 @@ def simulate(
         raise click.UsageError("Give either --workers N or --dask ADDRESS.")
     if out:
         check_folder(out, spare=trace)
-    assumed: list[tuple[str, str]] = []
-    if not policies and not yarn_conf:
-        policies = POLICIES
-        assumed.append((f"The policies are {', '.join(POLICIES)}.", "--policy"))
-    plain = inputs.read_policies(policies, yarn_conf)
+    by_default = not policies and not yarn_conf
+    plain = inputs.read_policies(POLICIES if by_default else policies, yarn_conf)
     workload = inputs.read_workload(trace, columns=columns, queue_by=queue_by, node=node, sizes=sizes)
-    candidates = inputs.fit_all(plain, workload, sizes or [workload.nodes], guarantees, grace)
-    assumed += inputs.left_open(plain, guarantees, grace)
-    if checkpoint is None:
-        checkpoint = CHECKPOINT
-        assumed.append((f"Every job saves its work every {CHECKPOINT:,} s.", "--checkpoint"))
-    if restart is None:
-        restart = RESTART
-        assumed.append((f"A killed job needs {RESTART} s to get going again.", "--restart"))
-    if seeds is None:
-        seeds = 1
-        assumed.append(("Each policy is replayed once, so no figure has a range.", "--seeds"))
-    assumed = [*workload.assumptions, *assumed]
+    fitted = inputs.fit_all(plain, workload, sizes or [workload.nodes], guarantees, grace)
+
+    is_assumed = {
+        "--policy": by_default,
+        "--guarantees": not guarantees and not all(policy.get("queues") for policy in plain.values()),
+        "--grace": grace is None and not all("grace" in policy for policy in plain.values()),
+        "--checkpoint": checkpoint is None,
+        "--restart": restart is None,
+        "--seeds": seeds is None,
+    }
+    assumed = list(workload.assumptions)
+    assumed += [Assumption(sentence=ASSUMED[flag], flag=flag) for flag in ASSUMED if is_assumed[flag]]
+    checkpoint = CHECKPOINT if checkpoint is None else checkpoint
+    restart = RESTART if restart is None else restart
+    seeds = seeds or 1
 
     with (
-        executor_for(len(candidates) * seeds, workers, dask) as executor,
+        executor_for(len(fitted) * seeds, workers, dask) as executor,
         progress_bar("Replaying") as progress,
     ):
         results = sweep(
             workload,
-            candidates,
+            fitted,
             checkpoint=checkpoint,
             restart=restart,
             seeds=seeds,
@@ -158,12 +130,11 @@ def simulate(
             progress=progress,
         )
 
-    unit = next(iter(workload.node))
-    notes = notes_on(workload, candidates, results, checkpoint=checkpoint, restart=restart)
+    notes = notes_on(workload, fitted, results, checkpoint=checkpoint, restart=restart)
     if out:
         title = trace.name if trace else "a synthetic trace"
-        write_folder(out, results, title=title, unit=unit, notes=notes, assumed=assumed)
+        write_folder(out, results, title=title, unit=workload.unit, notes=notes, assumed=assumed)
     if as_json:
-        echo_json(as_plain(workload, results, unit=unit, notes=notes, assumed=assumed))
+        echo_json(as_plain(workload, results, notes=notes, assumed=assumed))
     else:
-        show_results(results, unit=unit, notes=notes, assumed=assumed, out=out)
+        show_results(results, unit=workload.unit, notes=notes, assumed=assumed, out=out)

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from giveway_simulator import Result, write_report, write_runs
+from giveway_simulator import Assumption, Result, write_report, write_runs
 
 from .._errors import BadInput, writing
 from .._files import check_replaceable
@@ -32,7 +32,7 @@ def write_folder(
     title: str,
     unit: str,
     notes: Sequence[str],
-    assumed: Sequence[tuple[str, str]],
+    assumed: Sequence[Assumption],
 ) -> None:
     """Neither file replaces an earlier one until both are whole."""
     with writing(folder):

@@ -1,11 +1,11 @@
 """The trace and the policies of `giveway simulate`, each fault with the name of its source."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from giveway import Engine
-from giveway_simulator import Candidate, Workload, fit_policy, load_workload
+from giveway_simulator import FittedPolicy, Workload, fit_policy, load_workload
 
 from .._errors import BadInput, naming_its_source, reading, warn
 from .._files import read_toml
@@ -45,28 +45,20 @@ def read_policies(names: Sequence[str], yarn_conf: Path | None) -> Policies:
 
 def fit_all(
     policies: Policies, workload: Workload, sizes: Sequence[int], guarantees: str | None, grace: float | None
-) -> list[Candidate]:
-    candidates = []
+) -> list[FittedPolicy]:
+    fitted = []
     queues = workload.queues("equal" if guarantees == "equal" else "work")
     for nodes in sizes:
         for name, own in policies.items():
             policy = {**own, "queues": own.get("queues") or queues}
             policy["grace"] = own.get("grace", GRACE) if grace is None else grace
             with reading(name):
-                candidates.append(fit_policy(name, policy, workload, nodes=nodes))
-    for warning in dict.fromkeys(f"{one.name}: {text}" for one in candidates for text in one.warnings):
+                fitted.append(fit_policy(name, policy, workload, nodes=nodes))
+    for warning in dict.fromkeys(f"{one.name}: {text}" for one in fitted for text in one.warnings):
         warn(warning)
     if guarantees and all(policy.get("queues") for policy in policies.values()):
         warn("--guarantees changes nothing, since every policy has its own queues")
-    return candidates
-
-
-def left_open(policies: Policies, guarantees: str | None, grace: float | None) -> Iterator[tuple[str, str]]:
-    """What `fit_all` assumes, since neither a flag nor the policy says."""
-    if not guarantees and not all(policy.get("queues") for policy in policies.values()):
-        yield "Each queue is guaranteed its share of the trace's work.", "--guarantees"
-    if grace is None and not all("grace" in policy for policy in policies.values()):
-        yield f"A victim is killed {GRACE} s after its warning.", "--grace"
+    return fitted
 
 
 def _with_queues_of(lender: Mapping[str, Any], policy: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from giveway_simulator import Figures, Result, Workload
+import attrs
+
+from giveway_simulator import Assumption, Figures, Result, Workload
 
 
 def as_plain(
     workload: Workload,
     results: Sequence[Result],
     *,
-    unit: str,
     notes: Sequence[str],
-    assumed: Sequence[tuple[str, str]],
+    assumed: Sequence[Assumption],
 ) -> dict[str, Any]:
     rows = [
         {
@@ -30,9 +31,9 @@ def as_plain(
         "never_fit": min(result.never_fit for result in results),
         "dropped": dict(workload.dropped),
         "node": dict(workload.node),
-        "unit": unit,
+        "unit": workload.unit,
         "notes": list(notes),
-        "assumptions": [{"assumed": sentence, "flag": flag} for sentence, flag in assumed],
+        "assumptions": [{"assumed": each.sentence, "flag": each.flag} for each in assumed],
     }
 
 
@@ -40,5 +41,5 @@ def _plain_figures(figures: Figures) -> dict[str, float]:
     """Counts and losses are written as whole numbers where they are; times never."""
     return {
         name: int(value) if value == int(value) and not name.startswith(("wait", "delay")) else float(value)
-        for name, value in figures._asdict().items()
+        for name, value in attrs.asdict(figures).items()
     }

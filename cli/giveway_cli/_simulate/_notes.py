@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from giveway_simulator import Candidate, Result, Workload
+from giveway_simulator import FittedPolicy, Result, Workload
 
 from .._text import amounts, counted, seconds
 
@@ -11,17 +11,17 @@ ENOUGH_KILLS = 30
 
 def notes_on(
     workload: Workload,
-    candidates: Sequence[Candidate],
+    fitted: Sequence[FittedPolicy],
     results: Sequence[Result],
     *,
     checkpoint: float,
     restart: float,
 ) -> list[str]:
     """What was replayed, what was left out, and whether the figures are enough to judge by."""
-    queues = counted(len(candidates[0].leaves), "queue")
+    queues = counted(len(fitted[0].leaves), "queue")
     jobs = counted(max(result.jobs for result in results), "job")
     saving = f"a checkpoint every {seconds(checkpoint)} s" if checkpoint else "no checkpoints"
-    graces = " or ".join(map(seconds, sorted({candidate.policy["grace"] for candidate in candidates})))
+    graces = " or ".join(map(seconds, sorted({each.policy["grace"] for each in fitted})))
     return [
         f"{jobs} in {queues}, on nodes of {amounts(workload.node)}, with {saving}, {seconds(restart)} s to "
         f"restart, {graces} s of grace and {counted(len(results[0].seeds), 'seed')}.",

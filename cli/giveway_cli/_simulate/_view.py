@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from giveway_simulator import Figures, Result
+from giveway_simulator import Assumption, Figures, Result
 
 from .._page import Page, Row
 from .._text import counted
@@ -18,7 +18,7 @@ def show_results(
     *,
     unit: str,
     notes: Sequence[str],
-    assumed: Sequence[tuple[str, str]],
+    assumed: Sequence[Assumption],
     out: Path | None,
 ) -> None:
     page = Page()
@@ -34,9 +34,9 @@ def show_results(
     )
     if assumed:
         page.heading("Assumed")
-        width = max(len(flag) for _, flag in assumed) + 2
-        for sentence, flag in assumed:
-            page.say(flag.ljust(width) + sentence, indent=2, hang=width)
+        width = max(len(each.flag) for each in assumed) + 2
+        for each in assumed:
+            page.say(each.flag.ljust(width) + each.sentence, indent=2, hang=width)
     page.blank()
     page.say(f"Wrote {out / REPORT} and {out / RUNS}." if out else "For a report with charts, add --out DIR.")
     page.show()

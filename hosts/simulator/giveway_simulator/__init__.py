@@ -1,7 +1,8 @@
 """Replay job traces through giveway, and compare policies."""
 
-from giveway_simulator._model import Job, Run, Scenario
-from giveway_simulator._policies import Candidate, fit_policy
+from giveway_simulator._assumptions import Assumption
+from giveway_simulator._model import Job, Kill, Replay, Scenario, Stay
+from giveway_simulator._policies import FittedPolicy, fit_policy
 from giveway_simulator._replay import replay
 from giveway_simulator._report import write_report
 from giveway_simulator._runs_csv import write_runs
@@ -10,12 +11,15 @@ from giveway_simulator._sweep import sweep
 from giveway_simulator._workload import Workload, load_workload
 
 __all__ = [
-    "Candidate",
+    "Assumption",
     "Figures",
+    "FittedPolicy",
     "Job",
+    "Kill",
+    "Replay",
     "Result",
-    "Run",
     "Scenario",
+    "Stay",
     "Workload",
     "fit_policy",
     "load_workload",

@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+
+import attrs
 
 from giveway_simulator._model import Job
 from giveway_simulator._traces import Record, Trace
@@ -13,8 +14,9 @@ _LOAD = 0.75
 _MOST_OWNED = 0.9
 
 
-class Assumption(NamedTuple):
-    """Something taken for granted, and the flag that changes it."""
+@attrs.frozen(kw_only=True)
+class Assumption:
+    """Something taken for granted, and the flag of `giveway simulate` that changes it."""
 
     sentence: str
     flag: str
@@ -31,12 +33,13 @@ def assume_node(trace: Trace) -> tuple[dict[str, int], Assumption]:
     else:
         name = "cpu"
     if name == "gpu":
-        return {name: _GPUS}, Assumption(f"Each node has {_GPUS} GPUs.", "--node")
+        return {name: _GPUS}, Assumption(sentence=f"Each node has {_GPUS} GPUs.", flag="--node")
     index = trace.dimensions.index(name)
     alone = max((record.amounts[index] for record in trace.records if record.nodes == 1), default=0)
     size = alone or max(1, *(record.amounts[index] for record in trace.records))
     which = "the largest one-node job" if alone else "the largest job"
-    return {name: size}, Assumption(f"Each node has {name}={size}, the size of {which}.", "--node")
+    sentence = f"Each node has {name}={size}, the size of {which}."
+    return {name: size}, Assumption(sentence=sentence, flag="--node")
 
 
 def assume_nodes(jobs: Sequence[Job], node: Mapping[str, int]) -> tuple[int, Assumption]:
@@ -51,7 +54,8 @@ def assume_nodes(jobs: Sequence[Job], node: Mapping[str, int]) -> tuple[int, Ass
     nodes = max(for_load, for_largest)
     why = "the largest job" if for_largest > for_load else f"a mean load of at most {_LOAD:.0%}"
     count = "is 1 node" if nodes == 1 else f"are {nodes:,} nodes"
-    return nodes, Assumption(f"There {count}, enough for {why}; the load is {busy / nodes:.0%}.", "--nodes")
+    sentence = f"There {count}, enough for {why}; the load is {busy / nodes:.0%}."
+    return nodes, Assumption(sentence=sentence, flag="--nodes")
 
 
 def assume_grouping(names: Sequence[str], records: Sequence[Record]) -> tuple[int | None, Assumption]:
@@ -63,9 +67,10 @@ def assume_grouping(names: Sequence[str], records: Sequence[Record]) -> tuple[in
     for index, share in enumerate(largest):
         if share < _MOST_OWNED:
             sentence = f"Queues are by {names[index]}, in which nobody owns {_MOST_OWNED:.0%} of the jobs."
-            return index, Assumption(sentence, "--queue-by")
+            return index, Assumption(sentence=sentence, flag="--queue-by")
     if not names:
-        return None, Assumption("All jobs are in one queue, as no column names an owner.", "--queue-by")
+        sentence = "All jobs are in one queue, as no column names an owner."
+        return None, Assumption(sentence=sentence, flag="--queue-by")
     index = largest.index(min(largest))
     sentence = f"Queues are by {names[index]}, though one owns {largest[index]:.0%} of the jobs."
-    return index, Assumption(sentence, "--queue-by")
+    return index, Assumption(sentence=sentence, flag="--queue-by")

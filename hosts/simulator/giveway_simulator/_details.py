@@ -8,8 +8,8 @@ from itertools import accumulate
 
 import attrs
 
-from giveway_simulator._model import Kill, Run, Stay
-from giveway_simulator._runs_csv import pack_rows
+from giveway_simulator._model import Kill, Replay, Stay
+from giveway_simulator._rows import pack_rows
 
 PERIODS = 160
 DEAREST = 10
@@ -31,27 +31,27 @@ class Details:
     rows: bytes
 
 
-def details_of(run: Run) -> Details:
-    begin = min((stay.start for stay in run.stays), default=0)
-    span = max((stay.end for stay in run.stays), default=0) - begin or 1
+def details_of(replay: Replay) -> Details:
+    begin = min((stay.start for stay in replay.stays), default=0)
+    span = max((stay.end for stay in replay.stays), default=0) - begin or 1
     stays: defaultdict[str, list[Stay]] = defaultdict(list)
     work: defaultdict[str, float] = defaultdict(float)
     lost: defaultdict[str, float] = defaultdict(float)
-    for stay in run.stays:
+    for stay in replay.stays:
         stays[stay.queue].append(stay)
         work[stay.queue] += stay.units * (stay.end - stay.start)
         lost[stay.queue] += stay.lost
     busiest = [queue for queue, _ in Counter(work).most_common(MAX_CHARTED_QUEUES)]
-    waits = sorted(run.waits)
-    dearest = heapq.nlargest(DEAREST, run.kills, key=lambda kill: kill.lost)
+    waits = sorted(replay.waits)
+    dearest = heapq.nlargest(DEAREST, replay.kills, key=lambda kill: kill.lost)
     return Details(
         span=span,
         usage={queue: _usage(stays[queue], begin, span / PERIODS) for queue in busiest},
-        guarantees=dict(run.guarantees),
+        guarantees=dict(replay.guarantees),
         waits=[percentile(waits, fraction) for fraction in WAIT_FRACTIONS] if waits else [],
         lost=dict(lost),
-        dearest=[kill._replace(time=kill.time - begin) for kill in dearest],
-        rows=pack_rows(run),
+        dearest=[attrs.evolve(kill, time=kill.time - begin) for kill in dearest],
+        rows=pack_rows(replay),
     )
 
 

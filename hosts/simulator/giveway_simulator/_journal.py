@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+import attrs
+
 from giveway import Container, Victim
-from giveway_simulator._model import Job, Kill, Stay
+from giveway_simulator._model import Job, Kill, Outcome, Stay
 
 # A claimant's other victims may die a little later, so its start is awaited for this long after a kill.
 _AWAITED_FOR = 60
@@ -29,9 +31,17 @@ class Journal:
         for node in {container.node for container in containers}:
             self._freed[node].append((len(self.kills), victim.claimant))
         units = sum(container.size[self._unit] for container in containers)
-        self.kills.append(
-            Kill(now, job.id, job.queue, len(containers), units, units * seconds, True, str(victim.reason))
+        kill = Kill(
+            time=now,
+            job=job.id,
+            queue=job.queue,
+            containers=len(containers),
+            units=units,
+            lost=units * seconds,
+            futile=True,  # until a claimant starts there
+            reason=str(victim.reason),
         )
+        self.kills.append(kill)
 
     def note_start(self, job: Job, containers: Sequence[Container], now: float) -> None:
         """Where a selector names no claimant, any job of another queue counts as one."""
@@ -41,19 +51,25 @@ class Journal:
                 kill = self.kills[position]
                 if now <= kill.time + _AWAITED_FOR:
                     if job.id == claimant or (claimant is None and job.queue != kill.queue):
-                        self.kills[position] = kill._replace(futile=False)
+                        self.kills[position] = attrs.evolve(kill, futile=False)
                     else:
                         awaiting.append((position, claimant))
             if awaiting:
                 self._freed[node] = awaiting
 
     def _note_stays(
-        self, job: Job, containers: Sequence[Container], now: float, outcome: str, seconds: float
+        self, job: Job, containers: Sequence[Container], now: float, outcome: Outcome, seconds: float
     ) -> None:
         for container in containers:
             units = container.size[self._unit]
-            self.stays.append(
-                Stay(
-                    job.id, job.queue, container.node, units, container.started, now, outcome, units * seconds
-                )
+            stay = Stay(
+                job=job.id,
+                queue=job.queue,
+                node=container.node,
+                units=units,
+                start=container.started,
+                end=now,
+                outcome=outcome,
+                lost=units * seconds,
             )
+            self.stays.append(stay)

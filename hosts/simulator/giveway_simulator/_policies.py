@@ -12,10 +12,12 @@ MAX_NAMES = 8
 
 
 @attrs.frozen(kw_only=True)
-class Candidate:
-    """A policy that is ready to replay a workload on a cluster of one size.
+class FittedPolicy:
+    """A policy that is ready to replay a workload on a cluster of one size. `fit_policy` makes one.
 
-    `leaves` has the policy's leaf for each queue of the workload. `warnings` are sentences for the user.
+    Attributes:
+        leaves: The policy's leaf for each queue of the workload.
+        warnings: Sentences for the user.
     """
 
     name: str
@@ -25,7 +27,7 @@ class Candidate:
     warnings: Sequence[str]
 
 
-def fit_policy(name: str, policy: Mapping[str, Any], workload: Workload, *, nodes: int) -> Candidate:
+def fit_policy(name: str, policy: Mapping[str, Any], workload: Workload, *, nodes: int) -> FittedPolicy:
     """Match a policy in its plain form, with its queues, to a workload.
 
     A queue of the trace goes to the leaf of its full name, else to the one leaf with the same last part,
@@ -55,7 +57,7 @@ def fit_policy(name: str, policy: Mapping[str, Any], workload: Workload, *, node
             f"it has no leaf for the trace's queues {_some(map(_last_part, unknown))}; its leaves are "
             f"{_some(listed) or 'none'}. Choose the column that names them with --queue-by"
         )
-    return Candidate(name=name, policy=policy, nodes=nodes, leaves=leaves, warnings=warnings)
+    return FittedPolicy(name=name, policy=policy, nodes=nodes, leaves=leaves, warnings=warnings)
 
 
 def _dimension_warnings(engine: Engine, policy: Mapping[str, Any], workload: Workload) -> Iterable[str]:

@@ -40,7 +40,7 @@ class Progress:
             submitted=self.submitted,
             gang=count if count > 1 else 0,
             restart=scenario.restart,
-            labels=job.labels or {},
+            labels=job.labels,
         )
 
     def begin(self, containers: Sequence[Container], now: float, scenario: Scenario) -> float:

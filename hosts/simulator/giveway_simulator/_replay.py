@@ -12,7 +12,7 @@ import attrs
 
 from giveway import Cluster, Container, Decision, Engine, InputError, Node, Resource, State, Victim
 from giveway_simulator._journal import Journal
-from giveway_simulator._model import Job, Run, Scenario
+from giveway_simulator._model import Job, Replay, Scenario
 from giveway_simulator._progress import Progress, as_gang
 
 LARGEST_SHIFT = 60
@@ -30,8 +30,13 @@ class _Timer(NamedTuple):
         return self.kills != self.progress.kills
 
 
-def replay(jobs: Sequence[Job], scenario: Scenario) -> Run:
-    """Run a trace to its end. A policy that would kill for ever raises `InputError`."""
+def replay(jobs: Sequence[Job], scenario: Scenario) -> Replay:
+    """Run the jobs to their end under one policy.
+
+    Raises:
+        InputError: If the policy is wrong, has no leaf for a job, or kills for ever.
+        PluginError: If a plugin is at fault.
+    """
     if 0 < scenario.checkpoint < 0.001:
         raise InputError("expected 0 for never, or at least 0.001 seconds", "checkpoint")
     node, shifts = Resource(scenario.node), random.Random(scenario.seed)
@@ -44,7 +49,7 @@ def replay(jobs: Sequence[Job], scenario: Scenario) -> Run:
     host = _Host(scenario, sorted(arrivals, key=lambda each: each.submitted))
     host.run()
     journal = host.journal
-    return Run(
+    return Replay(
         scenario=scenario,
         jobs=len(arrivals),
         never_fit=len(jobs) - len(arrivals),
@@ -176,7 +181,8 @@ class _Host:
 
     def _save_work(self) -> None:
         """Tell the engine of the checkpoints since it was last asked for victims."""
-        scenario, now, updated = self._scenario, self._now, []
+        scenario, now = self._scenario, self._now
+        updated: list[Container] = []
         while self._checkpoints and self._checkpoints[0].time <= now:
             timer = heapq.heappop(self._checkpoints)
             if (progress := timer.progress).containers and not timer.is_void:

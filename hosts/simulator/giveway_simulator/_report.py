@@ -6,8 +6,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from giveway_simulator._assumptions import Assumption
 from giveway_simulator._details import MAX_CHARTED_QUEUES
-from giveway_simulator._summary import Result
+from giveway_simulator._summary import Result, require_details
 from giveway_simulator._wording import HOUR, duration, number, printable
 
 
@@ -18,12 +19,13 @@ def write_report(
     title: str,
     unit: str,
     notes: Sequence[str] = (),
-    assumptions: Sequence[tuple[str, str]] = (),
+    assumptions: Sequence[Assumption] = (),
 ) -> None:
     """Write the page for a sweep that kept its details.
 
-    `unit` is the nodes' first dimension. `assumptions` are sentences, each with the flag that changes it.
+    `unit` is the nodes' first dimension. `notes` are sentences for the head of the page.
     """
+    require_details(results)
     import jinja2  # here, like matplotlib, so that a sweep's workers need not load it
 
     pages = jinja2.Environment(

@@ -1,20 +1,27 @@
 """A replay in a few figures, and those figures over several seeds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import NamedTuple
 
 import attrs
 
+from giveway import InputError
 from giveway_simulator._details import Details, percentile
-from giveway_simulator._model import Run
+from giveway_simulator._model import Replay
 
 
-class Figures(NamedTuple):
-    """One replay in numbers: times in seconds, and `lost` in unit-seconds.
+@attrs.frozen(kw_only=True)
+class Figures:
+    """One replay in numbers, or several summed up. Times are seconds.
 
-    Kills count containers. `entitled` counts the jobs that the waits are of; with none, they are 0.
+    Attributes:
+        finished: Jobs.
+        kills: Containers.
+        futile_kills: Those of them in whose room no claimant started.
+        lost: The work that kills undid, and their restarts, in unit-seconds.
+        entitled: The jobs that the waits are of: those within their queue's guarantee on arrival.
+            With none, the waits are 0.
     """
 
     finished: float
@@ -29,7 +36,14 @@ class Figures(NamedTuple):
 
 @attrs.frozen(kw_only=True)
 class Result:
-    """One policy on one size of cluster. `seeds` has each seed's figures."""
+    """One policy on one size of cluster. `sweep` makes them.
+
+    Attributes:
+        policy: Its name.
+        jobs: How many were replayed.
+        never_fit: How many more were left out, as too large for the cluster.
+        seeds: Each seed's figures.
+    """
 
     policy: str
     nodes: int
@@ -41,27 +55,36 @@ class Result:
     @property
     def mean(self) -> Figures:
         """Each figure's mean over the seeds."""
-        return Figures(*map(fmean, zip(*self.seeds, strict=True)))
+        return self._over_seeds(fmean)
 
     @property
     def least(self) -> Figures:
         """Each figure's least value in any seed."""
-        return Figures(*map(min, zip(*self.seeds, strict=True)))
+        return self._over_seeds(min)
 
     @property
     def most(self) -> Figures:
         """Each figure's greatest value in any seed."""
-        return Figures(*map(max, zip(*self.seeds, strict=True)))
+        return self._over_seeds(max)
+
+    def _over_seeds(self, combine: Callable[[list[float]], float]) -> Figures:
+        columns = {name: [getattr(seed, name) for seed in self.seeds] for name in attrs.fields_dict(Figures)}
+        return Figures(**{name: combine(values) for name, values in columns.items()})
 
 
-def figures_of(run: Run) -> Figures:
+def require_details(results: Sequence[Result]) -> None:
+    if not results or not all(result._details for result in results):
+        raise InputError("expected those of a sweep with keep_details=True", "results")
+
+
+def figures_of(replay: Replay) -> Figures:
     return Figures(
-        finished=run.finished,
-        kills=sum(kill.containers for kill in run.kills),
-        futile_kills=sum(kill.containers for kill in run.kills if kill.futile),
-        lost=math.fsum(kill.lost for kill in run.kills),
-        wait_mean=fmean(run.waits or [0]),
-        wait_p95=percentile(sorted(run.waits), 0.95),
-        delay_mean=fmean(run.delays or [0]),
-        entitled=len(run.waits),
+        finished=replay.finished,
+        kills=sum(kill.containers for kill in replay.kills),
+        futile_kills=sum(kill.containers for kill in replay.kills if kill.futile),
+        lost=math.fsum(kill.lost for kill in replay.kills),
+        wait_mean=fmean(replay.waits or [0]),
+        wait_p95=percentile(sorted(replay.waits), 0.95),
+        delay_mean=fmean(replay.delays or [0]),
+        entitled=len(replay.waits),
     )

@@ -10,7 +10,7 @@ import attrs
 from giveway import InputError
 from giveway_simulator._details import Details, details_of
 from giveway_simulator._model import Job, Scenario
-from giveway_simulator._policies import Candidate
+from giveway_simulator._policies import FittedPolicy
 from giveway_simulator._replay import replay
 from giveway_simulator._summary import Figures, Result, figures_of
 from giveway_simulator._workload import Workload
@@ -34,7 +34,7 @@ class _Task:
 
 def sweep(
     workload: Workload,
-    candidates: Sequence[Candidate],
+    policies: Sequence[FittedPolicy],
     *,
     checkpoint: float,
     restart: float,
@@ -43,22 +43,24 @@ def sweep(
     executor: Executor | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Result]:
-    """Return a result for each candidate, over the seeds 0 to `seeds` - 1. No executor changes it.
+    """Return a result for each policy, over the seeds 0 to `seeds` - 1. No executor changes it.
 
-    `keep_details` keeps what `write_report` and `write_runs` need. `progress` is told how many of the
-    replays have ended.
+    `checkpoint` and `restart` are as in a `Scenario`. `keep_details` keeps what `write_report` and
+    `write_runs` need. `progress` is told how many of the replays have ended.
 
     Raises:
         InputError: If a policy cannot finish the workload.
         PluginError: If a plugin is at fault.
     """
+    if seeds < 1:
+        raise InputError(f"expected 1 or more, found {seeds}", "seeds")
     tasks = []
-    for candidate in candidates:
-        jobs = _in_leaves(workload.jobs, candidate)
+    for fitted in policies:
+        jobs = _in_leaves(workload.jobs, fitted)
         scenario = Scenario(
-            name=candidate.name,
-            policy=candidate.policy,
-            nodes=candidate.nodes,
+            name=fitted.name,
+            policy=fitted.policy,
+            nodes=fitted.nodes,
             node=dict(workload.node),
             checkpoint=checkpoint,
             restart=restart,
@@ -71,13 +73,13 @@ def sweep(
         ended[task] = outcome
         progress(len(ended), len(tasks))
     outcomes = (ended[task] for task in tasks)
-    return [_result(candidate, list(islice(outcomes, seeds))) for candidate in candidates]
+    return [_result(fitted, list(islice(outcomes, seeds))) for fitted in policies]
 
 
-def _in_leaves(jobs: Sequence[Job], candidate: Candidate) -> Sequence[Job]:
-    if all(queue == leaf for queue, leaf in candidate.leaves.items()):
+def _in_leaves(jobs: Sequence[Job], fitted: FittedPolicy) -> Sequence[Job]:
+    if all(queue == leaf for queue, leaf in fitted.leaves.items()):
         return jobs
-    return [job._replace(queue=candidate.leaves[job.queue]) for job in jobs]
+    return [attrs.evolve(job, queue=fitted.leaves[job.queue]) for job in jobs]
 
 
 def _as_they_end(tasks: Sequence[_Task], executor: Executor | None) -> Iterator[tuple[_Task, _Outcome]]:
@@ -94,17 +96,18 @@ def _as_they_end(tasks: Sequence[_Task], executor: Executor | None) -> Iterator[
 
 def _replay(task: _Task) -> _Outcome:
     try:
-        run = replay(task.jobs, task.scenario)
+        replayed = replay(task.jobs, task.scenario)
     except InputError as error:
         scenario = task.scenario
         raise InputError(str(error), f"with --nodes {scenario.nodes} and seed {scenario.seed}") from None
-    return _Outcome(run.jobs, run.never_fit, figures_of(run), details_of(run) if task.keep_details else None)
+    details = details_of(replayed) if task.keep_details else None
+    return _Outcome(replayed.jobs, replayed.never_fit, figures_of(replayed), details)
 
 
-def _result(candidate: Candidate, outcomes: Sequence[_Outcome]) -> Result:
+def _result(fitted: FittedPolicy, outcomes: Sequence[_Outcome]) -> Result:
     return Result(
-        policy=candidate.name,
-        nodes=candidate.nodes,
+        policy=fitted.name,
+        nodes=fitted.nodes,
         jobs=outcomes[0].jobs,
         never_fit=outcomes[0].never_fit,
         seeds=[outcome.figures for outcome in outcomes],

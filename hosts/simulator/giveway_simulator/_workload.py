@@ -23,10 +23,14 @@ _DIGITS = 12
 
 @attrs.frozen(kw_only=True)
 class Workload:
-    """Jobs in order of submission from time 0, and `nodes` equal nodes whose first dimension is the unit.
+    """A trace and its cluster. `load_workload` makes one.
 
-    `dropped` counts the rows that were left out, by cause. `assumptions` are sentences, each with the flag of
-    `giveway simulate` that changes it.
+    Attributes:
+        jobs: In order of submission, from time 0.
+        node: What each node has.
+        nodes: How many there are.
+        dropped: How many rows of the trace were left out, by cause.
+        assumptions: What was not given, and so was assumed.
     """
 
     jobs: Sequence[Job]
@@ -35,33 +39,44 @@ class Workload:
     dropped: Mapping[str, int]
     assumptions: Sequence[Assumption]
 
-    def queues(self, guarantees: Literal["work", "equal"]) -> dict[str, dict[str, Any]]:
+    @property
+    def unit(self) -> str:
+        """The node's first dimension, in which all figures are."""
+        return next(iter(self.node))
+
+    def queues(self, guarantees: Literal["work", "equal"] = "work") -> dict[str, dict[str, Any]]:
         """Return a policy's `queues` table, in which each leaf has its share of the work or an equal one."""
-        unit = next(iter(self.node))
         work: defaultdict[str, float] = defaultdict(float)
         for job in self.jobs:
-            work[job.queue] += job.size[unit] * job.duration
+            work[job.queue] += job.size[self.unit] * job.duration
         shares = {name: Fraction(work[name] if guarantees == "work" else 1) for name in sorted(work)}
         total = sum(shares.values())
         return {name: {"guarantee": _percentage(share / total)} for name, share in shares.items()}
 
 
 def load_workload(
-    path: Path | str | None,
+    path: Path | str | None = None,
     *,
     columns: str | None = None,
     queue_by: str | None = None,
     node: Mapping[str, int] | None = None,
     nodes: int | None = None,
 ) -> Workload:
-    """Read a trace, or make one up if there is no path, and assume whatever is not given."""
+    """Read a trace, or make one up if there is no path, and assume whatever is not given.
+
+    The keywords are the flags of `giveway simulate` with the same names.
+
+    Raises:
+        InputError: With the file, the line and the cause.
+    """
     path = None if path is None else Path(path)
     if nodes is not None and nodes < 1:
         raise InputError(f"expected 1 or more, found {nodes}", "--nodes")
     assumptions = []
     if path is None:
         source, trace = "the synthetic trace", synthetic_trace(columns, queue_by)
-        assumptions.append(Assumption("The jobs are synthetic: two weeks of five teams' bursts.", "TRACE"))
+        sentence = "The jobs are synthetic: two weeks of five teams' bursts."
+        assumptions.append(Assumption(sentence=sentence, flag="TRACE"))
     else:
         source, trace = str(path), read_trace(path, columns, queue_by, node or ())
     _require_jobs(trace.records, trace.dropped, source)
@@ -119,14 +134,14 @@ def _jobs(
     first, leaf = records[0].submitted, cache(_leaf)
     return [
         Job(
-            name,
-            round(float(record.submitted - first), 6),
-            float(record.duration),
-            sizes[record.amounts],
-            "root.default" if grouping is None else leaf(record.owners[grouping]),
-            record.user,
-            record.priority,
-            record.labels,
+            id=name,
+            submitted=round(float(record.submitted - first), 6),
+            duration=float(record.duration),
+            size=sizes[record.amounts],
+            queue="root.default" if grouping is None else leaf(record.owners[grouping]),
+            user=record.user,
+            priority=record.priority,
+            labels=record.labels or {},
         )
         for name, record in zip(_unique([record.id for record in records]), records, strict=True)
     ]

@@ -73,14 +73,18 @@ def trace_of(table: Table, mapping: Layout, queue_by: str | None, dimensions: Co
             dropped["no run time"] += 1
         else:
             count = workers[row]
-            whole = size if count is None else tuple(max(count, 0) * part for part in size)
-            own = {name: cells[row] for name, cells in labels.items() if cells[row]} if labels else None
-            name, spread = ids[row] or str(row + 1), nodes[row] or count
-            records.append(
-                Record(
-                    name, time, duration, whole, owner, spread, users[row], priorities[row] or 0, own or None
-                )
+            record = Record(
+                id=ids[row] or str(row + 1),
+                submitted=time,
+                duration=duration,
+                amounts=size if count is None else tuple(max(count, 0) * part for part in size),
+                owners=owner,
+                nodes=nodes[row] or count,
+                user=users[row],
+                priority=priorities[row] or 0,
+                labels={name: cells[row] for name, cells in labels.items() if cells[row]} if labels else None,
             )
+            records.append(record)
     chosen = queue_by is not None or "queue" in mapping
     return Trace(
         records=records, dimensions=sizes, groupings=groupings, queues_are_chosen=chosen, dropped=dropped

@@ -1,0 +1,36 @@
+"""The values that the flags of `giveway simulate` take."""
+
+import math
+from typing import Any
+
+import click
+
+MAX_NODES = 100_000
+MAX_SEEDS = 1000
+MAX_SECONDS = 10**9
+MAX_AMOUNT = 10**15
+
+
+class Seconds(click.ParamType[float]):
+    name = "seconds"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        seconds = click.FloatRange(0, MAX_SECONDS).convert(value, param, ctx)
+        if math.isnan(seconds):
+            self.fail("nan is not a time.", param, ctx)
+        return float(seconds)
+
+
+def as_sizes(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> list[int]:
+    sizes = (click.IntRange(1, MAX_NODES)(size, param, ctx) for text in lists for size in text.split(","))
+    return list(dict.fromkeys(sizes))
+
+
+def as_amounts(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> dict[str, int]:
+    node = {}
+    for pair in (pair for text in lists for pair in text.split(",")):
+        name, equals, amount = map(str.strip, pair.partition("="))
+        if not name or not equals or name in node:
+            raise click.BadParameter(f"{pair!r}: name each dimension once, as in gpu=8,memory=65536.")
+        node[name] = click.IntRange(1, MAX_AMOUNT)(amount, param, ctx)
+    return node
