@@ -3,8 +3,9 @@
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+import attrs
 import click
 
 from giveway import Cluster, Engine, Setting
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
 Changes = Mapping[str, str]
 
 
-class Policy(NamedTuple):
+@attrs.frozen(kw_only=True)
+class Policy:
+    """An engine, and how to speak of its settings to the user who wrote them."""
+
     engine: Engine
     name_setting: Callable[[Setting], Iterable[str]]
     """The keys under which the user would write a setting."""
@@ -28,14 +32,15 @@ class Policy(NamedTuple):
     change_for: Callable[[Setting, Any], tuple[str, str] | None]
     """The key and the text for `--set` that give a setting a value, if one key can."""
     changed: Callable[[Changes], "Policy"]
+    """The same policy with these values of `--set`."""
     caveats: Callable[[Cluster], Sequence[str]]
     """Where the real scheduler would act otherwise on a cluster."""
 
 
 def load_policy(policy_file: Path | None, yarn_conf: Path | None, changes: Changes | None = None) -> Policy:
     if policy_file and not yarn_conf:
-        plain, engine = read_toml(policy_file, lambda plain: (plain, Engine.from_plain(plain)))
-        return _from_plain(plain, engine).changed(changes) if changes else _from_plain(plain, engine)
+        policy = read_toml(policy_file, _from_plain)
+        return policy.changed(changes) if changes else policy
     if yarn_conf and not policy_file:
         return _from_hadoop(yarn_conf, changes or {}, read_hadoop(yarn_conf, changes))
     raise click.UsageError("Give either --policy FILE or --yarn-conf DIR.")
@@ -55,12 +60,19 @@ def _read_quietly(folder: Path, changes: Changes) -> "Conf":
         return read_conf(folder, changes)
 
 
-def _from_plain(plain: Mapping[str, Any], engine: Engine) -> Policy:
+def _from_plain(plain: Mapping[str, Any]) -> Policy:
     def changed(changes: Changes) -> Policy:
         with reading("--set"):
-            return _from_plain(other := overridden(plain, changes), Engine.from_plain(other))
+            return _from_plain(overridden(plain, changes))
 
-    return Policy(engine, lambda setting: [str(setting)], True, _as_change, changed, lambda cluster: ())
+    return Policy(
+        engine=Engine.from_plain(plain),
+        name_setting=lambda setting: [str(setting)],
+        native=True,
+        change_for=_as_change,
+        changed=changed,
+        caveats=lambda cluster: (),
+    )
 
 
 def _as_change(setting: Setting, value: Any) -> tuple[str, str]:
@@ -76,4 +88,11 @@ def _from_hadoop(folder: Path, changes: Changes, conf: "Conf") -> Policy:
 
     with reading(folder):
         engine = Engine.from_plain(conf.policy)
-    return Policy(engine, conf.keys, False, conf.override, changed, conf.caveats)
+    return Policy(
+        engine=engine,
+        name_setting=conf.keys_for,
+        native=False,
+        change_for=conf.override_for,
+        changed=changed,
+        caveats=conf.caveats,
+    )

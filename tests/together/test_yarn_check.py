@@ -171,3 +171,9 @@ def test_an_unknown_environment_is_no_fault_of_the_configuration(tmp_path):
     report = check_conf(write(tmp_path, site={P + "max_wait_before_kill": "${env.WAIT:-5000}"}))
     assert report.findings == ()
     assert "'env.WAIT' is unknown here" in report.warnings[0]
+
+
+def test_a_path_may_be_text(tmp_path):
+    folder = write(tmp_path, TWO)
+    assert check_conf(str(folder)) == check_conf(folder)
+    assert not check_conf(str(folder)).error

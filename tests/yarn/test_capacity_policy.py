@@ -191,7 +191,7 @@ def test_an_optional_pass_comes_with_hadoops_defaults(tmp_path, key, settings):
     without = read(tmp_path).policy["plugins"]["capacity"]
     conf = read(tmp_path, site={key: "true"})
     assert conf.policy["plugins"]["capacity"] == without | settings
-    assert conf.keys(Setting(next(iter(settings)), "capacity"))[-1] == key
+    assert conf.keys_for(Setting(next(iter(settings)), "capacity"))[-1] == key
 
 
 def test_moving_reservations_gets_a_warning(tmp_path):

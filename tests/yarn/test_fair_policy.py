@@ -117,8 +117,8 @@ def test_the_default_maximum_is_for_every_queue_and_a_child_maximum_for_undeclar
         "root.a.x": "60%",
         "root.a.*": "10%",
     }
-    assert conf.keys(Setting("limit", queue="root.a.new")) == ["maxChildResources"]
-    assert conf.keys(Setting("limit", queue="root.a.x")) == ["queueMaxResourcesDefault", "maxResources"]
+    assert conf.keys_for(Setting("limit", queue="root.a.new")) == ["maxChildResources"]
+    assert conf.keys_for(Setting("limit", queue="root.a.x")) == ["queueMaxResourcesDefault", "maxResources"]
 
 
 def test_two_queues_of_one_name_merge_and_the_last_element_wins(tmp_path):
@@ -150,7 +150,7 @@ def test_a_leaf_overrides_the_switch_for_masters_even_if_it_is_not_declared(tmp_
         "root.a",
         "root.new",
     ]
-    assert [conf.keys(Setting("spare_masters", "fair", leaf)) for leaf in ("root.a", "root.b")] == [
+    assert [conf.keys_for(Setting("spare_masters", "fair", leaf)) for leaf in ("root.a", "root.b")] == [
         [f"{key}.root.a"],
         [key],
     ]
@@ -172,11 +172,11 @@ def test_keys_name_the_element_that_decided(tmp_path):
     conf = read_fair(
         tmp_path, queue("a", "<minSharePreemptionTimeout>5</minSharePreemptionTimeout>" + queue("x"))
     )
-    assert conf.keys(Setting("min_timeout", "fair", "root.a.x")) == ["minSharePreemptionTimeout"]
-    assert conf.keys(Setting("min_timeout", "fair", "root.b"))[0] == "defaultMinSharePreemptionTimeout"
-    assert conf.keys(Setting("weight", queue="root.a")) == ["weight"]
-    assert conf.keys(Setting("grace")) == [F + "waitTimeBeforeKill"]
-    assert conf.keys(Setting("per_app", "fair")) == []
+    assert conf.keys_for(Setting("min_timeout", "fair", "root.a.x")) == ["minSharePreemptionTimeout"]
+    assert conf.keys_for(Setting("min_timeout", "fair", "root.b"))[0] == "defaultMinSharePreemptionTimeout"
+    assert conf.keys_for(Setting("weight", queue="root.a")) == ["weight"]
+    assert conf.keys_for(Setting("grace")) == [F + "waitTimeBeforeKill"]
+    assert conf.keys_for(Setting("per_app", "fair")) == []
 
 
 def test_the_allocation_file_is_looked_for_in_the_folder(tmp_path):

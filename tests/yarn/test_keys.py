@@ -40,9 +40,9 @@ WRITTEN = NESTED | {
     ids=str,
 )
 def test_the_keys_behind_a_setting(tmp_path, setting, keys):
-    assert read(tmp_path, WRITTEN).keys(setting) == keys
+    assert read(tmp_path, WRITTEN).keys_for(setting) == keys
 
 
 def test_with_the_monitor_off_that_is_why_no_queue_is_preemptable(tmp_path):
     conf = read(tmp_path, WRITTEN, {MONITOR: "false"})
-    assert conf.keys(Setting("preemptable", queue="root.a.x")) == [MONITOR]
+    assert conf.keys_for(Setting("preemptable", queue="root.a.x")) == [MONITOR]

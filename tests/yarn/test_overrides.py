@@ -108,7 +108,7 @@ def test_a_capacity_override_gives_the_setting_its_value(
     tmp_path, capacity, site, setting, value, override, written
 ):
     before = read_conf(write(tmp_path, capacity, site))
-    assert before.override(setting, value) == override
+    assert before.override_for(setting, value) == override
     after = read_conf(tmp_path, dict([override]))
     assert value_in(before.policy, setting) != value_in(after.policy, setting) == written
     assert not after.warnings
@@ -130,7 +130,7 @@ def test_a_capacity_override_gives_the_setting_its_value(
 )
 def test_a_fair_override_gives_the_setting_its_value(tmp_path, setting, value, override, written):
     before = read_conf(write_fair(tmp_path, QUEUES))
-    assert before.override(setting, value) == override
+    assert before.override_for(setting, value) == override
     after = read_conf(tmp_path, dict([override]))
     assert value_in(before.policy, setting) != value_in(after.policy, setting) == written
     assert not after.warnings
@@ -147,4 +147,4 @@ def test_a_fair_override_gives_the_setting_its_value(tmp_path, setting, value, o
     ],
 )
 def test_some_values_no_single_key_can_give(tmp_path, writer, setting, value):
-    assert read_conf(writer(tmp_path)).override(setting, value) is None
+    assert read_conf(writer(tmp_path)).override_for(setting, value) is None

@@ -161,6 +161,7 @@ def test_https_needs_the_right_authority(tmp_path):
     (tmp_path / "ca.jks").write_bytes(b"\xfe\xed\xfe\xed")
     with rm.serving(rm.busy_cluster(), tls) as server:
         assert containers(server.url, ca_file=tmp_path / "ca.pem") == 8
+        assert containers(server.url, ca_file=str(tmp_path / "ca.pem")) == 8
         assert "certificate verify failed" in refusal(server.url)
         assert "ca.jks: cannot be read as PEM" in refusal(server.url, ca_file=tmp_path / "ca.jks")
 

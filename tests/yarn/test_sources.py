@@ -119,3 +119,8 @@ def test_a_variable_of_the_environment_has_its_default_unless_it_is_overridden(t
     assert conf.policy["grace"] == 5
     assert "its default '5000' is used" in conf.warnings[0]
     assert read_conf(tmp_path, {"env.WAIT": "6000"}).policy["grace"] == 6
+
+
+def test_a_path_may_be_text(tmp_path):
+    path = alone(tmp_path, FORMS["xml"])
+    assert read_conf(str(path)).policy == read_conf(path).policy

@@ -49,7 +49,7 @@ def test_a_leaf_template_beats_the_common_one_and_a_full_path_beats_a_wildcard(t
         "capacity": {"user_limit_factor": 2, "master_limit": 1},
     }
     limit = Setting("limit", queue="root.a.ann")
-    assert conf.override(limit, "100%") == (f"{C}root.a.{V2}template.maximum-capacity", "100")
+    assert conf.override_for(limit, "100%") == (f"{C}root.a.{V2}template.maximum-capacity", "100")
 
 
 def test_leaves_two_levels_down_take_the_wildcards_template_unless_the_depth_is_one(tmp_path):

@@ -12,7 +12,7 @@ from giveway_yarn._reading import Reading
 from giveway_yarn._spelling import Value
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Conf:
     """A Hadoop configuration in giveway's terms. `read_conf` makes one.
 
@@ -25,16 +25,16 @@ class Conf:
     warnings: tuple[str, ...]
     _reading: Reading = attrs.field(repr=False, eq=False)
 
-    def keys(self, setting: Setting) -> Sequence[str]:
+    def keys_for(self, setting: Setting) -> Sequence[str]:
         """Hadoop's full keys behind a setting, the most telling first; none if Hadoop has no such choice."""
-        return self._reading.keys(setting)
+        return self._reading.keys_for(setting)
 
-    def override(self, setting: Setting, value: Value) -> tuple[str, str] | None:
+    def override_for(self, setting: Setting, value: Value) -> tuple[str, str] | None:
         """The key and text that, as an override, give a setting this value; None if no single key can.
 
         The value is as in a policy. The text is in Hadoop's units and sense.
         """
-        return self._reading.override(setting, value)
+        return self._reading.override_for(setting, value)
 
     def caveats(self, cluster: Cluster) -> Sequence[str]:
         """Say which of Hadoop's defects that we mend, or features that we lack, may bear on this cluster.
@@ -57,4 +57,4 @@ def read_conf(path: Path | str, overrides: Mapping[str, str] = {}) -> Conf:
         InputError: With the file, the line or key, and the cause.
     """
     reading = read(Path(path), overrides)
-    return Conf(reading.policy, tuple(map(str, reading.remarks)), reading)
+    return Conf(policy=reading.policy, warnings=tuple(map(str, reading.remarks)), reading=reading)

@@ -31,7 +31,7 @@ class Reading:
     policy: dict[str, Any]
     remarks: Sequence[Remark]
     properties: Properties
-    keys: Callable[[Setting], Sequence[str]]
-    override: Callable[[Setting, Value], Override | None]
+    keys_for: Callable[[Setting], Sequence[str]]
+    override_for: Callable[[Setting, Value], Override | None]
     caveats: Callable[[Cluster, QueueTree], Iterable[str]]
     obstacles: Callable[[Cluster | None], Iterable[Obstacle]]

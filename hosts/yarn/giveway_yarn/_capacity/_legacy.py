@@ -86,7 +86,7 @@ class LegacyRules:
 
     def _check_absolute_sum(self, parent: WrittenQueue, label: str) -> None:
         own = _amounts(parent.share(label).minimum)
-        total = sum((_amounts(child.share(label).minimum) for child in parent.children), Resource())
+        total = Resource.sum(_amounts(child.share(label).minimum) for child in parent.children)
         if self._exceeds(total, own):
             cause = f"the children's capacities add up to more ({total}) than this ({own})"
             raise self.properties.fault(parent.key("capacity", label), cause, FIT_THE_SUM)
@@ -99,9 +99,8 @@ class LegacyRules:
         own = _fraction(parent.share(label).minimum)
         strict = parent_is_percent and not self.properties.flag(parent.key("allow-zero-capacity-sum"))
 
-        subject = f"the capacities of {parent.path}'s children" + (
-            f" in the label {label!r}" if label else ""
-        )
+        where = f" in the label {label!r}" if label else ""
+        subject = f"the capacities of {parent.path}'s children{where}"
         if not whole and (not nothing or (strict and own > _f32(SUM_TOLERANCE))):
             cause = f"{subject} add up to {total * 100:.6g}, not 100"
             raise self.properties.fault(parent.key("queues"), cause, FIT_THE_SUM)

@@ -32,14 +32,10 @@ def _check_room(properties: Properties, leaf: MadeQueue) -> None:
 
 
 def _check_own_keys(properties: Properties, parent: WrittenQueue) -> None:
-    listed = {child.name for child in parent.children}
+    followed = {child.name for child in parent.children} | {"*", "leaf-queue-template"}
     for tail, key in parent.keys_below(properties, "").items():
         name, _, suffix = tail.partition(".")
-        if suffix in (*_OF_SHARES, *LEAF_LIMITS.values()) and name not in {
-            *listed,
-            "*",
-            "leaf-queue-template",
-        }:
+        if suffix in (*_OF_SHARES, *LEAF_LIMITS.values()) and name not in followed:
             properties.note_unmodelled(
                 key, "the answer ignores this and uses the template, as the queue is not listed"
             )
@@ -48,9 +44,9 @@ def _check_own_keys(properties: Properties, parent: WrittenQueue) -> None:
 def _check_parent_template(properties: Properties, parent: WrittenQueue, leaf: MadeQueue) -> None:
     made_parent = attrs.evolve(leaf, templates=v2_templates(properties, PREFIX, parent.path, PARENT_TEMPLATE))
     for name in _OF_SHARES:
-        key, leafs = made_parent.key(name), leaf.key(name)
-        if properties.text(key) != properties.text(leafs):
+        key, leaf_key = made_parent.key(name), leaf.key(name)
+        if properties.text(key) != properties.text(leaf_key):
             remark = (
                 f"if Hadoop creates a parent below {parent.path}, the answer gives it a created leaf's {name}"
             )
-            properties.note_unmodelled(key if key in properties else leafs, remark)
+            properties.note_unmodelled(key if key in properties else leaf_key, remark)

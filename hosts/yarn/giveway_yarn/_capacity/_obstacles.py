@@ -98,10 +98,7 @@ def _any_cluster(policy: Policy, properties: Properties) -> Cluster | None:
     """Percentages and weights come out alike on every large cluster; absolute amounts do not."""
     if any(key.endswith("capacity") and "[" in properties.unexpanded(key) for key in properties.below("")):
         return None
-    labels = {
-        "",
-        *(label for table in policy["queues"].values() for label in table.get("partitions", ())),
-    }
+    labels = {""} | {label for table in policy["queues"].values() for label in table.get("partitions", ())}
     size = Resource(dict.fromkeys(policy["dimensions"], PLENTY))
     return Cluster(Node(f"node {label}", size, partition=label) for label in sorted(labels))
 

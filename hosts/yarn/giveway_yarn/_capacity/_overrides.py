@@ -15,12 +15,12 @@ _ORDERS = {ours: hadoops for hadoops, ours in keys.INTRA_QUEUE_ORDERS.items()}
 
 @attrs.frozen
 class CapacityOverrides:
-    keys_of: keys.CapacityKeys
+    keys_for: keys.CapacityKeys
     types: Mapping[str, str]
     legacy: bool
 
     def __call__(self, setting: Setting, value: Value) -> Override | None:
-        if not (found := self.keys_of(setting)):
+        if not (found := self.keys_for(setting)):
             return None
         key = found[0]
         match setting.name:
@@ -47,7 +47,7 @@ class CapacityOverrides:
 
     def _share(self, setting: Setting, value: Value) -> str | None:
         """Legacy mode lets no queue change its form of capacity alone, nor one percentage of a sum."""
-        minimum = self.keys_of.holder(setting.queue or "root").share(setting.partition).minimum
+        minimum = self.keys_for.holder(setting.queue or "root").share(setting.partition).minimum
         if isinstance(value, Mapping):
             fits = isinstance(minimum, Resource) or not self.legacy
             return f"[{spell_amounts(value, self.types)}]" if fits else None

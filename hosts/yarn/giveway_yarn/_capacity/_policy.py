@@ -54,29 +54,28 @@ def read_capacity(sources: Sources, properties: Properties) -> Reading:
     warn_of_made_queues(properties, queues)
 
     leaf_limits = read_leaf_limits(properties)
-    capacity = (
-        _capacity_settings(properties) | leaf_limits | (_optional_passes(properties) if monitor_runs else {})
-    )
+    capacity = _capacity_settings(properties) | leaf_limits
+    if monitor_runs:
+        capacity |= _optional_passes(properties)
     if not legacy:
         capacity["vectors"] = True
     if monitor_enabled and not monitor_started:
         capacity["observe_only"] = True
+    tables = QueueTables(properties, all_dimensions, leaf_limits, monitor_enabled, legacy)
     policy = {
         "grace": seconds(properties.integer(keys.GRACE, 15_000, least=0)),
         "hold": 0,
         "dimensions": dimensions,
         "plugins": {"capacity": capacity, "fifo": {"conservative": properties.flag(keys.CONSERVATIVE)}},
-        "queues": QueueTables(properties, all_dimensions, leaf_limits, monitor_enabled, legacy).of(
-            queues.values()
-        ),
+        "queues": tables.of(queues.values()),
     }
-    keys_of = keys.CapacityKeys(properties, queues, monitor_runs)
+    keys_for = keys.CapacityKeys(properties, queues, monitor_runs)
     return Reading(
         policy=policy,
         remarks=properties.remarks,
         properties=properties,
-        keys=keys_of,
-        override=CapacityOverrides(keys_of, types, legacy),
+        keys_for=keys_for,
+        override_for=CapacityOverrides(keys_for, types, legacy),
         caveats=lambda cluster, tree: CapacityCaveats(policy, properties, cluster, tree).sentences(),
         obstacles=partial(capacity_obstacles, policy, properties),
     )

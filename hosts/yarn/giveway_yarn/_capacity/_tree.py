@@ -75,7 +75,7 @@ class MadeQueue(WrittenQueue):
     flexible: bool  # created by auto-queue-creation-v2
 
     def key(self, name: str, label: str = "") -> str:
-        keys = [template + (f"{LABELS}.{label}.{name}" if label else name) for template in self.templates]
+        keys = [template + _in_label(name, label) for template in self.templates]
         return next((key for key in keys if key in self.properties), keys[0])
 
     def keys_below(self, properties: Properties, start: str) -> dict[str, str]:
@@ -84,7 +84,11 @@ class MadeQueue(WrittenQueue):
 
 
 def queue_key(path: str, name: str, label: str = "") -> str:
-    return f"{PREFIX}{path}.{LABELS}.{label}.{name}" if label else f"{PREFIX}{path}.{name}"
+    return f"{PREFIX}{path}.{_in_label(name, label)}"
+
+
+def _in_label(name: str, label: str) -> str:
+    return f"{LABELS}.{label}.{name}" if label else name
 
 
 def read_tree(properties: Properties, types: Mapping[str, str], *, legacy: bool) -> dict[str, WrittenQueue]:
@@ -152,9 +156,8 @@ def _read_share(
     properties: Properties, queue: WrittenQueue, label: str, types: Mapping[str, str], *, legacy: bool
 ) -> Share:
     minimum_key, maximum_key = queue.key("capacity", label), queue.key("maximum-capacity", label)
-    minimum_of, maximum_of = (
-        (read_minimum, read_maximum) if legacy else (read_vector_minimum, read_vector_maximum)
-    )
+    minimum_of = read_minimum if legacy else read_vector_minimum
+    maximum_of = read_maximum if legacy else read_vector_maximum
 
     def counts(key: str) -> bool:
         return bool(queue.parent) or properties.text(key).startswith("[")

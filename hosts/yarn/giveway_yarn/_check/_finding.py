@@ -9,9 +9,16 @@ from giveway_yarn._remarks import Place
 Kind = Literal["refused", "ignored", "never acts"]
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Finding:
-    """One fault. `key` is a property or an element, and is empty if the fault is the whole file's."""
+    """One fault of a configuration.
+
+    Attributes:
+        kind: Hadoop has `refused` or `ignored` it, or it means that preemption `never acts`.
+        file: Where it is written, or else where it belongs.
+        line: None if it is not written, or the file's form has no lines.
+        key: A property or an element; empty if the fault is the whole file's.
+    """
 
     kind: Kind
     file: str
@@ -21,9 +28,9 @@ class Finding:
     remedy: str
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Report:
-    """All that a check found.
+    """All that `check_conf` found.
 
     Attributes:
         findings: Refusals first, then what is ignored, then what keeps preemption from acting.
@@ -37,4 +44,6 @@ class Report:
 
 
 def found(kind: Kind, place: Place, problem: str, remedy: str) -> Finding:
-    return Finding(kind, str(place.file), place.line, place.key, problem, remedy)
+    return Finding(
+        kind=kind, file=str(place.file), line=place.line, key=place.key, problem=problem, remedy=remedy
+    )

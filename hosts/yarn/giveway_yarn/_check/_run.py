@@ -30,9 +30,10 @@ def check_conf(path: Path | str, cluster: Cluster | None = None) -> Report:
         ]
     except InputError as error:
         ignored = IgnoredKeys(_readable_properties(path)).findings()
-        return Report((_refused(error), *ignored), error=str(error))
+        return Report(findings=(_refused(error), *ignored), error=str(error))
     findings.sort(key=lambda finding: (get_args(Kind).index(finding.kind), finding.file, finding.line or 0))
-    return Report(tuple(findings), tuple(str(each) for each in reading.remarks if each.kind == "unmodelled"))
+    warnings = tuple(str(remark) for remark in reading.remarks if remark.kind == "unmodelled")
+    return Report(findings=tuple(findings), warnings=warnings)
 
 
 def _finding(kind: Kind, remark: Remark) -> Finding:

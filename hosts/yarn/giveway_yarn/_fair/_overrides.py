@@ -57,12 +57,12 @@ def _named(parents: list[Element], name: str) -> list[Element]:
 
 @attrs.frozen
 class FairOverrides:
-    keys_of: keys.FairKeys
+    keys_for: keys.FairKeys
     types: Mapping[str, str]
     cool_down: float  # as it is now
 
     def __call__(self, setting: Setting, value: Value) -> Override | None:
-        if not (found := self.keys_of(setting)):
+        if not (found := self.keys_for(setting)):
             return None
         match setting.name:
             case "preemptable" if value:
@@ -72,7 +72,7 @@ class FairOverrides:
             case "spare_masters":
                 return spell(found[0], not value)
             case "cool_down" if isinstance(value, int | float):
-                margin = self.keys_of.properties.integer(keys.NEXT_CHECK, keys.DEFAULT_NEXT_CHECK) / 1000
+                margin = self.keys_for.properties.integer(keys.NEXT_CHECK, keys.DEFAULT_NEXT_CHECK) / 1000
                 rest = value - self.cool_down + margin
                 return spell(keys.NEXT_CHECK, rest, times=1000) if rest >= 0 else None
             case name if name in _IN_MILLISECONDS:
@@ -82,7 +82,7 @@ class FairOverrides:
     def _allow_preemption(self, path: str) -> Override | None:
         barring = [
             name
-            for name, queue in self.keys_of.allocations.queues.items()
+            for name, queue in self.keys_for.allocations.queues.items()
             if "preemptable" in queue.written and f"{path}.".startswith(f"{name}.")
         ]
         holder = barring[0] if barring else path
@@ -104,7 +104,7 @@ class FairOverrides:
         own, default = ELEMENTS[name]
         if not path or not own:
             return default
-        if path not in (declared := self.keys_of.allocations.queues):
+        if path not in (declared := self.keys_for.allocations.queues):
             parent = path.rpartition(".")[0]
             if name == "limit" and parent in declared:
                 return f"{parent}.{ELEMENTS['child_limit'].own}"

@@ -66,13 +66,13 @@ def read_fair(sources: Sources, site: Properties) -> Reading:
         "plugins": {"fair": copy.deepcopy(fair)},
         "queues": tables,
     }
-    keys_of = keys.FairKeys(site, allocations)
+    keys_for = keys.FairKeys(site, allocations)
     return Reading(
         policy=policy,
         remarks=tuple(dict.fromkeys([*site.remarks, *top.remarks])),
         properties=site,
-        keys=keys_of,
-        override=FairOverrides(keys_of, types, fair["cool_down"]),
+        keys_for=keys_for,
+        override_for=FairOverrides(keys_for, types, fair["cool_down"]),
         caveats=lambda cluster, tree: FairCaveats(policy, cluster, tree).sentences(),
         obstacles=lambda cluster: fair_obstacles(policy, allocations),
     )

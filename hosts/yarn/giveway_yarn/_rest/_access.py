@@ -20,7 +20,7 @@ class Access:
 
     user: str | None = None
     kerberos: bool = False
-    ca_file: Path | None = None
+    ca_file: Path | str | None = None
     timeout: float = attrs.field(default=30, validator=attrs.validators.gt(0))
     retries: int = attrs.field(default=2, validator=attrs.validators.ge(0))
     concurrency: int = attrs.field(default=4, validator=attrs.validators.ge(1))

@@ -1,11 +1,10 @@
 """One snapshot, from the first call to the last."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from giveway import Cluster, InputError, Snapshot
-from giveway_yarn._rest._access import Access
-from giveway_yarn._rest._active import API, find_active
+from giveway_yarn._rest._active import API
 from giveway_yarn._rest._client import Client, NotFound
 from giveway_yarn._rest._gaps import ASK_AS_ADMIN, about, filtered_apps, unseen
 from giveway_yarn._rest._ids import app_order
@@ -15,9 +14,8 @@ from giveway_yarn._rest._state import read_apps, read_containers, read_nodes, re
 
 
 def capture(
-    client: Client, addresses: Sequence[str], access: Access, progress: Callable[[int, int], None]
-) -> tuple[Snapshot, str, tuple[str, ...]]:
-    base = find_active(client, addresses)
+    client: Client, base: str, concurrency: int, progress: Callable[[int, int], None]
+) -> tuple[Snapshot, tuple[str, ...]]:
     api = base + API
     reply = client.get(f"{api}/apps", states=",".join(LIVE))
     listed = sorted(
@@ -26,7 +24,7 @@ def capture(
     # An app that the caller may not view is listed all the same, but blank.
     visible = [app for app in listed if app["startedTime"].integer() > 0]
     now = max(filter(None, map(read_at, visible)), default=time.time() * 1000) / 1000
-    listings = list_containers(client, api, visible, access.concurrency, progress)
+    listings = list_containers(client, api, visible, concurrency, progress)
 
     # These come last, so that they have every queue and node that came in time for an app.
     scheduler = Scheduler(client.get(f"{api}/scheduler"))
@@ -58,7 +56,7 @@ def capture(
         ),
         *unseen(cluster, listings, scheduler),
     )
-    return Snapshot(cluster, now), base, warnings
+    return Snapshot(cluster, now), warnings
 
 
 def _shared_partitions(client: Client, api: str) -> list[str]:

@@ -8,7 +8,7 @@ from giveway import Snapshot
 from giveway_yarn._rest._access import Access
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Capture:
     """What a ResourceManager showed.
 
@@ -36,10 +36,12 @@ def take_snapshot(
     Raises:
         InputError: With the URL, the place in its reply and the cause.
     """
+    from giveway_yarn._rest._active import find_active
     from giveway_yarn._rest._capture import capture
     from giveway_yarn._rest._client import connect
 
     access = access or Access()
     with connect(access) as client:
-        given = [addresses] if isinstance(addresses, str) else addresses
-        return Capture(*capture(client, given, access, progress))
+        address = find_active(client, [addresses] if isinstance(addresses, str) else addresses)
+        snapshot, warnings = capture(client, address, access.concurrency, progress)
+    return Capture(snapshot=snapshot, address=address, warnings=warnings)
