@@ -74,10 +74,10 @@ def test_a_path_that_is_no_file_is_named(tmp_path, name):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_files_as_windows_saves_them_give_the_same_answer(tmp_path, encoding):
-    state, policy = (
-        write(tmp_path / path.name, path.read_text().replace("\n", "\r\n").encode(encoding))
-        for path in (STATE, POLICY)
-    )
+    def saved(path):
+        return write(tmp_path / path.name, path.read_text().replace("\n", "\r\n").encode(encoding))
+
+    state, policy = saved(STATE), saved(POLICY)
     assert answer("plan", state, "--policy", policy) == answer("plan", STATE, "--policy", POLICY)
 
 

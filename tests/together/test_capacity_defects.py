@@ -18,10 +18,8 @@ def taken(answer):
 
 def test_d1_a_balance_victim_is_killed_after_300_seconds(tmp_path):
     write_files(CASES["D1"], tmp_path)
-    engine, snapshot = (
-        Engine.from_plain(read_conf(tmp_path).policy),
-        Snapshot.from_plain(CASES["D1"]["state"]),
-    )
+    engine = Engine.from_plain(read_conf(tmp_path).policy)
+    snapshot = Snapshot.from_plain(CASES["D1"]["state"])
     state, phases = None, []
     for elapsed in range(0, 301, 3):
         decision = engine.decide(snapshot.cluster, snapshot.now + elapsed, state)

@@ -81,14 +81,13 @@ def check_victim_masters(plan, case):
 
 
 def check_placed(answer, case):
-    ours, hadoops = (
-        [
+    def placed(each):
+        return [
             [(row["app"], row["size"], row["locality"], row["reserved"]) for row in beat]
             for beat in each["placed"]
         ]
-        for each in (answer, case["expect"])
-    )
-    assert ours == hadoops
+
+    assert placed(answer) == placed(case["expect"])
 
 
 CHECKS = {
@@ -118,9 +117,8 @@ def test_the_queues_are_hadoops(case, tmp_path):
         assert ".xml" in result.stderr
         return
     assert (result.exit_code, warned) == (0, False), result.stderr
-    ours, hadoops = (
-        by(answer["queues"], "queue", "partition") for answer in (json.loads(result.stdout), expect)
-    )
+    ours = by(json.loads(result.stdout)["queues"], "queue", "partition")
+    hadoops = by(expect["queues"], "queue", "partition")
     for field in ("guarantee", "limit"):
         compare_amounts(ours, hadoops, field, expect.get("tolerance", {}))
     for key, row in hadoops.items():

@@ -42,11 +42,11 @@ def diff(
     policies = load_policy(*sources[0]), load_policy(*sources[-1], changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
     with running(state_file):
-        before, after = (
+        plans = [
             policy.engine.decide(snapshot.cluster, snapshot.now).to_plain(policy.name_setting)
             for policy in policies
-        )
-    found = differences(before, after)
+        ]
+    found = differences(*plans)
     if as_json:
         echo_json(found)
     else:

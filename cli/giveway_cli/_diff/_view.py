@@ -1,6 +1,6 @@
 """The differences of two plans for a person."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from giveway import Snapshot
 
@@ -12,23 +12,21 @@ MAX_ROWS = 12
 
 
 def show_differences(found: Mapping[str, list[Row]], snapshot: Snapshot, *, show_all: bool) -> None:
+    def kill(side: Row) -> str:
+        return f"killed in {seconds(max(side['kill_at'] - snapshot.now, 0))} s"
+
     def share(row: Row) -> str:
         where = f" in {row['partition']}" if row["partition"] else ""
-        old, new = (
-            amounts(row[when]["due"]) if row[when] else "no such queue" for when in ("before", "after")
-        )
-        return f"{row['queue']}{where}: {old} -> {new}"
+        change = _change(row, lambda side: amounts(side["due"]), absent="no such queue")
+        return f"{row['queue']}{where}: {change}"
 
     def victim(row: Row) -> str:
-        old, new = (
-            f"killed in {seconds(max(row[when]['kill_at'] - snapshot.now, 0))} s" if row[when] else "spared"
-            for when in ("before", "after")
-        )
-        return f"{row['container']} of {snapshot.cluster.containers[row['container']].app}: {old} -> {new}"
+        app = snapshot.cluster.containers[row["container"]].app
+        return f"{row['container']} of {app}: {_change(row, kill, absent='spared')}"
 
     def waiter(row: Row) -> str:
-        old, new = (f"waits ({row[when]['code']})" if row[when] else "served" for when in ("before", "after"))
-        return f"{row['app']}: {old} -> {new}"
+        change = _change(row, lambda side: f"waits ({side['code']})", absent="served")
+        return f"{row['app']}: {change}"
 
     page = Page(show_all=show_all)
     sections = [("shares", "share", share), ("victims", "victim", victim), ("waiting", "waiter", waiter)]
@@ -42,3 +40,7 @@ def show_differences(found: Mapping[str, list[Row]], snapshot: Snapshot, *, show
             if len(shown) < len(rows):
                 page.say(f"and {len(rows) - len(shown):,} more; --all shows them", indent=2, style="dim")
     page.show()
+
+
+def _change(row: Row, describe: Callable[[Row], str], *, absent: str) -> str:
+    return " -> ".join(describe(row[when]) if row[when] else absent for when in ("before", "after"))

@@ -42,7 +42,7 @@ def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequenc
     shown = page.fold(by_app, MAX_APPS)
     for of_app in shown:
         app = snapshot.cluster.apps[of_app[0].container.app]
-        lost = sum((victim.container.size for victim in of_app), Resource())
+        lost = Resource.sum(victim.container.size for victim in of_app)
         title = f"{app.id} in {app.queue} loses {counted(len(of_app), 'container')}: {amounts(lost)}"
         page.say(title, indent=2, hang=4, style="red")
         alike = _groups(of_app, lambda victim: (_fate(victim, snapshot.now), str(victim.reason)))

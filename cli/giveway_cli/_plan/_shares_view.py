@@ -48,9 +48,7 @@ def add_shares(
     for victim in decision.victims:
         container = victim.container
         if not container.reserved:  # a reservation is no part of `used`
-            losing[cluster.apps[container.app].queue, cluster.nodes[container.node].partition] += (
-                container.size
-            )
+            losing[cluster.app_of(container).queue, cluster.partition_of(container)] += container.size
 
     for partition, total in sorted(cluster.partitions.items()):
         figures = {}
@@ -61,13 +59,10 @@ def add_shares(
         for dimension in sorted(total):
             if figures and (dimensions is None or dimension in dimensions):
                 page.heading(table_title(dimension, partition, total[dimension]))
-                _add_table(
-                    page,
-                    {
-                        leaf: Standing(*(each.get(dimension, 0) for each in row))
-                        for leaf, row in figures.items()
-                    },
-                )
+                standings = {
+                    leaf: Standing(*(each.get(dimension, 0) for each in row)) for leaf, row in figures.items()
+                }
+                _add_table(page, standings)
     page.legend([USED, BORROWED, LOSING, UNUSED])
     if not cluster.nodes:
         page.say("The cluster has no nodes.")

@@ -40,7 +40,7 @@ def _upshot(decision: Decision) -> str:
     upshot = "Nothing has to give way."
     if containers := [victim.container for victim in decision.victims]:
         apps = {container.app for container in containers}
-        freed = sum((container.size for container in containers), Resource())
+        freed = Resource.sum(container.size for container in containers)
         upshot = f"{counted(len(containers), 'container')} of {counted(len(apps), 'app')} must give way: "
         upshot += f"{amounts(freed)}."
     if waiting := len({row.app for row in decision.waiting}):

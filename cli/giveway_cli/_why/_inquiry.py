@@ -81,21 +81,13 @@ class Inquiry:
             usage, quota = cluster.queue_usage(queue, partition), tree.quota(queue, partition)
             figures = {"used": usage.used, "waiting": usage.asked}
             if queue == "root":
-                yield Step(
-                    "cluster",
-                    queue,
-                    partition,
-                    {"capacity": cluster.partitions.get(partition, Resource())} | figures,
-                )
+                capacity = cluster.partitions.get(partition, Resource())
+                yield Step("cluster", queue, partition, {"capacity": capacity, **figures})
                 continue
             below = Resource.sum(amount for leaf, amount in due.items() if queue in tree.lineage(leaf))
             limit = {"limit": Resource(quota.limit)} if quota.limit else {}
-            yield Step(
-                "queue",
-                queue,
-                partition,
-                {"guarantee": Resource(quota.guarantee), **limit, **figures, "due": below},
-            )
+            figures = {"guarantee": Resource(quota.guarantee), **limit, **figures, "due": below}
+            yield Step("queue", queue, partition, figures)
         if app.user:
             usage = cluster.user_usage(app.queue, app.user, partition)
             yield Step("user", app.user, partition, {"used": usage.used, "waiting": usage.asked})

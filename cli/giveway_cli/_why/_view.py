@@ -10,6 +10,8 @@ from .._settings_view import add_settings
 from .._text import amounts
 from ._inquiry import Finding, Inquiry
 
+MAX_DEPTH = 8  # deeper steps are indented no further
+
 
 def show_why(inquiry: Inquiry, policy: Policy) -> None:
     page = Page(show_all=True)
@@ -22,17 +24,11 @@ def show_why(inquiry: Inquiry, policy: Policy) -> None:
             page.heading(f"Partition {step.partition}" if step.partition else "The cluster")
             depth = 0
         else:
-            page.say(
-                step.name if step.level == "queue" else f"{step.level} {step.name}",
-                indent=2 * depth,
-                style="bold",
-            )
-        page.say(
-            "; ".join(f"{name} {amounts(amount)}" for name, amount in step.figures.items()),
-            indent=2 * depth + 2,
-            hang=2,
-        )
-        depth = min(depth + 1, 8)
+            name = step.name if step.level == "queue" else f"{step.level} {step.name}"
+            page.say(name, indent=2 * depth, style="bold")
+        figures = "; ".join(f"{figure} {amounts(amount)}" for figure, amount in step.figures.items())
+        page.say(figures, indent=2 * depth + 2, hang=2)
+        depth = min(depth + 1, MAX_DEPTH)
 
     for finding in inquiry.findings:
         _add_finding(page, policy, finding)
