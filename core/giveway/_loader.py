@@ -1,5 +1,6 @@
 """A typed front for pluggy, which calls plugins one at a time so that each fault has a name."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,8 +12,13 @@ from giveway._blame import blame
 from giveway._discovery import installed_plugins, plugin_class
 from giveway._errors import InputError, PluginError, at, nearest
 from giveway._settings import with_settings
+from giveway._slips import slip_in_answer, slip_in_arguments, slip_in_class, slip_in_constructor
 
-_HOOKS = [name for name in vars(_hooks) if name.startswith(f"{_hooks.PROJECT}_")]
+_HOOKS = {  # each with the arguments that it offers
+    name: tuple(inspect.signature(spec).parameters)
+    for name, spec in vars(_hooks).items()
+    if name.startswith(f"{_hooks.PROJECT}_")
+}
 
 
 @attrs.frozen(eq=False)
@@ -23,9 +29,12 @@ class Plugin:
 
     def call(self, hook: str, **arguments: object) -> Any:
         try:
-            return self.hooks[hook](**arguments)
+            answer = self.hooks[hook](**arguments)
         except Exception as error:
             raise blame(self.name, hook, error) from error
+        if slip := slip_in_answer(hook, answer):
+            raise blame(self.name, hook, TypeError(slip))
+        return answer
 
 
 @attrs.frozen
@@ -56,11 +65,14 @@ def load(wanted: Mapping[str, object]) -> Plugins:
         )
     if len(entitlements) > 1:
         names = " and ".join(plugin.name for plugin in entitlements)
-        raise InputError(f"{names} are each an entitlement, and would undo each other's work", "plugins")
+        cause = f"{names} are each an entitlement, and would undo each other's work; keep one"
+        raise InputError(cause, "plugins")
     return Plugins(listed, entitlements[0])
 
 
 def _configure(name: str, cls: type, table: object) -> object:
+    if slip := slip_in_class(cls) or slip_in_constructor(cls, table):
+        raise PluginError(name, slip)
     try:
         with at("plugins", name):
             return with_settings(cls, table)
@@ -73,8 +85,14 @@ def _configure(name: str, cls: type, table: object) -> object:
 def _register(name: str, instance: object) -> Plugin:
     if isinstance(instance, type):
         raise PluginError(name, f"is given as a class; give its settings, or {instance.__name__}()")
+    if slip := slip_in_class(type(instance)):
+        raise PluginError(name, slip)
     manager = pluggy.PluginManager(_hooks.PROJECT)
     manager.add_hookspecs(_hooks)
+    for hook, offered in _HOOKS.items():
+        method = getattr(instance, hook, None)
+        if inspect.isroutine(method) and (slip := slip_in_arguments(hook, method, offered)):
+            raise PluginError(name, slip)
     try:
         manager.register(instance, name)
     except pluggy.PluginValidationError as error:

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, cast
 
 import attrs
 
-from giveway._errors import InputError, shown
+from giveway._errors import InputError, nearest, shown
 from giveway._plain import field_readers, read_fields, write
 from giveway._resource import Resource
 
@@ -25,6 +25,8 @@ def setting(
     With the scope `queue`, a policy can give each queue its own value; with `subtree`, that value also
     holds for the queues below.
     """
+    if scope not in typing.get_args(Scope):
+        raise ValueError(f"unknown scope {scope!r}{nearest(str(scope), typing.get_args(Scope))}")
 
     def check(_: object, field: "attrs.Attribute[Any]", value: Any) -> None:
         for number in value.values() if isinstance(value, Mapping) else [value]:
@@ -128,4 +130,4 @@ def _in_words(hint: Any) -> str:
     if origin in (tuple, list, Sequence):
         return "list"
     words = {bool: "true or false", int: "whole number", float: "number", str: "text", Resource: "amounts"}
-    return words.get(hint, "table")
+    return "anything" if hint is Any else words.get(hint, "table")

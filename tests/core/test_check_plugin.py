@@ -74,17 +74,17 @@ def test_one_that_remembers_on_itself_does_not_survive_a_saved_state():
 
 
 @pytest.mark.parametrize(
-    ("guard", "sample"),
+    ("look_at", "sample"),
     [
-        (lambda round: max(round.cluster.nodes) and None, "nothing at all"),
-        (
-            lambda round: [1 / len(n.capacity) for n in round.cluster.nodes.values()] and None,
-            "capacity",
-        ),
-        (lambda round: [1 / len(c.size) for c in round.cluster.containers.values()] and None, "of zero"),
+        (lambda cluster: max(cluster.nodes), "nothing at all"),
+        (lambda cluster: [1 / len(node.capacity) for node in cluster.nodes.values()], "capacity"),
+        (lambda cluster: [1 / len(container.size) for container in cluster.containers.values()], "of zero"),
     ],
 )
-def test_one_that_fails_on_an_odd_cluster_does_not_cope(guard, sample):
+def test_one_that_fails_on_an_odd_cluster_does_not_cope(look_at, sample):
+    def guard(round):
+        look_at(round.cluster)
+
     said = verdict(plugin(guard=guard))
     assert said.startswith("'mine' does not cope: on a cluster with ")
     assert f"{sample}, at 0 s, plugin 'mine' failed in giveway_guard" in said
@@ -145,3 +145,8 @@ def test_counterparts_that_fail_by_themselves_are_left_out_with_a_warning(instal
 def test_a_plugin_that_is_not_installed_is_an_error_and_no_verdict():
     with pytest.raises(PluginError, match="'absent' is not installed"):
         check_plugin("absent")
+
+
+def test_a_plugin_without_its_name_is_told_where_that_goes():
+    with pytest.raises(TypeError, match="name comes first"):
+        check_plugin(plugin(guard=lambda: None))

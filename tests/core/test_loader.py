@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from core_support import owes, plugin
+from core_support import NO, QUEUES, busy, owes, plugin
 from giveway import Engine, InputError, PluginError
-from giveway.plugin import hookimpl, installed_plugins
+from giveway.plugin import Pick, hookimpl, installed_plugins, setting
 
 SOURCE = '''
 from typing import Literal
@@ -34,6 +34,21 @@ class Demanding:
 @attrs.frozen
 class Untyped:
     size: "Nowhere" = 1
+
+class Undecorated:
+    size: int = setting(1, "How large.")
+
+class Plain:
+    def __init__(self, size=1):
+        pass
+
+    @hookimpl
+    def giveway_claims(self):
+        return None
+
+class PlainAndDemanding:
+    def __init__(self, size):
+        pass
 
 instance = Sample()
 '''
@@ -108,6 +123,25 @@ def test_a_plugin_that_cannot_be_loaded_is_named(install, name, cause):
         Engine({name: {}})
 
 
+@pytest.mark.parametrize(
+    ("cls", "settings"), [("Undecorated", {}), ("Plain", {"size": 2}), ("PlainAndDemanding", {})]
+)
+def test_a_class_with_settings_is_told_to_use_attrs(install, cls, settings):
+    install("one", mine=f"sample_plugins:{cls}")
+    with pytest.raises(PluginError, match=r"'size'.*mark its class with @attrs.frozen"):
+        Engine({"mine": settings})
+
+
+def test_any_class_will_do_without_settings(install):
+    install("one", mine="sample_plugins:Plain")
+    assert Engine({"mine": {}}, queues=QUEUES).decide(busy(), 0).victims == ()
+
+
+def test_a_misspelt_scope_is_refused():
+    with pytest.raises(ValueError, match="unknown scope 'queues'; did you mean 'queue'"):
+        setting(1, "How many.", scope="queues")
+
+
 def test_a_plugin_that_cannot_be_described_is_named(install):
     install("one", untyped="sample_plugins:Untyped")
     with pytest.raises(PluginError, match="'untyped' has settings that cannot be described"):
@@ -137,7 +171,12 @@ def test_bad_settings_name_their_place(install, plugins, message):
     ("bad", "cause"),
     [
         (plugin(gaurd=lambda: None), "has the unknown hook giveway_gaurd; did you mean 'giveway_guard'"),
-        (plugin(guard=lambda rnd: None), "does not match a hook: .*rnd"),
+        (plugin(guard=lambda rnd: None), "names the unknown argument 'rnd' .*; did you mean 'round'"),
+        (plugin(guard=lambda round=None: None), "must take 'round' in giveway_guard as a plain argument"),
+        (plugin(guard=lambda *, round: None), "must take 'round' in giveway_guard as a plain argument"),
+        (type("Bad", (), {"giveway_guard": hookimpl(lambda round: None)})(), "lacks self"),
+        (type("Bad", (), {"size": setting(1, "How large.")})(), "has the setting 'size', which only attrs"),
+        (SimpleNamespace(veto=hookimpl(specname="giveway_guard")(lambda rnd: None)), "does not match a hook"),
         (SimpleNamespace(giveway_guard=lambda: None), "lacks @hookimpl on giveway_guard"),
         (SimpleNamespace(giveway_guard=hookimpl(tryfirst=True)(lambda: None)), "may not wrap or reorder"),
         (SimpleNamespace(giveway_later=hookimpl(optionalhook=True)(lambda: None)), "implements no hook"),
@@ -147,3 +186,16 @@ def test_bad_settings_name_their_place(install, plugins, message):
 def test_a_plugin_with_bad_hooks_is_named(bad, cause):
     with pytest.raises(PluginError, match=f"plugin 'bad' {cause}"):
         Engine({"owes": owes(), "bad": bad})
+
+
+@pytest.mark.parametrize(
+    ("hooks", "advice"),
+    [
+        ({"guard": lambda: NO}, r"return a function of \(container, taken\), or None"),
+        ({"guard": lambda: False}, "it returned false; return a function"),
+        ({"select": lambda *unused: Pick([], NO)}, "yield each Pick, or return a list"),
+    ],
+)
+def test_an_answer_of_the_wrong_kind_is_told_what_is_wanted(hooks, advice):
+    with pytest.raises(PluginError, match=f"plugin 'bad' failed in .*{advice}"):
+        Engine({"owes": owes(), "bad": plugin(**hooks)}, queues=QUEUES).decide(busy(), 0)

@@ -128,3 +128,8 @@ def test_misuse_is_explained():
         _ = run.decision
     with pytest.raises(ValueError, match="more than 0"):
         run.until(10, every=0)
+
+
+def test_plugins_without_their_names_are_told_where_those_go():
+    with pytest.raises(TypeError, match="plugins go by name"):
+        engine_with(["mine"])

@@ -20,6 +20,8 @@ def check_plugin(name: str, settings: object = None) -> None:
     An `AssertionError` names what does not hold, the cluster and the round.
     """
     __tracebackhide__ = True
+    if not isinstance(name, str):
+        raise TypeError(f"the plugin's name comes first, as in check_plugin('mine', Mine()); found {name!r}")
     plugin = {name: settings}
     with _failing_as(f"{name!r} does not cope"):
         usual = histories(plugin)

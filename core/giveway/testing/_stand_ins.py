@@ -19,6 +19,8 @@ def engine_with(plugins: Mapping[str, object], **settings: Any) -> Engine:
     newest containers of the node that needs the fewest. Unless `queues` are given, the leaves below the
     root that have apps share the cluster equally.
     """
+    if not isinstance(plugins, Mapping):
+        raise TypeError(f"plugins go by name, as in engine_with({{'mine': Mine()}}); found {plugins!r}")
     settings.setdefault("queues", {"root.*": {}})
     return Engine(completed(plugins), **settings)
 
