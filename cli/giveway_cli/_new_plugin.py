@@ -1,7 +1,9 @@
 """`giveway new-plugin`: a distribution that installs, and passes its tests, at once."""
 
 import keyword
+import os
 import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -12,13 +14,19 @@ import click
 _LONGEST = 64
 # What the new folder's own tests and build import, whether or not it is installed yet.
 _NEEDED = frozenset(["conftest", "pip", "pytest", "setup", "setuptools", "test", "tests", "tox", "wheel"])
+# By kind: where it goes in a policy, and a policy that has it.
+_USES = {
+    "guard": ("beside the others", "capacity+leastloss+{}"),
+    "selector": ("in place of its selector", "capacity+{}"),
+    "entitlement": ("in place of its entitlement", "{}+leastloss"),
+}
 
 
 @click.command()
 @click.argument("name")
 @click.option(
     "--kind",
-    type=click.Choice(["guard", "selector", "entitlement"]),
+    type=click.Choice(list(_USES)),
     default="guard",
     show_default=True,
     help="A guard vetoes victims, a selector chooses them, and an entitlement says who is owed.",
@@ -39,8 +47,19 @@ def new_plugin(*, name: str, kind: str) -> None:
     except OSError as error:
         raise BadInput(f"{name}: cannot be written: {error.strerror}") from error
     click.echo(f"Wrote the {kind} {name}/src/{module}.py and its tests. To install it and run them:\n")
-    click.echo(f"  pip install -e ./{name} pytest\n  pytest {name}\n")
-    click.echo(f"Then add [plugins.{name}] to a policy file.")
+    python = _this_python()
+    click.echo(f"  {python} -m pip install -e ./{name} pytest\n  {python} -m pytest {name}\n")
+    where, policy = _USES[kind]
+    click.echo(f"Then put [plugins.{name}] in a policy file, {where}. Or compare:\n")
+    click.echo(f"  giveway simulate --policy capacity+leastloss --policy {policy.format(name)}")
+
+
+def _this_python() -> str:
+    """A bare `pip` may be that of another environment, which would look for the core in an index."""
+    python = Path(sys.executable)
+    if python.is_relative_to(Path.cwd()):
+        return shlex.quote(os.path.join(os.curdir, python.relative_to(Path.cwd())))
+    return shlex.quote(str(python))
 
 
 def _fault_in(name: str, module: str) -> str | None:
@@ -86,7 +105,8 @@ def _files(name: str, module: str, kind: str) -> dict[str, str]:
         ".gitignore": "gitignore",
     }
     folder = files("giveway_cli") / "_templates"
-    words = {"name": name, "module": module, "Class": kind.title(), "core_version": version("giveway-core")}
+    words = {"name": name, "module": module, "Class": kind.title(), "where": _USES[kind][0]}
+    words["core_version"] = version("giveway-core")
     return {
         path: Template((folder / f"{template}.in").read_text("utf-8")).substitute(words)
         for path, template in templates.items()

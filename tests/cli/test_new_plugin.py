@@ -22,12 +22,13 @@ def installed(tmp_path, monkeypatch):
     """Write a plugin, and lay its module and the entry point of its pyproject.toml on the path."""
 
     def install(name, *flags):
-        text("new-plugin", name, *flags)
+        said = text("new-plugin", name, *flags)
         project = tomllib.loads(Path(name, "pyproject.toml").read_text())["project"]
         module, cls = project["entry-points"]["giveway"][name].split(":")
         source = Path(name, "src", f"{module}.py").read_text()
         install_plugin(tmp_path, name, f"{source}\nPlugin = {cls}\n")
         monkeypatch.syspath_prepend(tmp_path)
+        return said
 
     return install
 
@@ -45,17 +46,41 @@ def test_each_kind_passes_its_own_tests(installed, tmp_path, kind):
     assert "3 passed" in tests.stdout, tests.stdout
 
 
-def test_the_guard_changes_the_examples_plan(installed, tmp_path):
+@pytest.mark.parametrize(
+    ("kind", "in_place_of"), [("guard", None), ("selector", "fifo"), ("entitlement", "capacity")]
+)
+def test_each_kind_changes_the_examples_plan(installed, tmp_path, kind, in_place_of):
     def victims(policy):
         return {row["container"] for row in answer("plan", STATE, "--policy", policy)["victims"]}
 
-    installed("veterans")
-    guarded = write(tmp_path / "guarded.toml", POLICY.read_text() + "[plugins.veterans]\n")
-    assert victims(POLICY) - victims(guarded) == {"thesis-3"}
+    installed(f"a-{kind}", "--kind", kind)
+    policy = POLICY.read_text().replace(f"[plugins.{in_place_of}]", "") + f"[plugins.a-{kind}]\n"
+    assert victims(write(tmp_path / "mine.toml", policy)) not in (set(), victims(POLICY))
 
 
-def test_it_says_what_to_do_next_and_writes_one_module():
-    assert "pip install -e ./night-shift pytest" in text("new-plugin", "night-shift")
+@pytest.mark.parametrize("kind", ["guard", "selector", "entitlement"])
+def test_the_comparison_that_it_suggests_runs(installed, kind):
+    suggested = installed(f"one-{kind}", "--kind", kind).splitlines()[-1].split()[1:]
+    rows = answer(*suggested, POLICY.with_name("jobs.csv"), "--nodes", "2", "--workers", "1")["policies"]
+    assert f"one-{kind}" in rows[1]["policy"]
+
+
+def test_the_entitlement_preempts_on_the_synthetic_trace(installed):
+    installed("few-each", "--kind", "entitlement")
+    (row,) = answer("simulate", "--policy", "few-each+leastloss", "--workers", "1")["policies"]
+    assert row["kills"] > 0
+
+
+@pytest.mark.parametrize(
+    ("python", "shown"), [(".venv/bin/python", "./.venv/bin/python"), ("/my env/python", "'/my env/python'")]
+)
+def test_it_says_to_install_where_giveway_is(monkeypatch, python, shown):
+    monkeypatch.setattr(sys, "executable", str(Path.cwd() / python))
+    assert f"  {shown} -m pip install -e ./mine pytest" in text("new-plugin", "mine")
+
+
+def test_it_writes_one_module():
+    text("new-plugin", "night-shift")
     assert sorted(str(path) for path in Path().rglob("*.py")) == [
         "night-shift/src/night_shift.py",
         "night-shift/tests/test_night_shift.py",
