@@ -22,8 +22,8 @@ def in_a_new_copy(tmp_path, monkeypatch):
     monkeypatch.delenv("GIVEWAY_CORE", raising=False)
 
 
-def block(heading, language):
-    return re.search(rf"## {heading}\n.*?```{language}\n(.*?)```", README.read_text("utf-8"), re.DOTALL)[1]
+def block(heading, language, page=README):
+    return re.search(rf"## {heading}\n.*?```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)[1]
 
 
 def test_its_commands_run_and_its_output_is_current():
@@ -38,8 +38,10 @@ def test_the_embedding_needs_only_its_install_line_and_is_typed():
     installed = {line.split("==")[0] for line in shell(".venv/bin/pip list --format freeze").splitlines()}
     assert installed - {"pip", "setuptools"} == {"attrs", "pluggy", "giveway-core", "giveway-fair"}
 
+    Path("loop.py").write_text(block("The loop", "python", ROOT / "docs" / "embedding.md"))
     shell("for kind in guard selector entitlement; do giveway new-plugin my-$kind --kind $kind; done")
-    shell(f"{PYTHON} -m mypy --strict --config-file= --python-executable .venv/bin/python mine.py my-*/src")
+    typed = "mine.py loop.py my-*/src"
+    shell(f"{PYTHON} -m mypy --strict --config-file= --python-executable .venv/bin/python {typed}")
 
 
 def test_a_new_plugins_tox_takes_the_core_from_where_it_is_told_and_nowhere_else():
