@@ -1,11 +1,18 @@
 """The record's place in a ConfigMap, which also fences a deposed leader off."""
 
+import base64
+import gzip
+import zlib
+
 from giveway import InputError
 from giveway_kubernetes._api import Api
+from giveway_kubernetes._keys import Json
 from giveway_kubernetes._record import Record
 
 _NAME = "giveway-state"
-_KEY = "state.json"
+_PLAIN, _PACKED = "state.json", "state.json.gz"
+# A ConfigMap holds 1 MiB, which is about 1,000 victims. A smaller state stays readable with kubectl.
+LARGEST_PLAIN = 2**18
 
 
 class Store:
@@ -16,21 +23,31 @@ class Store:
         self._path = f"/api/v1/namespaces/{home}/configmaps/{_NAME}"
         self._identity = identity
         self._stored = api.call("GET", self._path)
+        packed = self._stored.get("binaryData", {}).get(_PACKED)
         try:
+            self._text = _unpacked(packed) if packed else self._stored.get("data", {}).get(_PLAIN)
             self.loaded = Record.from_json(self._text or "{}")
         except InputError as error:
-            raise InputError(
-                f"{error}; remove that key to start afresh", f"ConfigMap {home}/{_NAME}: {_KEY}"
-            ) from None
+            place = f"ConfigMap {home}/{_NAME}: {_PACKED if packed else _PLAIN}"
+            raise InputError(f"{error}; remove that key to start afresh", place) from None
 
     def save(self, record: Record) -> None:
-        data = {"leader": self._identity, _KEY: record.model_dump_json()}
-        self._stored = self._api.call("PUT", self._path, {**self._stored, "data": data})
+        text = record.model_dump_json()
+        self._stored = self._api.call("PUT", self._path, {**self._stored, **self._content(text)})
+        self._text = text
 
     def has(self, record: Record) -> bool:
         return self._text == record.model_dump_json()
 
-    @property
-    def _text(self) -> str | None:
-        text: str | None = self._stored.get("data", {}).get(_KEY)
-        return text
+    def _content(self, text: str) -> Json:
+        if len(text) <= LARGEST_PLAIN:
+            return {"data": {"leader": self._identity, _PLAIN: text}, "binaryData": {}}
+        packed = base64.b64encode(gzip.compress(text.encode(), compresslevel=6)).decode()
+        return {"data": {"leader": self._identity}, "binaryData": {_PACKED: packed}}
+
+
+def _unpacked(packed: str) -> str:
+    try:
+        return gzip.decompress(base64.b64decode(packed)).decode()
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise InputError(f"not text in gzip: {error}") from None

@@ -178,7 +178,7 @@ class World:
         for namespace in NAMESPACES:
             self.admin("DELETE", f"/api/v1/namespaces/{namespace}/events")
         self.admin("DELETE", "/api/v1/nodes")
-        self.admin("PATCH", STATE, {"data": None})
+        self.admin("PATCH", STATE, {"data": None, "binaryData": None})
         self.admin("PATCH", LEASE, {"spec": None})
         assert not any("Traceback" in controller.log for controller in self.controllers)
 

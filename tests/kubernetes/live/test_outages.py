@@ -145,6 +145,26 @@ def test_a_bad_policy_leaves_the_last_good_one_in_force(full):
     assert controller.metric("giveway_policy_sound") == 1
 
 
+def test_a_state_that_outgrows_a_config_map_is_compressed(full):
+    evictions = {f"{n:036}": float(int(time.time())) for n in range(2**20 // 52 - 3)}
+    almost_too_large = json.dumps({"evictions": evictions}, separators=(",", ":"))
+    full.admin("PATCH", STATE, {"data": {"state.json": almost_too_large}})
+    full.policy(grace=600)
+    full.submit("team-b", "b1")
+    cap = f"--evictions-per-hour={len(evictions) + 1}"
+    first = full.enforce(cap)
+    deadlines = until(full.warned, 30)
+    first.process.terminate()
+    assert first.process.wait(60) == 0
+    stored = full.admin("GET", STATE)
+    assert "state.json" not in stored["data"] and "state.json.gz" in stored["binaryData"]
+
+    full.submit("team-b", "b2")
+    full.enforce(cap)
+    assert "the cap of" in until(lambda: full.events("team-b", "Waiting").get("b2"))[0]
+    assert full.warned() == deadlines
+
+
 def test_the_state_of_the_first_release_is_read(full):
     """It has one eviction, and a warning of `a2` for `b2`. Only its times and that pod's uid are adjusted."""
     a2 = full.pods("team-a")["a2"]
