@@ -29,6 +29,7 @@ class Claimants:
         for victim in self._decision.victims:
             phases[victim.claimant, victim.container.node].add(victim.phase)
         admitted = {pod.id for admission in self.admissions for pod, _ in admission.places}
+        admitted.update(self._scene.cluster.containers)
         for pod in self._scene.pods.values():
             if pod.is_gated and pod.id not in admitted:
                 node = self._held.get(pod.id) if nominate else None
@@ -47,6 +48,9 @@ class Claimants:
             elif app in making_room:
                 note = "room is being made for other pods of the same owner first"
                 yield from (Tell(pod, "Waiting", "in-line", note) for pod in pods)
+            else:  # a selector such as fifo does not say whom its victims are for
+                note = "other pods are giving way, but no node is held for it"
+                yield from (Tell(pod, "Waiting", "unplaced", note) for pod in pods)
         for name, node in self._held.items():
             yield Tell(self._scene.pods[name], "Waiting", node, f"room is being made for it on {node}")
 

@@ -92,7 +92,9 @@ class Enforcer:
             with self._passing_over(pod):
                 steer = self.options.nominate and not pod.needs.complete
                 if pod.nominated != node and (steer or pod.nominated):
-                    pod = self._await(_writes.nominate(self.api, pod, node if steer else None))
+                    nominated = self._await(_writes.nominate(self.api, pod, node if steer else None))
+                    needs = attrs.evolve(nominated.needs, complete=pod.needs.complete)
+                    pod = attrs.evolve(nominated, needs=needs)
                 self._await(_writes.ungate(self.api, pod, node))
             log.info("admitted %s to %s", pod.id, node)
 

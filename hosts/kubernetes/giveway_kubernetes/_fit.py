@@ -61,9 +61,12 @@ class Needs:
                 return Reason("taint", "the pod does not tolerate the taint {taint}", {"taint": str(taint)})
         return None
 
+    def is_pinned_to(self, node: str) -> bool:
+        return self.complete and any(_pin(node) in term.fields for term in self.terms)
+
     def affinity_pinned_to(self, node: str) -> Json:
         """The API lets a gated pod's terms only be narrowed, and an empty one not even that."""
-        pin = Requirement(_NAME, "In", (node,))
+        pin = _pin(node)
         terms = [term if term.is_empty else Term(term.labels, (*term.fields, pin)) for term in self.terms]
         written = [
             {
@@ -73,6 +76,10 @@ class Needs:
             for term in terms or [Term(fields=(pin,))]
         ]
         return {"nodeAffinity": {_REQUIRED: {"nodeSelectorTerms": written}}}
+
+
+def _pin(node: str) -> Requirement:
+    return Requirement(_NAME, "In", (node,))
 
 
 def read_needs(spec: Json) -> Needs:

@@ -31,13 +31,19 @@ class Refusal(_Stored):
 
 
 class Record(_Stored):
-    """Besides the engine's state, all is by the uid of a pod."""
+    """Besides the engine's state, all is by the uid of a pod, or in `unpinned`, of an owner.
+
+    `grants` has the nodes of the gangs that are being admitted. `unpinned` says when a pod of an owner
+    could last not start on the node that it was pinned to.
+    """
 
     version: Literal[1] = 1
     engine: dict[str, Any] | None = None
     notices: dict[str, Notice] = {}
     evictions: dict[str, float] = {}
     refusals: dict[str, Refusal] = {}
+    grants: dict[str, str] = {}
+    unpinned: dict[str, float] = {}
 
     @classmethod
     def from_json(cls, text: str) -> "Record":
@@ -56,6 +62,7 @@ class Record(_Stored):
 
     def forget_the_past(self, uids: Collection[str], now: float) -> None:
         self.evictions = {uid: time for uid, time in self.evictions.items() if now < time + HOUR}
+        self.unpinned = {uid: time for uid, time in self.unpinned.items() if now < time + HOUR}
         self.refusals = {uid: refusal for uid, refusal in self.refusals.items() if uid in uids}
 
     def pass_over(self, uid: str, now: float, seconds: float) -> None:

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import attrs
 
 from giveway import Decision
-from giveway_kubernetes import _victims
-from giveway_kubernetes._actions import Action, Evict, Tell
+from giveway_kubernetes import _grants, _victims
+from giveway_kubernetes._actions import Action, Evict, Hold, Tell
 from giveway_kubernetes._budgets import Budget, Budgets
 from giveway_kubernetes._claimants import Claimants
+from giveway_kubernetes._keys import NODE
 from giveway_kubernetes._nodes import Machine
 from giveway_kubernetes._options import Options
 from giveway_kubernetes._pods import Pod
@@ -40,8 +41,9 @@ class Plan:
 
 def plan_round(objects: Objects, policy: Policy, options: Options, last: Record, now: float) -> Plan:
     record = _carried_over(last, objects, policy, now)
-    pods = [pod for pod in objects.pods if not (pod.is_gated and record.passes_over(pod.uid, now))]
-    scene = Scene(objects.machines, pods, policy.tenancy, now)
+    set_aside = _set_aside(objects, policy, record, now)
+    pods = [_as_admitted(pod, record) for pod in objects.pods if pod.uid not in set_aside]
+    scene = Scene(objects.machines, pods, policy.tenancy, record.grants, now)
     vetoes = Vetoes(scene, Budgets(objects.budgets), record, options.evictions_per_hour)
     engine = policy.engine_for(objects.machines)
     decision = engine.step(scene.cluster, now, record.state(), fits=scene.fits, rule=vetoes)
@@ -54,6 +56,8 @@ def plan_round(objects: Objects, policy: Policy, options: Options, last: Record,
 
     claimants = Claimants(decision, scene)
     actions: list[Action] = [
+        *_grants.remaining(record, scene.pods.values(), now),
+        *(Hold(pod, None) for pod in set_aside.values() if pod.nominated),
         *_victims.warnings(decision.victims, scene, record),
         *claimants.holds(nominate=options.nominate),
         *evictions,
@@ -61,6 +65,7 @@ def plan_round(objects: Objects, policy: Policy, options: Options, last: Record,
         *_remarks(scene),
         *claimants.explanations(),
     ]
+    record.grants |= _grants.of_gangs(claimants.admissions)
     alarms = [decision.wake or now, *(notice.deadline for notice in record.notices.values())]
     wake = min((time for time in alarms if time > now), default=None)
     return Plan(
@@ -76,6 +81,7 @@ def _carried_over(last: Record, objects: Objects, policy: Policy, now: float) ->
     record = last.model_copy(deep=True)
     running = {pod.uid for pod in objects.pods if pod.stopping is None}
     record.forget_the_past(running, now)
+    record.grants = _grants.unfinished(record.grants, objects.pods, objects.machines)
     for uid, notice in record.notices.items():
         # The engine is about to pick another in its place. Unless this one is spared, both would go.
         if uid in running and notice.due is not None and now >= notice.due + policy.patience:
@@ -83,13 +89,31 @@ def _carried_over(last: Record, objects: Objects, policy: Policy, now: float) ->
     return record
 
 
+def _set_aside(objects: Objects, policy: Policy, record: Record, now: float) -> dict[str, Pod]:
+    """A pod that could not be admitted asks for nothing while it is passed over."""
+    return {
+        pod.uid: pod
+        for pod in objects.pods
+        if record.passes_over(pod.uid, now) and pod.is_gated and pod.uid not in record.grants
+        if pod.namespace in policy.tenancy.homes
+    }
+
+
+def _as_admitted(pod: Pod, record: Record) -> Pod:
+    """kube-scheduler has turned a sibling's node down by some other rule, and would do so again."""
+    if pod.owner_uid in record.unpinned and pod.is_gated:
+        return attrs.evolve(pod, needs=attrs.evolve(pod.needs, complete=False))
+    return pod
+
+
 def _evictions(
     decision: Decision, scene: Scene, record: Record, policy: Policy, options: Options
 ) -> Sequence[Evict]:
     unclaimed = options.evictions_per_hour - len(record.evictions.keys() | record.notices.keys())
-    stranded = itertools.islice(
-        _victims.stranded(decision, scene, record, policy.patience), max(unclaimed, 0)
-    )
+    stranded = list(_victims.stranded(decision, scene, record, policy.patience))[: max(unclaimed, 0)]
+    for pod in (pod for eviction in stranded for pod in eviction.pods):
+        if pod.owner_uid and pod.annotations[NODE] in scene.machines:
+            record.unpinned[pod.owner_uid] = scene.now
     due = _victims.evictions(decision.victims, scene, record)
     return _victims.first(itertools.chain(due, stranded), options.evictions_per_round)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from giveway import App, Cluster, Container, Node, Reason, Request, Resource
 from giveway_kubernetes._fit import Needs
@@ -17,10 +17,18 @@ SECONDS_TO_BIND = 5
 
 
 class Scene:
-    """One moment of a cluster. Pods of namespaces that are not mapped only make their nodes smaller."""
+    """One moment of a cluster. Pods of namespaces that are not mapped only make their nodes smaller.
+
+    `grants` has the nodes, by uid, of pods that have their room although they are still gated.
+    """
 
     def __init__(
-        self, machines: Iterable[Machine], pods: Collection[Pod], tenancy: Tenancy, now: float
+        self,
+        machines: Iterable[Machine],
+        pods: Collection[Pod],
+        tenancy: Tenancy,
+        grants: Mapping[str, str],
+        now: float,
     ) -> None:
         self.now = now
         self.machines = {machine.name: machine for machine in machines}
@@ -28,6 +36,7 @@ class Scene:
         self.askers: dict[tuple[str, str], list[Pod]] = {}  # by app and request, oldest first
         self.remarks: defaultdict[str, list[str]] = defaultdict(list)  # by pod
         self._tenancy = tenancy
+        self._grants = grants
         self._refusals: dict[tuple[Needs, str], Reason | None] = {}
         self._winding_down = {pod.owner_uid for pod in pods if pod.phase == "Succeeded" and pod.owner_uid}
         self._granted = tenancy.granted(
@@ -105,6 +114,8 @@ class Scene:
 
     def _destination(self, pod: Pod) -> str | None:
         """A granted pod has its room at once, and asks again if kube-scheduler will not bind it."""
+        if pod.is_gated:
+            return self._grants.get(pod.uid)
         granted = granted_at(pod)
         if granted is None or (pod.unschedulable and not granted <= self.now < granted + SECONDS_TO_BIND):
             return None

@@ -53,7 +53,7 @@ def snapshot_of(
 
 
 def _capture(machines: Iterable[Machine], pods: Collection[Pod], tenancy: Tenancy, now: float) -> Capture:
-    scene = Scene(machines, pods, tenancy, now)
+    scene = Scene(machines, pods, tenancy, {}, now)
     for app in list(scene.cluster.asking.values()):
         scene.cluster.put(attrs.evolve(app, requests=[_confined(app, each, scene) for each in app.requests]))
     return Capture(Snapshot(scene.cluster, now), tuple(_warnings(scene)))

@@ -60,10 +60,11 @@ def stranded(decision: Decision, scene: Scene, record: Record, patience: float) 
     for request, pods in scene.askers.items():
         for pod in () if request in held else pods:
             granted = granted_at(pod)
-            if granted is None or not (pod.unschedulable and pod.owner_uid and pod.needs.complete):
+            if granted is None or not (pod.unschedulable and pod.owner_uid):
                 continue
-            is_lost = scene.now >= granted + patience or pod.annotations[NODE] not in scene.machines
-            if is_lost and not record.passes_over(pod.uid, scene.now):
+            node = pod.annotations[NODE]
+            is_lost = scene.now >= granted + patience or node not in scene.machines
+            if is_lost and pod.needs.is_pinned_to(node) and not record.passes_over(pod.uid, scene.now):
                 yield Evict((pod,), "as it cannot start on the node that it was granted")
 
 

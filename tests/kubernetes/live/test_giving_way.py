@@ -196,7 +196,7 @@ def test_a_pod_with_rules_of_its_own_is_left_to_kube_scheduler(world):
     assert world.pods("team-a")["second"]["spec"]["nodeName"] == "free"
 
 
-def test_a_pod_that_is_pinned_where_it_cannot_start_is_replaced(world):
+def test_a_pod_that_is_pinned_where_it_cannot_start_is_replaced_by_one_that_is_not_pinned(world):
     world.policy(patience=5)
     world.node("fullest", 2)
     shy = {"labelSelector": {"matchLabels": {"loud": ""}}, "topologyKey": "name"}
@@ -214,8 +214,7 @@ def test_a_pod_that_is_pinned_where_it_cannot_start_is_replaced(world):
     world.tenant("POST", "/apis/apps/v1/namespaces/team-a/replicasets", replicas)
     controller = world.enforce()
     stranded = controller.says(r"admitted team-a/(\S+) to fullest")[1]
-    world.plane.kubectl("cordon", "fullest")
     world.node("free")
 
-    until(lambda: len(world.running("team-a")) == 2)
+    until(lambda: len(world.running("team-a")) == 2 or len(world.evicted()) > 1)
     assert world.evicted() == [stranded]

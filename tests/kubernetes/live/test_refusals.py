@@ -1,15 +1,18 @@
 import itertools
+import time
 
 import pytest
 from control_plane import Refused, until
-from kube_world import PODS, STATE
+from kube_world import LEASE, PODS, STATE
+
+from kube_objects import GATE
 
 SERVICE = {"tier": "service"}
 
 
 @pytest.fixture
 def forbid(world):
-    """Have the API server refuse something for a reason that the controller cannot foresee."""
+    """Have the API server refuse something that the controller cannot foresee. It returns what lifts that."""
 
     def forbid(resource, operation, allowed, probe):
         rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": [operation], "resources": [resource]}
@@ -20,6 +23,12 @@ def forbid(world):
             world.admin("POST", kind, {"metadata": {"name": "test"}, "spec": spec})
         probes.append(probe)
         until(lambda: is_refused(probe))
+        return lift
+
+    def lift():
+        for kind in kinds:
+            world.admin("DELETE", kind, fieldSelector="metadata.name=test")
+        until(lambda: not any(map(is_refused, probes)))
 
     def is_refused(probe):
         try:
@@ -30,9 +39,11 @@ def forbid(world):
     group, probes = "/apis/admissionregistration.k8s.io/v1", []
     kinds = [f"{group}/validatingadmissionpolicies", f"{group}/validatingadmissionpolicybindings"]
     yield forbid
-    for kind in kinds:
-        world.admin("DELETE", kind, fieldSelector="metadata.name=test")
-    until(lambda: not any(map(is_refused, probes)))
+    lift()
+
+
+def patch_of(namespace, name):
+    return "PATCH", f"{PODS.format(namespace)}/{name}", {"metadata": {"labels": {"probe": ""}}}
 
 
 def eviction_of(name):
@@ -111,6 +122,39 @@ def test_a_gang_of_which_one_member_cannot_be_admitted_leaves_its_room_to_others
     until(lambda: world.running("team-a") == {"later"})
     assert world.gated("team-a") == gang
     assert list(world.events("team-a", "PassedOver")) == [max(gang)]
+
+
+def test_a_gang_whose_admission_was_cut_short_keeps_its_room(world, forbid):
+    world.policy(patience=5)
+    world.node(gpus=2)
+    world.submit("team-a", "ahead", schedulingGates=[GATE, {"name": "own"}])
+    time.sleep(1)  # so that it is the older
+    world.job("team-a", "pair", 2, gang=2)
+    gang = until(lambda: len(gated := world.gated("team-a") - {"ahead"}) == 2 and gated)
+    is_trial = "request.dryRun && request.userInfo.username != 'admin'"
+    allowed = f"{is_trial} || request.name != '{max(gang)}'"
+    lift = forbid("pods", "UPDATE", allowed, patch_of("team-a", max(gang)))
+    first = world.enforce()
+    first.says(f"{max(gang)}: 422")
+    first.kill()
+    lift()
+    assert world.gated("team-a") == {"ahead", max(gang)}
+
+    world.tenant("PATCH", PODS.format("team-a") + "/ahead", {"spec": {"schedulingGates": [GATE]}})
+    world.admin("PATCH", LEASE, {"spec": None})
+    world.enforce()
+    assert until(lambda: len(running := world.running("team-a")) == 2 and running) == gang
+
+
+def test_no_room_stays_held_for_a_claimant_that_cannot_be_admitted(world, forbid):
+    world.node(gpus=2)
+    world.fill("team-a", "a1", "a2")
+    world.submit("team-a", "next")
+    world.submit("team-b", "claimant")
+    forbid("pods", "UPDATE", "request.name != 'claimant'", patch_of("team-b", "claimant"))
+    world.enforce().says("admitted team-a/next")
+    until(lambda: world.running("team-a") == {"a2", "next"}, 30)
+    assert "nominatedNodeName" not in world.pods("team-b")["claimant"]["status"]
 
 
 def test_evictions_are_capped_by_round_and_by_hour_across_a_restart(world):
