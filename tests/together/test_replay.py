@@ -68,12 +68,22 @@ def test_a_job_larger_than_a_node_is_a_gang_and_one_larger_than_the_cluster_is_c
     assert (run.jobs, run.never_fit, run.finished) == (1, 1, 1)
 
 
+def thrashing(duration):
+    """`fifo` frees two GPUs on each node, and the claimant needs four on one, until `a0` or `a1` ends."""
+    old = [job("a0", 0, duration, 2), job("b0", 0.5, 5, 2), job("a1", 1, duration, 2)]
+    new = [job("a2", 8, duration, 2), job("a3", 9, duration, 2), job("b1", 20, 100, 4)]
+    return replay([*old, *new], scenario("capacity+fifo", nodes=2, checkpoint=0))
+
+
 def test_a_policy_that_kills_for_ever_is_stopped():
-    """`fifo` frees two GPUs on each node, and the claimant needs four on one."""
-    old = [job("a0", 0, 10**9, 2), job("b0", 0.5, 5, 2), job("a1", 1, 10**9, 2)]
-    new = [job("a2", 8, 10**9, 2), job("a3", 9, 10**9, 2), job("b1", 20, 100, 4)]
     with pytest.raises(InputError, match=r"'capacity\+fifo' kills for ever"):
-        replay([*old, *new], scenario("capacity+fifo", nodes=2, checkpoint=0))
+        thrashing(10**9)
+
+
+def test_kills_that_the_end_of_another_job_will_stop_are_replayed():
+    run = thrashing(50_000)
+    assert run.finished == 6
+    assert len({kill.time for kill in run.kills}) > 500
 
 
 def random_jobs(seed):

@@ -5,7 +5,7 @@ import heapq
 import itertools
 import math
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -14,9 +14,9 @@ from giveway import Cluster, Container, Decision, Engine, InputError, Node, Reso
 from giveway_simulator._journal import Journal
 from giveway_simulator._model import Job, Replay, Scenario
 from giveway_simulator._progress import Progress, as_gang
+from giveway_simulator._streak import LONG, Streak
 
 LARGEST_SHIFT = 60
-_MOST_FRUITLESS = 200
 
 
 class _Timer(NamedTuple):
@@ -81,7 +81,7 @@ class _Host:
         self._state: State | None = None
         self._wake = math.inf
         self._is_unsettled = False
-        self._fruitless: set[float] = set()  # the times of kills since any job got further
+        self._streak = Streak()
 
     def run(self) -> None:
         arrivals, ends = self._arrivals, self._ends
@@ -105,7 +105,7 @@ class _Host:
     def _settle(self) -> None:
         """Ask the engine until it has no more to say at this moment. With nobody waiting it has nothing."""
         cluster, self._wake = self._cluster, math.inf
-        for _ in range(_MOST_FRUITLESS):
+        for _ in range(LONG):
             has_killed = False
             while cluster.asking or cluster.reservations:
                 decision = self._engine.place(cluster, self._now, self._state)
@@ -149,7 +149,7 @@ class _Host:
         progress.is_within_guarantee = bool(guarantee) and all(
             usage.used[name] + usage.asked[name] <= amount for name, amount in guarantee.items()
         )
-        self._fruitless.clear()
+        self._streak.end()
 
     def _begin(self, progress: Progress, containers: Sequence[Container]) -> None:
         if progress.is_within_guarantee and not progress.kills:
@@ -165,7 +165,7 @@ class _Host:
         self._cluster.remove(self._cluster.apps[job.id])
         del self._present[job.id]
         progress.containers = ()
-        self._fruitless.clear()
+        self._streak.end()
 
     def _kill(self, progress: Progress, victim: Victim) -> None:
         containers, saved = progress.containers, progress.saved
@@ -174,10 +174,13 @@ class _Host:
         self._cluster.remove(*containers)
         self._cluster.put(progress.as_app(self._scenario))
         if progress.saved > saved:
-            self._fruitless.clear()
-        self._fruitless.add(self._now)
-        if len(self._fruitless) >= _MOST_FRUITLESS and not self._arrivals:
+            self._streak.end()
+        self._streak.note_kill(self._now)
+        if not self._arrivals and self._streak.is_endless(self._running()):  # any arrival could end it
             raise self._endless()
+
+    def _running(self) -> Iterator[tuple[float, float]]:
+        return ((end.progress.containers[0].started, end.time) for end in self._ends if not end.is_void)
 
     def _save_work(self) -> None:
         """Tell the engine of the checkpoints since it was last asked for victims."""
@@ -203,7 +206,7 @@ class _Host:
         latest = self.journal.kills[-1]
         return InputError(
             f"the policy {self._scenario.name!r} kills for ever: at {self._now:.0f} s it has killed"
-            f" {_MOST_FRUITLESS} times with no job getting any further;"
+            f" at least {LONG} times with no victim getting any further and no job about to finish;"
             f" the last was {latest.job!r}: {latest.reason}"
         )
 
