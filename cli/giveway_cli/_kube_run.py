@@ -1,6 +1,7 @@
 """`giveway kube run`: the controller."""
 
 import logging
+import os
 import re
 import signal
 import threading
@@ -14,6 +15,9 @@ import click
 from ._kube_options import access_options, kubernetes_host, map_option
 from ._options import PATH, F
 from ._text import printable
+
+# Less than the 30 s after which Kubernetes kills a pod.
+SECONDS_TO_STOP = 10
 
 
 def _as_address(context: click.Context, option: click.Parameter, text: str) -> tuple[str, int]:
@@ -85,12 +89,21 @@ def run(*, policy_file: Path, kubeconfig: str | None, context: str | None, **opt
     stop = threading.Event()
     for number in signal.SIGTERM, signal.SIGINT:
         signal.signal(number, lambda *_: stop.set())
+    threading.Thread(target=_exit_in_time, args=[stop], name="exit", daemon=True).start()
     _log_to_stderr()
     with kubernetes_host():
         import giveway_kubernetes as host
 
         access = host.Access(kubeconfig=kubeconfig, context=context)
         host.run(access, host.Options(**options), read_policy, stop, policy_name=str(policy_file))
+
+
+def _exit_in_time(stop: threading.Event) -> None:
+    """A call to a server that hangs cannot be interrupted. The state was saved before it, so this is safe."""
+    stop.wait()
+    time.sleep(SECONDS_TO_STOP)
+    logging.warning("stopped without waiting for the round to end or the API server to answer")
+    os._exit(0)
 
 
 class _OneLine(logging.Formatter):

@@ -1,17 +1,13 @@
 """Calls to the API server, in plain JSON: the client's models take three times as long to read."""
 
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-import attrs
 import urllib3
-import yaml
 from kubernetes import client, config
 
-from giveway import InputError
 from giveway_kubernetes._keys import Json
 
 T = TypeVar("T")
@@ -25,17 +21,6 @@ TIMEOUT = 30
 # The server ends each watch after this long, which shows that a quiet one was still alive.
 WATCH_SECONDS = 10
 LONGEST_SILENCE = WATCH_SECONDS + 5
-
-
-@attrs.frozen(kw_only=True)
-class Access:
-    """How to reach a cluster: by a `kubeconfig` and one of its contexts, or else from inside a pod.
-
-    As in KUBECONFIG, several files can be named. `~/.kube/config` is read only if it is one of them.
-    """
-
-    kubeconfig: str | None = None
-    context: str | None = None
 
 
 class ApiError(Exception):
@@ -101,10 +86,12 @@ class Api:
         headers = {"Accept": "application/json", "Content-Type": content}
         call = f"{self.address}: {method} {path}"
         try:
-            request = self._client.param_serialize(
+            _, url, headers, plain, _ = self._client.param_serialize(
                 method, path, None, list(query.items()), headers, body, auth_settings=["BearerToken"]
             )
-            with self._client.call_api(*request, _request_timeout=(timeout, timeout)).response as reply:
+            headers = {name: text.strip() for name, text in headers.items()}  # a token's file ends a line
+            sent = self._client.call_api(method, url, headers, plain, _request_timeout=(timeout, timeout))
+            with sent.response as reply:
                 if not 200 <= reply.status < 300:
                     raise ApiError(f"{call}: {reply.status} {_complaint(reply.data)}", reply.status)
                 yield reply
@@ -122,38 +109,3 @@ def _complaint(body: bytes) -> str:
         return str(json.loads(body)["message"])
     except (ValueError, TypeError, KeyError):
         return body[:200].decode(errors="replace").strip()
-
-
-def connect(access: Access) -> Api:
-    configuration = client.Configuration(host="")  # the default would be a server on this machine
-    if access.kubeconfig:
-        _load_kubeconfig(access.kubeconfig, access.context, configuration)
-    elif access.context:
-        raise InputError(f"the context {access.context!r} needs a kubeconfig")
-    else:
-        try:
-            config.load_incluster_config(configuration)
-        except config.ConfigException as error:
-            cause = "no cluster is named: give --kubeconfig, set KUBECONFIG or run in one of its pods"
-            raise InputError(cause) from error
-    return Api(configuration)
-
-
-def _load_kubeconfig(paths: str, context: str | None, configuration: client.Configuration) -> None:
-    if not any(os.path.exists(os.path.expanduser(path)) for path in paths.split(os.pathsep)):
-        raise InputError("cannot be read: No such file or directory", paths)
-    try:
-        config.load_kube_config(paths, context, configuration, persist_config=False)
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", paths) from error
-    except yaml.MarkedYAMLError as error:  # its own message would quote the line, perhaps with a token
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"not valid YAML: {error.problem}", paths + line) from error
-    except (config.ConfigException, yaml.YAMLError, ValueError) as error:
-        raise InputError(str(error), paths) from error
-    except (TypeError, AttributeError, LookupError, RecursionError) as error:  # the client checks no shapes
-        raise InputError(
-            "not a kubeconfig: expected lists of named clusters, contexts and users", paths
-        ) from error
-    if not configuration.host.startswith(("https://", "http://")):
-        raise InputError("the context's cluster needs a server, such as https://HOST:6443", paths)

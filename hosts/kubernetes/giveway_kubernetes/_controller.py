@@ -12,7 +12,8 @@ from typing import Any
 import attrs
 
 from giveway import InputError, PluginError
-from giveway_kubernetes._api import BUDGETS, NODES, PODS, Access, Api, ApiError, connect
+from giveway_kubernetes._access import Access, connect
+from giveway_kubernetes._api import BUDGETS, NODES, PODS, Api, ApiError
 from giveway_kubernetes._leader import Leader
 from giveway_kubernetes._lease import Lease, lease_path
 from giveway_kubernetes._log import log

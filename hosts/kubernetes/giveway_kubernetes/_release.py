@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from giveway_kubernetes import _writes
-from giveway_kubernetes._api import PODS, Access, Api, ApiError, connect
+from giveway_kubernetes._access import Access, connect
+from giveway_kubernetes._api import PODS, Api, ApiError
 from giveway_kubernetes._keys import EVICT_AT
 from giveway_kubernetes._pods import Pod, read_pod
 

@@ -8,7 +8,8 @@ from typing import Any
 import attrs
 
 from giveway import App, Engine, Request, Snapshot
-from giveway_kubernetes._api import NODES, PODS, Access, connect
+from giveway_kubernetes._access import Access, connect
+from giveway_kubernetes._api import NODES, PODS
 from giveway_kubernetes._nodes import Machine, read_node
 from giveway_kubernetes._pods import Pod, read_pod
 from giveway_kubernetes._scene import Scene

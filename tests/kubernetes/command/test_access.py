@@ -1,4 +1,6 @@
+import os
 import socket
+import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -64,6 +66,22 @@ def test_a_bad_kubeconfig_is_named(snapshot, tmp_path, content, cause):
     assert str(path) in line and cause in line and "secret" not in line
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("server: ", "proxy-url: nowhere, server: ", "the proxy cannot be used"),
+        ("token: secret", "tokenFile: lost-token", "lost-token cannot be read: No such file"),
+        ("token: secret", "exec: {apiVersion: v1, command: ./lost-plugin}", "no credentials"),
+    ],
+)
+def test_what_a_kubeconfig_names_in_vain(snapshot, tmp_path, monkeypatch, closed_port, old, new, cause):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    path = write(tmp_path / "config", KUBECONFIG.format(server=closed_port).replace(old, new))
+    line = refusal(*snapshot, "--kubeconfig", path)
+    assert str(path) in line and cause in line
+
+
 def test_an_unknown_context_is_named(snapshot, tmp_path, closed_port):
     path = write(tmp_path / "config", KUBECONFIG.format(server=closed_port))
     assert "staging" in refusal(*snapshot, "--kubeconfig", path, "--context", "staging")
@@ -93,6 +111,35 @@ def test_a_server_that_is_no_api_server(snapshot, tmp_path, status, body, cause)
         threading.Thread(target=server.handle_request, daemon=True).start()
         path = write(tmp_path / "config", KUBECONFIG.format(server=f"http://127.0.0.1:{server.server_port}"))
         assert cause in refusal(*snapshot, "--kubeconfig", path)
+
+
+def test_a_token_file_may_end_with_a_newline(snapshot, tmp_path):
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(401)
+            self.end_headers()
+            self.wfile.write(repr(self.headers["Authorization"]).encode())
+
+    write(tmp_path / "token", "secret\n")
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        text = KUBECONFIG.format(server=f"http://127.0.0.1:{server.server_port}")
+        path = write(tmp_path / "config", text.replace("token: secret", "tokenFile: token"))
+        assert "401 'Bearer secret'" in run(*snapshot, "--kubeconfig", path).stderr
+
+
+def test_sigterm_ends_the_controller_while_the_api_server_hangs(tmp_path):
+    policy = write(tmp_path / "policy.toml", '[plugins.capacity]\n[queues."root.a"]')
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        config = write(
+            tmp_path / "config", KUBECONFIG.format(server=f"http://127.0.0.1:{silent.getsockname()[1]}")
+        )
+        options = ["--map=a=root.a", f"--policy={policy}", f"--kubeconfig={config}", "--listen=127.0.0.1:0"]
+        command = [sys.executable, "-c", "import giveway_cli; giveway_cli.main()", "kube", "run", *options]
+        silent.settimeout(60)
+        with subprocess.Popen(command) as controller, silent.accept()[0]:
+            controller.terminate()
+            assert controller.wait(20) == 0
 
 
 @pytest.mark.parametrize(
