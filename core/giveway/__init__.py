@@ -12,7 +12,7 @@ from giveway._reasons import Reason, Setting
 from giveway._resource import Resource
 from giveway._snapshot import Snapshot
 from giveway._starts import Start
-from giveway._state import State
+from giveway._state import Hold, State
 from giveway._values import App, Container, Node, Request
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Container",
     "Decision",
     "Engine",
+    "Hold",
     "InputError",
     "Node",
     "PluginError",

@@ -28,6 +28,7 @@ from giveway._renewal import renew, spare_what_idle_room_covers
 from giveway._resource import NOTHING, Resource
 from giveway._room import Room
 from giveway._round import Round
+from giveway._slips import slip_in_claim
 from giveway._starts import Start
 from giveway._state import State
 from giveway._taken import Taken
@@ -158,6 +159,8 @@ class Arbiter:
     def _hear(self, claim: Claim) -> None:
         entitlement = self._plugins.entitlement.name
         try:
+            if slip := slip_in_claim(claim):
+                raise TypeError(slip)
             if claim.terms.wait is None:
                 claim = attrs.evolve(claim, terms=attrs.evolve(claim.terms, wait=self._docket.timing.grace))
             gate = self._round._gate = Gate(self._round.cluster, claim, entitlement, self._vetoes)
@@ -192,7 +195,8 @@ class Arbiter:
             if answers is not None:
                 return plugin.name, answers
         if claim.selector is None:
-            raise PluginError(entitlement, "needs a selector to choose its victims; list one, such as fifo")
+            cause = "needs a selector to choose its victims; list one, such as leastloss or fifo"
+            raise PluginError(entitlement, cause)
         try:
             return entitlement, claim.selector(self._round, claim)
         except Exception as error:

@@ -148,6 +148,8 @@ class Engine:
     ) -> Arbiter:
         if not -LARGEST <= now <= LARGEST:
             raise InputError(f"expected a number of seconds, found {shown(now)}", "now")
+        if not isinstance(state, State | None):
+            raise InputError(f"expected a State, as State.from_plain gives, found {shown(state)}", "state")
         return Arbiter(
             self._plugins, self._in_force, self._timing, cluster, now, state or State(), fits, rule
         )

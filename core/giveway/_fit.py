@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from giveway._blame import HOST, blame
 from giveway._cluster import ClusterView
+from giveway._errors import PluginError, shown
 from giveway._reasons import Reason
 from giveway._values import App, Node, Request
 
@@ -48,9 +49,12 @@ class Fit:
         key = (app, request.id, node.id)
         if key not in self._host_answers:
             try:
-                self._host_answers[key] = self._host(self._cluster.apps[app], request, node)
+                refusal = self._host(self._cluster.apps[app], request, node)
             except Exception as error:
                 raise blame(HOST, "fits", error) from error
+            if refusal is not None and not isinstance(refusal, Reason):
+                raise PluginError(HOST, f"gave {shown(refusal)} from fits; give a Reason to refuse, or None")
+            self._host_answers[key] = refusal
         return self._host_answers[key]
 
     def obstacle(self, app: str, request: Request) -> Reason | None:

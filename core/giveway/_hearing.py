@@ -51,6 +51,8 @@ class Hearing:
         return wants
 
     def accept(self, plugin: str, pick: Pick) -> None:
+        if not isinstance(pick.reason, Reason):
+            raise PluginError(plugin, f"gave {shown(pick.reason)} as the reason of a pick, not a Reason")
         if fault := self.fault(pick.victims, pick.places):
             raise PluginError(plugin, f"made a pick that it may not: {fault}")
         if pick.claimant is not None and pick.claimant not in self.round.cluster.apps:

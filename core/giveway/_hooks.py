@@ -1,6 +1,7 @@
 """The questions that the engine asks of plugins. An implementation names only the arguments that it needs."""
 
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from typing import Any
 
 import pluggy
 
@@ -15,8 +16,8 @@ from giveway._values import Node
 
 PROJECT = "giveway"
 
-Memory = MutableMapping[str, str | float | bool | None]
-"""What one plugin keeps from round to round. It is saved with the engine's state."""
+Memory = MutableMapping[str, Any]
+"""Text, numbers, booleans and None that one plugin keeps from round to round, in the engine's state."""
 
 hookimpl = pluggy.HookimplMarker(PROJECT)
 """Marks a method of a plugin as its answer to the hook of that name."""

@@ -10,7 +10,7 @@ import pluggy
 from giveway import _hooks
 from giveway._blame import blame
 from giveway._discovery import installed_plugins, plugin_class
-from giveway._errors import InputError, PluginError, at, nearest
+from giveway._errors import InputError, PluginError, at, nearest, shown
 from giveway._settings import with_settings
 from giveway._slips import slip_in_answer, slip_in_arguments, slip_in_class, slip_in_constructor
 
@@ -50,6 +50,9 @@ class Plugins:
 
 def load(wanted: Mapping[str, object]) -> Plugins:
     """Load plugins by name. Each comes with its table of settings, or as a finished object."""
+    if not isinstance(wanted, Mapping):
+        cause = f"expected names with their settings, such as {{'fair': {{}}}}, found {shown(wanted)}"
+        raise InputError(cause, "plugins")
     by_name = any(isinstance(value, Mapping | None) for value in wanted.values())
     installed = installed_plugins() if by_name else ()
     listed = tuple(

@@ -1,10 +1,11 @@
 """The slips of a first plugin, in words that say how to mend them; or None, if all is well."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import attrs
 
+from giveway._claims import Claim, Source, Want
 from giveway._errors import nearest, shown
 
 _UNREAD_FIELD = type(attrs.field())
@@ -55,4 +56,14 @@ def slip_in_answer(hook: str, answer: object) -> str | None:
         return f"it returned {shown(answer)}; return a function of (container, taken), or None"
     if hook in _YIELDS and not isinstance(answer, Iterable):
         return f"it returned {shown(answer)}; yield each {_YIELDS[hook]}, or return a list of them"
+    return None
+
+
+def slip_in_claim(claim: Claim) -> str | None:
+    for field, listed, kind in ("wants", claim.wants, Want), ("sources", claim.sources, Source):
+        if not isinstance(listed, Sequence) or not set(map(type, listed)) <= {kind}:
+            return f"its {field} must be a list of {kind.__name__}"
+    for source in claim.sources:
+        if isinstance(source.apps, str | Iterator) or not all(isinstance(app, str) for app in source.apps):
+            return "a Source takes a list of the ids of apps"
     return None

@@ -3,9 +3,9 @@
 import attrs
 import pytest
 
-from core_support import BECAUSE, GPU, NO, QUEUES, busy, engine, owes, plugin, victims
-from giveway import Container, Engine, Node, PluginError, Queue, Request, Snapshot
-from giveway.plugin import Claim, Pick, Place, Release, Waiting
+from core_support import BECAUSE, GPU, NO, QUEUES, busy, engine, needy, owes, placing, plugin, victims
+from giveway import Container, Engine, InputError, Node, PluginError, Queue, Request, Snapshot
+from giveway.plugin import Claim, Pick, Place, Release, Source, Waiting
 
 
 def fail(*_):
@@ -42,6 +42,7 @@ def assert_blamed(plugins, cause, cluster=None):
         ({"guard": lambda memory: memory.update(list=[])}, "remembered a list"),
         ({"guard": lambda memory: memory.update(nan=float("nan"))}, "remembered nan"),
         ({"select": fail_after_a_pick}, "failed in giveway_select: ZeroDivisionError"),
+        ({"select": lambda round: [Pick([round.cluster.containers["c0"]], "text")]}, "'text' as the reason"),
         ({"select": lambda: 3}, "failed in giveway_select: TypeError"),
         ({"select": lambda: ["c1"]}, "which takes Pick, Release, Waiting"),
         ({"select": lambda: [Waiting("needy", "text")]}, "'reason' must be"),
@@ -57,7 +58,11 @@ def test_a_faulty_plugin(hooks, cause):
     ("entitlement", "cause"),
     [
         (plugin(claims=fail), "failed in giveway_claims"),
-        (plugin(claims=lambda: [Claim("kind", ["needy"], [])]), "failed in a claim"),
+        (plugin(claims=lambda: [Claim("kind", ["needy"], [])]), "its wants must be a list of Want"),
+        (plugin(claims=lambda: [Claim("kind", iter([]), [])]), "its wants must be a list of Want"),
+        (plugin(claims=lambda: [Claim("kind", [], ["hog"])]), "its sources must be a list of Source"),
+        (plugin(claims=lambda: [Claim("kind", [], [Source("hog")])]), "a list of the ids of apps"),
+        (plugin(claims=lambda: [Claim("kind", [], [Source([needy()])])]), "a list of the ids of apps"),
         (plugin(claims=lambda: None, quotas=lambda: {"root": 1}), "must map each queue"),
         (owes(rule=fail), "failed in its rule"),
         (owes(selector=fail, pinned=True), "failed in its selector"),
@@ -123,3 +128,17 @@ def test_a_vetoed_release_is_dropped():
 def test_a_fault_in_the_hosts_fit_test_is_not_blamed_on_a_plugin():
     with pytest.raises(PluginError, match="'the host' failed in fits"):
         engine(select=lambda: ()).decide(busy(), 0, fits=lambda app, request, node: 1 / 0)
+
+
+@pytest.mark.parametrize("answer", [True, False, "no"])
+def test_a_hosts_fits_that_gives_no_reason_is_blamed_on_the_host(answer):
+    with pytest.raises(PluginError, match="give a Reason to refuse, or None") as caught:
+        engine(placing).decide(busy(), 0, fits=lambda app, request, node: answer)
+    assert caught.value.plugin == "the host"
+
+
+def test_a_list_of_plugins_and_a_plain_state_are_refused():
+    with pytest.raises(InputError, match="plugins: expected names with their settings"):
+        Engine(["fair"])
+    with pytest.raises(InputError, match="state: expected a State"):
+        engine().decide(busy(), 0, {})

@@ -14,7 +14,7 @@ MODULES = [
 OPERATORS = ["add", "sub", "mul", "and", "or", "contains", "getitem", "iter", "len", "str"]
 # Users never make these themselves, so their constructors are not public.
 MADE_BY_GIVEWAY = {
-    *("ClusterView", "Decision", "QueueTree", "Round", "Taken", "Trial", "Victim", "State"),
+    *("ClusterView", "Decision", "Hold", "QueueTree", "Round", "Taken", "Trial", "Victim", "State"),
     *("ApiError", "Capture", "Conf", "Figures", "Finding", "Report", "Result", "Workload"),
     *("FittedPolicy", "Kill", "Replay", "Stay"),
 }

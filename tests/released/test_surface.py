@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from giveway import Engine
+from giveway import Engine, InputError, PluginError
 from giveway.plugin import Claim, Source, hookimpl
-from giveway.testing import cluster_of, job
+from giveway.testing import Run, cluster_of, engine_with, job
 from surface import codes, surface
 from surface_of_modules import exported, members
 
@@ -70,3 +70,10 @@ def test_it_has_a_docstring_and_so_do_its_methods(name, value):
 def test_the_manual_lists_every_reason_code():
     listed = re.findall(r"`([a-z-]+)`", (HERE.parents[1] / "docs" / "reasons.md").read_text("utf-8"))
     assert set(codes()) - set(listed) == set()
+
+
+def test_errors_and_runs_keep_the_attributes_that_only_instances_have():
+    assert vars(InputError("why", "where")) == {"cause": "why", "place": "where"}
+    assert vars(PluginError("who", "why")) == {"plugin": "who", "cause": "why"}
+    public = {name for name in vars(Run(engine_with({}), cluster_of(1))) if not name.startswith("_")}
+    assert public == {"engine", "cluster", "now", "state", "warnings", "kills", "starts"}

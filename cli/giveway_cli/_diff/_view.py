@@ -17,7 +17,7 @@ def show_differences(found: Mapping[str, list[Row]], snapshot: Snapshot, *, show
 
     def share(row: Row) -> str:
         where = f" in {row['partition']}" if row["partition"] else ""
-        change = _change(row, lambda side: amounts(side["due"]), absent="no such queue")
+        change = _change(row, lambda side: amounts(side["due"]), absent="no share")
         return f"{row['queue']}{where}: {change}"
 
     def victim(row: Row) -> str:

@@ -1,7 +1,6 @@
 """Delay scheduling: a request lets some offers pass, or waits a while, to run near its data."""
 
 from collections.abc import Iterable
-from typing import cast
 
 from giveway import App, Request
 from giveway.plugin import Memory, Round
@@ -36,9 +35,9 @@ class Delays:
         if not self._patience or not (request.nodes or request.racks):
             return True
         key, now = _key(app, request), self._round.now
-        level = cast("int | None", self._memory.get(_LEVEL + key))
+        level: int | None = self._memory.get(_LEVEL + key)
         # By offers this is a count, and by time it is when the level last widened.
-        waited = cast("float", self._memory.get(_WAITED + key, now if self._by_time else 0))
+        waited: float = self._memory.get(_WAITED + key, now if self._by_time else 0)
         waited = min(waited, now) if self._by_time else waited + 1
         if level is None:
             level = 0
@@ -52,7 +51,7 @@ class Delays:
     def note_placed(self, app: App, request: Request, locality: str) -> None:
         """A placement that is nearer than was allowed narrows the level again."""
         if (key := _LEVEL + _key(app, request)) in self._memory:
-            self._memory[key] = min(cast("int", self._memory[key]), LEVELS.index(locality))
+            self._memory[key] = min(self._memory[key], LEVELS.index(locality))
 
     def _is_over(self, waited: float, patience: float) -> bool:
         return self._round.now >= waited + patience if self._by_time else waited > patience

@@ -1,6 +1,5 @@
 """How long apps and leaves have been short, and which apps are cooling down."""
 
-from typing import cast
 
 from giveway.plugin import Memory, Round
 
@@ -14,9 +13,9 @@ class Timers:
     def __init__(self, round: Round, memory: Memory) -> None:
         self._round = round
         self._memory = memory
-        self._last_round = cast("float | None", memory.get(_LAST_ROUND))
+        self._last_round: float | None = memory.get(_LAST_ROUND)
         own = [key for key in memory if key.startswith((_SHORT, _COOLING, _BELOW_MINIMUM))]
-        self._saved = {key: cast("float", memory.pop(key)) for key in own}
+        self._saved: dict[str, float] = {key: memory.pop(key) for key in own}
         memory[_LAST_ROUND] = round.now
 
     def wait_left(self, what: tuple[str, ...], born: float, timeout: float) -> float | None:

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from giveway import Resource
 from giveway.plugin import Memory, Round
@@ -46,7 +46,7 @@ class History:
                 if key.removeprefix(_HITS) not in round.cluster.apps:
                     del memory[key]
                 continue
-            time, queue, app, size = json.loads(cast("str", value))
+            time, queue, app, size = json.loads(value)
             if round.now >= time + period_in(queue):
                 del memory[key]
             else:
@@ -59,7 +59,7 @@ class History:
 
     def _hit_times(self, app: str) -> set[float]:
         """All are kept, as the clock may step back; the cap bounds how many there are."""
-        return set(json.loads(cast("str", self._memory.get(_HITS + app, "[]"))))
+        return set(json.loads(self._memory.get(_HITS + app, "[]")))
 
     def _note_hit(self, app: str, time: float) -> None:
         self._memory[_HITS + app] = json.dumps(sorted(self._hit_times(app) | {time}))

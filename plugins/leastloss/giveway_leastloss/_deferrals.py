@@ -1,7 +1,6 @@
 """Putting off the picks that would lose too much."""
 
 import math
-from typing import cast
 
 from giveway import Reason, Setting
 from giveway.plugin import Memory, Round, Waiting, Want
@@ -27,7 +26,7 @@ class Deferrals:
         price, now = self.price, self._round.now
         if price is None or loss <= price:
             return False
-        since = self._memory[want.app] = min(now, cast("float", self._memory.get(want.app, now)))
+        since = self._memory[want.app] = min(now, self._memory.get(want.app, now))
         if now >= (until := since + self._deadline):
             return False
         self._round.wake_at(until)
