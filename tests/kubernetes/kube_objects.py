@@ -72,7 +72,7 @@ def term(key, operator, *values, of="matchExpressions"):
 
 
 def capture(*pods, nodes=None, queues=None, namespaces=NAMESPACES):
-    engine = queues and Engine({"calm": Calm()}, queues={name: {} for name in queues})
+    engine = queues and Engine({"calm": Calm()}, queues={name: {} for name in queues}, dimensions=[GPU])
     return snapshot_of(nodes or [node()], pods, namespaces, NOW, engine=engine)
 
 

@@ -45,7 +45,7 @@ class Admit:
 
 @attrs.frozen
 class Tell:
-    """An Event, to be sent once for as long as its `topic` stays the same."""
+    """An Event, which is not repeated in every round while its `topic` stays the same."""
 
     pod: Pod
     kind: str

@@ -48,8 +48,8 @@ class Claimants:
             elif app in making_room:
                 note = "room is being made for other pods of the same owner first"
                 yield from (Tell(pod, "Waiting", "in-line", note) for pod in pods)
-            else:  # a selector such as fifo does not say whom its victims are for
-                note = "other pods are giving way, but no node is held for it"
+            elif None in making_room:  # a selector such as fifo does not say whom its victims are for
+                note = "room is being made, but for no pod in particular"
                 yield from (Tell(pod, "Waiting", "unplaced", note) for pod in pods)
         for name, node in self._held.items():
             yield Tell(self._scene.pods[name], "Waiting", node, f"room is being made for it on {node}")

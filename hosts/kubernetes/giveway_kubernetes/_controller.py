@@ -128,6 +128,8 @@ class Controller:
 
     def _round(self, objects: Objects, follower: Observer | Leader) -> float | None:
         """Return when the next is due, if nothing changes before."""
+        for remark in self.source.policy.remarks_on(objects.machines):
+            log.warning("%s", remark)
         now = time.time()
         try:
             with self.metrics.rounds.time():

@@ -16,6 +16,8 @@ from giveway_kubernetes._view import View
 # After this long a plan is too old to act on. What is left of it comes up again in the next round.
 ACTING_SECONDS = 3
 TELLING_SECONDS = 1
+# The API server drops an Event after an hour, and a pod may wait for longer.
+RETELLING_SECONDS = 1800
 
 
 class Leader:
@@ -35,11 +37,13 @@ class Leader:
         self._options = options
         self._metrics = metrics
         self._may_act = may_act
-        self._told: set[tuple[str, str, str]] = set()
+        self._told: dict[tuple[str, str, str], float] = {}
 
     def follow(self, plan: Plan) -> bool:
         """Say whether there was anything to do. It raises if the record cannot be saved."""
-        self._told &= {_topic(action) for action in plan.actions if isinstance(action, Tell)}
+        topics = {_topic(action) for action in plan.actions if isinstance(action, Tell)}
+        long_ago = time.monotonic() - RETELLING_SECONDS
+        self._told = {topic: at for topic, at in self._told.items() if topic in topics and at > long_ago}
         actions = [
             each for each in plan.actions if not (isinstance(each, Tell) and _topic(each) in self._told)
         ]
@@ -63,7 +67,7 @@ class Leader:
     def _try(self, enforcer: Enforcer, action: Action) -> None:
         kind = type(action).__name__.lower()
         if isinstance(action, Tell):  # it gets one try, or those that fail could crowd the others out
-            self._told.add(_topic(action))
+            self._told[_topic(action)] = time.monotonic()
         try:
             enforcer.carry_out(action)
         except ApiError as error:

@@ -1,9 +1,10 @@
 """A policy as it applies on Kubernetes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from giveway import Engine, InputError
+from giveway_kubernetes import _dimensions
 from giveway_kubernetes._keys import Json
 from giveway_kubernetes._nodes import Machine
 from giveway_kubernetes._tenancy import Tenancy
@@ -11,7 +12,6 @@ from giveway_kubernetes._tenancy import Tenancy
 LEAST_PATIENCE = 5
 
 _DEFAULTS = {"grace": 15, "patience": 60}
-_ONLY_TO_FIT = ("pods", "ephemeral-storage", "attachable-volumes-")
 _NO_EARLY_START = "no pod can start before its victims have exited"
 _NO_RESERVATIONS = "a gated pod cannot reserve a node"
 _NO_LOCALITY = "no pod has a preferred node to wait for"
@@ -45,13 +45,16 @@ class Policy:
             # It has no selector of its own, and any that is listed comes before this one.
             self._plain["plugins"] = {**plugins, "leastloss": {}}
             self._engine = Engine.from_plain(self._plain)
+        self._named = _dimensions.named_by(self._engine)
         self.tenancy = Tenancy(namespaces, self._engine)
 
     def engine_for(self, machines: Iterable[Machine]) -> Engine:
         """Unless the policy lists its dimensions, share out all that the nodes have, but for their slots."""
         if "dimensions" not in self._plain:
-            names = {name for machine in machines for name in machine.allocatable}
-            shared = tuple(sorted(name for name in names if not name.startswith(_ONLY_TO_FIT)))
-            if shared and shared != self._engine.dimensions:
-                self._engine = Engine.from_plain({**self._plain, "dimensions": list(shared)})
+            shared = _dimensions.shared_by_default(_dimensions.offered_by(machines))
+            if shared and tuple(shared) != self._engine.dimensions:
+                self._engine = Engine.from_plain({**self._plain, "dimensions": shared})
         return self._engine
+
+    def remarks_on(self, machines: Iterable[Machine]) -> Iterator[str]:
+        return _dimensions.remarks_on_missing(self._named, _dimensions.offered_by(machines))

@@ -10,6 +10,7 @@ import attrs
 from giveway import App, Engine, Request, Snapshot
 from giveway_kubernetes._access import Access, connect
 from giveway_kubernetes._api import NODES, PODS
+from giveway_kubernetes._dimensions import offered_by, remarks_on_a_plan
 from giveway_kubernetes._nodes import Machine, read_node
 from giveway_kubernetes._pods import Pod, read_pod
 from giveway_kubernetes._scene import Scene
@@ -21,7 +22,7 @@ _NO_NODE = "(none)"
 
 @attrs.frozen
 class Capture:
-    """A cluster at one moment, and what had to be ignored in it."""
+    """A cluster at one moment, and warnings of what was ignored in it or does not suit the policy."""
 
     snapshot: Snapshot
     warnings: tuple[str, ...]
@@ -38,7 +39,7 @@ def take_snapshot(access: Access, namespaces: Mapping[str, str], *, engine: Engi
         # Pods first, so that none is on a node that is too new to be listed.
         pods, _ = api.read_all(PODS, read_pod)
         machines, _ = api.read_all(NODES, read_node)
-    return _capture(machines.values(), pods.values(), tenancy, time.time())
+    return _capture(machines.values(), pods.values(), tenancy, engine, time.time())
 
 
 def snapshot_of(
@@ -50,14 +51,19 @@ def snapshot_of(
     engine: Engine | None = None,
 ) -> Capture:
     """Do as `take_snapshot` does with objects that you have, as parsed from the API server's JSON."""
-    return _capture(map(read_node, nodes), list(map(read_pod, pods)), Tenancy(namespaces, engine), now)
+    return _capture(
+        map(read_node, nodes), list(map(read_pod, pods)), Tenancy(namespaces, engine), engine, now
+    )
 
 
-def _capture(machines: Iterable[Machine], pods: Collection[Pod], tenancy: Tenancy, now: float) -> Capture:
+def _capture(
+    machines: Iterable[Machine], pods: Collection[Pod], tenancy: Tenancy, engine: Engine | None, now: float
+) -> Capture:
     scene = Scene(machines, pods, tenancy, {}, now)
     for app in list(scene.cluster.asking.values()):
         scene.cluster.put(attrs.evolve(app, requests=[_confined(app, each, scene) for each in app.requests]))
-    return Capture(Snapshot(scene.cluster, now), tuple(_warnings(scene)))
+    on_the_policy = remarks_on_a_plan(engine, offered_by(scene.machines.values())) if engine else ()
+    return Capture(Snapshot(scene.cluster, now), (*_warnings(scene), *on_the_policy))
 
 
 def _confined(app: App, request: Request, scene: Scene) -> Request:

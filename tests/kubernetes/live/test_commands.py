@@ -18,7 +18,8 @@ def test_a_snapshot_can_be_planned(world):
     state, access = world.folder / "state.json", f"--kubeconfig={world.plane.controller_config}"
 
     found = answer("kube", "snapshot", *MAP, access, "--out", state, "--policy", world.policy_file)
-    assert (found["nodes"], found["apps"], found["containers"], len(found["warnings"])) == (2, 3, 2, 1)
+    assert (found["nodes"], found["apps"], found["containers"], len(found["warnings"])) == (2, 3, 2, 2)
+    assert "giveway/gang is ignored" in found["warnings"][0] and "dimensions = " in found["warnings"][1]
     assert [node["capacity"][GPU] for node in json.loads(state.read_text())["nodes"]] == [2, 2]
     [victim] = answer("plan", state, "--policy", world.policy_file)["victims"]
     assert (victim["container"], victim["for"]) == ("team-a/a1", "team-b/pod/claimant")

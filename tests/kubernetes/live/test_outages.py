@@ -132,6 +132,8 @@ def test_a_bad_policy_leaves_the_last_good_one_in_force(full):
     controller.says("in step with")
     full.write_policy("[plugins.capacity]\n[queues.'root.a']\n")
     controller.says(r"policy.toml: queues: the namespace 'team-b' needs the leaf .* last good policy stays")
+    full.write_policy('dimensions = ["gpu"]\n[plugins.capacity]\n[queues."root.*"]')
+    controller.says("the policy names gpu, which no node has")
     full.write_policy("grace = ")
     controller.says(r"policy.toml: not valid TOML")
     until(lambda: controller.metric("giveway_policy_sound") == 0)
