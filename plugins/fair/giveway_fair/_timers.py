@@ -1,6 +1,5 @@
 """How long apps and leaves have been short, and which apps are cooling down."""
 
-
 from giveway.plugin import Memory, Round
 
 _LAST_ROUND = "round"
