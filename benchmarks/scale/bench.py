@@ -7,7 +7,7 @@ from .agreement import differences
 from .case import write_case
 from .catalogue import CLUSTERS
 from .hadoop import WarmRound, time_hadoop
-from .ours import Plan, time_plan
+from .ours import Entitlement, Plan, time_plan
 
 
 class Bench:
@@ -27,7 +27,7 @@ class Bench:
         write_case(self._case(cluster), self._root / cluster)
         return self._root / cluster
 
-    def _time_ours(self, cluster: str, leastloss_under: str | None) -> Plan:
+    def _time_ours(self, cluster: str, leastloss_under: Entitlement | None) -> Plan:
         plan = time_plan(self.folder(cluster), self.repeats, leastloss_under)
         victims = len(plan.answer["victims"])
         if bool(victims) == cluster.endswith("-calm"):

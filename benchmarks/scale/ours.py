@@ -22,7 +22,12 @@ class Plan(NamedTuple):
     decide: float
 
 
-def time_plan(folder: Path, repeats: int, leastloss_under: str | None = None) -> Plan:
+class Entitlement(NamedTuple):
+    name: str
+    with_own_defaults: bool = False
+
+
+def time_plan(folder: Path, repeats: int, leastloss_under: Entitlement | None = None) -> Plan:
     """Take the medians, with Hadoop's configuration or with `leastloss` under an entitlement."""
     if leastloss_under:
         policy = ["--policy", str(_write_leastloss_policy(folder, leastloss_under))]
@@ -39,10 +44,11 @@ def time_plan(folder: Path, repeats: int, leastloss_under: str | None = None) ->
     return Plan(answer, median(each["load"] for each in timings), median(each["decide"] for each in timings))
 
 
-def _write_leastloss_policy(folder: Path, entitlement: str) -> Path:
+def _write_leastloss_policy(folder: Path, entitlement: Entitlement) -> Path:
     """Hadoop's queues, and its settings for the entitlement if that is the one configured."""
     policy = read_conf(folder / "conf").policy
-    plugins = {entitlement: policy["plugins"].get(entitlement, {}), "leastloss": {}}
-    path = folder / f"{entitlement}+leastloss.toml"
+    settings = {} if entitlement.with_own_defaults else policy["plugins"].get(entitlement.name, {})
+    plugins = {entitlement.name: settings, "leastloss": {}}
+    path = folder / f"{entitlement.name}+leastloss{'-defaults' * entitlement.with_own_defaults}.toml"
     path.write_text(tomli_w.dumps(policy | {"plugins": plugins}))
     return path

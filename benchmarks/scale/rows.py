@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .bench import Bench
 from .catalogue import FIVE_TIMES, GROWTHS
 from .ledger import held_bytes, in_fresh_process, loading_seconds, update_seconds
-from .ours import Plan
+from .ours import Entitlement, Plan
 
 
 class Row(NamedTuple):
@@ -27,7 +27,7 @@ class Subject(NamedTuple):
     """A policy on a cluster, whose name lacks the extent."""
 
     cluster: str
-    leastloss_under: str | None = None
+    leastloss_under: Entitlement | None = None
 
     def plan(self, bench: Bench, extent: str) -> Plan:
         return bench.ours(self.at(extent), self.leastloss_under)
@@ -46,18 +46,23 @@ TIMES_HADOOP = {
     "capacity-busy": 4,
     "capacity-all": 5,
 }
+FAIR, CAPACITY = Entitlement("fair"), Entitlement("capacity")
 # Only Fair has a hard cluster; `capacity` divides it by the same weights.
 LEASTLOSS = {
-    "leastloss-fair-busy": Subject("fair-busy", "fair"),
-    "leastloss-fair-hard": Subject("fair-hard", "fair"),
-    "leastloss-capacity-busy": Subject("capacity-busy", "capacity"),
-    "leastloss-capacity-hard": Subject("fair-hard", "capacity"),
+    "leastloss-fair-busy": Subject("fair-busy", FAIR),
+    "leastloss-fair-hard": Subject("fair-hard", FAIR),
+    "leastloss-capacity-busy": Subject("capacity-busy", CAPACITY),
+    "leastloss-capacity-hard": Subject("fair-hard", CAPACITY),
+}
+OWN_DEFAULTS = {
+    "leastloss-fair": Subject("fair-busy", Entitlement("fair", with_own_defaults=True)),
+    "leastloss-capacity": Subject("capacity-busy", Entitlement("capacity", with_own_defaults=True)),
 }
 POLICIES = {
     "capacity": Subject("capacity"),
     "fair": Subject("fair"),
-    "leastloss-capacity": Subject("capacity", "capacity"),
-    "leastloss-fair": Subject("fair", "fair"),
+    "leastloss-capacity": Subject("capacity", CAPACITY),
+    "leastloss-fair": Subject("fair", FAIR),
 }
 TIMES_FAIR_SEARCH = 1 / 3
 TIMES_A_FIFTH = 7
@@ -124,6 +129,7 @@ _SUBJECTS = {name: Subject(name) for name in TIMES_HADOOP} | LEASTLOSS
 ROWS: dict[str, Measure] = {
     **{f"round/{name}": partial(_beside_hadoop, Subject(name), bar) for name, bar in TIMES_HADOOP.items()},
     **{f"round/{name}": partial(_beside_fair_search, subject) for name, subject in LEASTLOSS.items()},
+    **{f"defaults/{name}": partial(_beside_fair_search, subject) for name, subject in OWN_DEFAULTS.items()},
     **{f"huge/{name}": partial(_larger, subject) for name, subject in _SUBJECTS.items()},
     **{
         f"{growth}/{name}": partial(_grown, policy, growth)
