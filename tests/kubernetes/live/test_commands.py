@@ -24,6 +24,8 @@ def test_a_snapshot_can_be_planned(world):
     [victim] = answer("plan", state, "--policy", world.policy_file)["victims"]
     assert (victim["container"], victim["for"]) == ("team-a/a1", "team-b/pod/claimant")
     assert "team-b/pod/claimant" in text("why", "team-a/a1", state, "--policy", world.policy_file)
+    changed = answer("diff", state, "--policy", world.policy_file, "--set", "queues.root.a.preemptable=false")
+    assert [(row["container"], row["after"]) for row in changed["victims"]] == [("team-a/a1", None)]
     assert world.writes() == []
 
 
