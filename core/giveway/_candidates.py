@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from giveway._cluster import ClusterView
-from giveway._values import Container
+from giveway._values import Container, running
 
 
 class Candidates:
@@ -25,13 +25,13 @@ class Candidates:
     def on(self, node: str) -> Sequence[Container]:
         if self._are_many and node not in self._by_node:
             apps, residents = self._apps, self._cluster.containers_on(node)
-            self._by_node[node] = tuple(_running([each for each in residents if each.app in apps]))
+            self._by_node[node] = tuple(running([each for each in residents if each.app in apps]))
         return self._by_node.get(node, ())
 
     def _filed(self) -> dict[str, Sequence[Container]]:
         by_node = defaultdict(list)
         for app in self._apps:
-            for container in _running(self._cluster.containers_of(app)):
+            for container in running(self._cluster.containers_of(app)):
                 by_node[container.node].append(container)
         return {node: tuple(containers) for node, containers in by_node.items()}
 
@@ -61,7 +61,3 @@ class CandidatesByNode(Mapping[str, Sequence[Container]]):
 
     def __len__(self) -> int:
         return len(self._nodes)
-
-
-def _running(containers: Iterable[Container]) -> list[Container]:
-    return [each for each in containers if not each.reserved and each.stopping is None]

@@ -93,7 +93,9 @@ class Docket:
                 if mark.phase == "killable" and not _was_killable(round, mark.container):
                     return round.now  # placement has yet to see it
                 times.add(mark.kill_at if mark.killed is None else mark.killed + self.timing.patience)
-        times.update([hold.expires for hold in self.holds() if hold.expires is not None])
+            for hold in order.holds:
+                if hold.expires is not None:
+                    times.add(hold.expires)
         return min((time for time in times if round.now < time < math.inf), default=None)
 
     def cases(self) -> tuple[Case, ...]:

@@ -2,11 +2,11 @@
 
 from giveway._cluster import ClusterView
 from giveway._taken import Taken
-from giveway._values import App, Container
+from giveway._values import App, Container, running
 
 
 def members(cluster: ClusterView, app: str) -> list[Container]:
-    return [c for c in cluster.containers_of(app) if not c.reserved and c.stopping is None]
+    return running(cluster.containers_of(app))
 
 
 def lacks(cluster: ClusterView, app: App) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from giveway._cluster import ClusterView
 from giveway._usage import UNUSED, Usage
-from giveway._values import App, Container, lineage
+from giveway._values import App, Container, lineage, running
 
 Owner = Callable[[App], Hashable]
 """A way to add containers up: by app, by user, or by the queues of one depth."""
@@ -77,8 +77,7 @@ class Taken:
         others = [
             container
             for app in doomed
-            for container in self._cluster.containers_of(app)
-            if not container.reserved and container.stopping is None
+            for container in running(self._cluster.containers_of(app))
             if container.id not in listed and container not in self
         ]
         return [*victims, *sorted(others, key=lambda container: (container.app, container.id))]

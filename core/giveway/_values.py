@@ -143,3 +143,8 @@ class Container:
     next_checkpoint: float | None = attrs.field(default=None, kw_only=True)
     stopping: float | None = attrs.field(default=None, kw_only=True)
     labels: Mapping[str, str] = attrs.field(default=EMPTY, converter=_labels, kw_only=True)
+
+
+def running(containers: Iterable[Container]) -> list[Container]:
+    """Leave out those that are only reserved, and those already on their way out."""
+    return [each for each in containers if not each.reserved and each.stopping is None]

@@ -168,7 +168,6 @@ class _Search:
 
 
 def _could_fit(size: Resource, room: Resource, line: Sequence[Container]) -> bool:
-    """Most often the first in line is enough."""
-    return size.fits(room + line[0].size if line else room) or size.fits(
-        room + Resource.sum([container.size for container in line])
-    )
+    if line and size.fits(room + line[0].size):  # most often the first is enough
+        return True
+    return size.fits(room + Resource.sum([container.size for container in line]))
