@@ -6,16 +6,16 @@ imports only click, so that `--help` is quick. It imports the core, a host or it
 
 import click
 
-from ._diff import diff
-from ._kube import kube
-from ._new_plugin import new_plugin
-from ._place import place
-from ._plan import plan
-from ._plugins import plugins
-from ._queues import queues
-from ._simulate import simulate
-from ._why import why
-from ._yarn import yarn
+from giveway_cli._commands.diff import diff
+from giveway_cli._commands.kube import kube
+from giveway_cli._commands.new_plugin import new_plugin
+from giveway_cli._commands.place import place
+from giveway_cli._commands.plan import plan
+from giveway_cli._commands.plugins import plugins
+from giveway_cli._commands.queues import queues
+from giveway_cli._commands.simulate import simulate
+from giveway_cli._commands.why import why
+from giveway_cli._commands.yarn import yarn
 
 __all__ = ["main"]
 

@@ -7,8 +7,7 @@ from pathlib import Path
 import click
 
 from giveway import InputError, PluginError
-
-from ._text import printable
+from giveway_cli._text import printable
 
 
 class Failure(click.ClickException):

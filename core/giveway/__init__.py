@@ -3,17 +3,17 @@
 These are the names for a host. Those for writing a policy are in `giveway.plugin`.
 """
 
-from giveway._cluster import Cluster
-from giveway._decision import Decision, Victim
+from giveway._base.errors import InputError, PluginError
+from giveway._cluster.cluster import Cluster
+from giveway._cluster.snapshot import Snapshot
 from giveway._engine import Engine
-from giveway._errors import InputError, PluginError
-from giveway._queues import Queue
-from giveway._reasons import Reason, Setting
-from giveway._resource import Resource
-from giveway._snapshot import Snapshot
-from giveway._starts import Start
-from giveway._state import Hold, State
-from giveway._values import App, Container, Node, Request
+from giveway._model.decision import Decision, Victim
+from giveway._model.entities import App, Container, Node, Request
+from giveway._model.queue import Queue
+from giveway._model.reason import Reason, Setting
+from giveway._model.resource import Resource
+from giveway._model.start import Start
+from giveway._model.state import Hold, State
 
 __all__ = [
     "App",

@@ -3,24 +3,24 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from giveway._arbiter import Arbiter
-from giveway._claims import Rule
-from giveway._cluster import Cluster, ClusterView
-from giveway._decision import Decision
-from giveway._errors import LARGEST, InputError, nearest, shown
-from giveway._fit import HostFit
-from giveway._in_force import InForce
-from giveway._killable import Killable, killable_in
-from giveway._lifecycle import Timing
-from giveway._loader import load
-from giveway._memory import Memories
-from giveway._plain import read, read_versioned, write
-from giveway._policy import GRACE, HOLD, PATIENCE, PolicyFile, queue_table, read_queues
-from giveway._queues import Queue
-from giveway._settings import settings_table
-from giveway._state import State
-from giveway._tree import QueueTree
-from giveway._values import Node
+from giveway._base.errors import LARGEST, InputError, nearest, shown
+from giveway._base.plain import read, read_versioned, write
+from giveway._cluster.cluster import Cluster, ClusterView
+from giveway._cluster.fit import HostFit
+from giveway._cluster.taken import Rule
+from giveway._cycle import Arbiter
+from giveway._model.decision import Decision
+from giveway._model.entities import Node
+from giveway._model.queue import Queue
+from giveway._model.state import State
+from giveway._plugins.loader import load
+from giveway._plugins.memory import Memories
+from giveway._policy.file import GRACE, HOLD, PATIENCE, PolicyFile, queue_table, read_queues
+from giveway._policy.settings import settings_table
+from giveway._policy.tree import QueueTree
+from giveway._steps.lazy_kills import Killable, killable_in
+from giveway._steps.lifecycle import Timing
+from giveway._steps.resolve_queues import InForce
 
 
 class Engine:

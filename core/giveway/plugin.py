@@ -1,16 +1,16 @@
 """The names for writing a policy, beside those of `giveway` itself."""
 
-from giveway._claims import Claim, Owed, Pick, Release, Rule, Share, Source, Terms, Waiting, Want
-from giveway._cluster import ClusterView
-from giveway._discovery import installed_plugins
-from giveway._hooks import Memory, hookimpl
-from giveway._queues import Allotment, Quota
-from giveway._round import Round
-from giveway._settings import setting
-from giveway._starts import Place
-from giveway._taken import Taken
-from giveway._tree import QueueTree
-from giveway._trial import Trial
+from giveway._cluster.cluster import ClusterView
+from giveway._cluster.taken import Rule, Taken
+from giveway._model.proposals import Owed, Pick, Release, Share, Source, Terms, Waiting, Want
+from giveway._model.queue import Allotment, Quota
+from giveway._model.start import Place
+from giveway._plugins.discovery import installed_plugins
+from giveway._plugins.hookspecs import Memory, hookimpl
+from giveway._policy.settings import setting
+from giveway._policy.tree import QueueTree
+from giveway._round.round import Claim, Round
+from giveway._round.trial import Trial
 
 __all__ = [
     "Allotment",

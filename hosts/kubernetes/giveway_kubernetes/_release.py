@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from giveway_kubernetes import _writes
-from giveway_kubernetes._access import Access, connect
-from giveway_kubernetes._api import PODS, Api, ApiError
-from giveway_kubernetes._keys import EVICT_AT
-from giveway_kubernetes._pods import Pod, read_pod
+from giveway_kubernetes._client import writes as _writes
+from giveway_kubernetes._client.access import Access, connect
+from giveway_kubernetes._client.api import PODS, Api, ApiError
+from giveway_kubernetes._objects.keys import EVICT_AT
+from giveway_kubernetes._objects.pods import Pod, read_pod
 
 ATTEMPTS = 5
 

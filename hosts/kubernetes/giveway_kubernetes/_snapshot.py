@@ -8,13 +8,13 @@ from typing import Any
 import attrs
 
 from giveway import App, Engine, Request, Snapshot
-from giveway_kubernetes._access import Access, connect
-from giveway_kubernetes._api import NODES, PODS
-from giveway_kubernetes._dimensions import offered_by, remarks_on_a_plan
-from giveway_kubernetes._nodes import Machine, read_node
-from giveway_kubernetes._pods import Pod, read_pod
-from giveway_kubernetes._scene import Scene
-from giveway_kubernetes._tenancy import Tenancy
+from giveway_kubernetes._client.access import Access, connect
+from giveway_kubernetes._client.api import NODES, PODS
+from giveway_kubernetes._mapping.cluster import Scene
+from giveway_kubernetes._mapping.dimensions import offered_by, remarks_on_a_plan
+from giveway_kubernetes._mapping.queues import Tenancy
+from giveway_kubernetes._objects.nodes import Machine, read_node
+from giveway_kubernetes._objects.pods import Pod, read_pod
 
 # An empty list would mean any node, and no node can have this name.
 _NO_NODE = "(none)"

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import attrs
 
 from giveway import InputError
-from giveway_simulator._details import Details, details_of
 from giveway_simulator._model import Job, Scenario
-from giveway_simulator._policies import FittedPolicy
-from giveway_simulator._replay import replay
-from giveway_simulator._summary import Figures, Result, figures_of
-from giveway_simulator._workload import Workload
+from giveway_simulator._replay.loop import replay
+from giveway_simulator._results.details import Details, details_of
+from giveway_simulator._results.summary import Figures, Result, figures_of
+from giveway_simulator._workload.fit_policy import FittedPolicy
+from giveway_simulator._workload.load import Workload
 
 
 class _Outcome(NamedTuple):

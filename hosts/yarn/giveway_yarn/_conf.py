@@ -7,9 +7,9 @@ from typing import Any
 import attrs
 
 from giveway import Cluster, Engine, Setting
-from giveway_yarn._read import read
-from giveway_yarn._reading import Reading
-from giveway_yarn._spelling import Value
+from giveway_yarn._common.format_value import Value
+from giveway_yarn._conversion import Reading
+from giveway_yarn._detect import read
 
 
 @attrs.frozen(kw_only=True)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from giveway import App, Container, Resource
 from giveway.plugin import Round
-from giveway_capacity._arithmetic import Arithmetic, Order
-from giveway_capacity._hadoop import HadoopArithmetic, hadoop_arithmetic
-from giveway_capacity._hadoop_vectors import apportion
+from giveway_capacity._arithmetic.exact import Arithmetic, Order
+from giveway_capacity._arithmetic.hadoop import HadoopArithmetic, hadoop_arithmetic
+from giveway_capacity._arithmetic.hadoop_vector_quotas import apportion
 from giveway_capacity._settings import Settings
 
 

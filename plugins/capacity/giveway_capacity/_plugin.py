@@ -6,12 +6,12 @@ import attrs
 
 from giveway import Node, Resource
 from giveway.plugin import Claim, QueueTree, Quota, Round, Share, Waiting, hookimpl
-from giveway_capacity._calm import is_calm
+from giveway_capacity._arithmetic.hadoop import hadoop_arithmetic
+from giveway_capacity._arithmetic.hadoop_vector_quotas import apportion
 from giveway_capacity._context import Context
-from giveway_capacity._hadoop import hadoop_arithmetic
-from giveway_capacity._hadoop_vectors import apportion
-from giveway_capacity._passes import Passes
-from giveway_capacity._placement import Answer, place
+from giveway_capacity._placement.place import Answer, place
+from giveway_capacity._preemption.fast_path import is_calm
+from giveway_capacity._preemption.passes import Passes
 from giveway_capacity._settings import Settings
 
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import attrs
 
 from giveway import Resource
+from giveway_yarn._common.text import quoted
+from giveway_yarn._common.units import AMOUNT, LARGEST, MIB, UNITS, Percent
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._units import AMOUNT, LARGEST, MIB, UNITS, Percent
-from giveway_yarn._wording import quoted
 
 MAX_WEIGHT = 10_000
 DECLARE_IT = "declare the type in yarn.resource-types; write units as Mi or Gi"

@@ -8,8 +8,8 @@ import attrs
 from giveway import Cluster
 from giveway.plugin import QueueTree
 from giveway_yarn._capacity import _keys as keys
+from giveway_yarn._common.text import some
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._wording import some
 
 
 @attrs.frozen

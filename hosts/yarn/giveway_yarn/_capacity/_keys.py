@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from giveway import Setting
-from giveway_yarn._capacity._tree import PREFIX, WrittenQueue
+from giveway_yarn._capacity._tree import WrittenQueue
+from giveway_yarn._files._keys import PREFIX
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._resource_types import MINIMUM_ALLOCATION
+from giveway_yarn._files.resource_types import MINIMUM_ALLOCATION
 
 MONITOR = "yarn.resourcemanager.scheduler.monitor.enable"
 PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption."

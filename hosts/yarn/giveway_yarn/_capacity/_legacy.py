@@ -8,8 +8,8 @@ import attrs
 from giveway import Resource
 from giveway_yarn._capacity._amounts import Maximum, Minimum, Vector, Weight
 from giveway_yarn._capacity._tree import WrittenQueue
+from giveway_yarn._common.units import Percent
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._units import Percent
 
 SUM_TOLERANCE = 0.0005
 FIT_THE_SUM = "change the children's capacities until they fit their parent"

@@ -6,9 +6,10 @@ import attrs
 
 from giveway_yarn._capacity._keys import DISABLE_PREEMPTION, LEAF_LIMITS
 from giveway_yarn._capacity._templates import PARENT_TEMPLATE, v2_templates
-from giveway_yarn._capacity._tree import PREFIX, MadeQueue, WrittenQueue
+from giveway_yarn._capacity._tree import MadeQueue, WrittenQueue
+from giveway_yarn._common.units import Percent
+from giveway_yarn._files._keys import PREFIX
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._units import Percent
 
 _OF_SHARES = ("capacity", "maximum-capacity", DISABLE_PREEMPTION)
 

@@ -10,11 +10,11 @@ from giveway import Cluster, Engine, Node, Resource
 from giveway.plugin import QueueTree
 from giveway_yarn._capacity import _keys as keys
 from giveway_yarn._capacity._tree import queue_key
-from giveway_yarn._fair._keys import PREEMPTION as FAIR_SWITCH
+from giveway_yarn._common.text import some
+from giveway_yarn._conversion import Obstacle
+from giveway_yarn._files._keys import PREEMPTION as FAIR_SWITCH
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._reading import Obstacle
-from giveway_yarn._resource_types import RESOURCE_TYPES
-from giveway_yarn._wording import some
+from giveway_yarn._files.resource_types import RESOURCE_TYPES
 
 POLICIES = "yarn.resourcemanager.scheduler.monitor.policies"
 POLICY = "org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy"

@@ -7,7 +7,7 @@ import attrs
 from giveway import Resource, Setting
 from giveway_yarn._capacity import _keys as keys
 from giveway_yarn._capacity._amounts import Weight
-from giveway_yarn._spelling import Override, Value, spell, spell_amounts
+from giveway_yarn._common.format_value import Override, Value, spell, spell_amounts
 
 _IN_MILLISECONDS = ("grace", "balance_wait", "queue_priority_delay")
 _ORDERS = {ours: hadoops for hadoops, ours in keys.INTRA_QUEUE_ORDERS.items()}

@@ -12,16 +12,17 @@ from giveway_yarn._capacity._obstacles import capacity_obstacles
 from giveway_yarn._capacity._overrides import CapacityOverrides
 from giveway_yarn._capacity._refusals import warn_of_refusals
 from giveway_yarn._capacity._tables import QueueTables, read_leaf_limits
-from giveway_yarn._capacity._tree import PREFIX, queue_key, read_tree
+from giveway_yarn._capacity._tree import queue_key, read_tree
+from giveway_yarn._common.diagnostics import Place, Refusal
+from giveway_yarn._common.text import quoted
+from giveway_yarn._common.units import seconds
+from giveway_yarn._conversion import Reading
+from giveway_yarn._files._keys import PREFIX
 from giveway_yarn._files._properties import Properties
 from giveway_yarn._files._property_file import read_property_file
 from giveway_yarn._files._xml import PUT_IT_THERE
-from giveway_yarn._reading import Reading
-from giveway_yarn._remarks import Place, Refusal
-from giveway_yarn._resource_types import RESOURCE_TYPES, minimum_allocation, read_types
-from giveway_yarn._sources import Sources
-from giveway_yarn._units import seconds
-from giveway_yarn._wording import quoted
+from giveway_yarn._files.resource_types import RESOURCE_TYPES, minimum_allocation, read_types
+from giveway_yarn._files.sources import Sources
 
 LEGACY_MODE = PREFIX + "legacy-queue-mode.enabled"
 CALCULATORS = "org.apache.hadoop.yarn.util.resource."

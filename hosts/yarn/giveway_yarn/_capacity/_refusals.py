@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from giveway_yarn._capacity._tree import LABELS, PREFIX, WrittenQueue
+from giveway_yarn._capacity._tree import LABELS, WrittenQueue
+from giveway_yarn._common.text import quoted
+from giveway_yarn._files._keys import PREFIX
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._resource_types import maximum_allocation
-from giveway_yarn._wording import quoted
+from giveway_yarn._files.resource_types import maximum_allocation
 
 MAPPINGS = PREFIX + "queue-mappings"
 GIVE_ACCESS = "add the label to that queue's accessible-node-labels, or take it out here"

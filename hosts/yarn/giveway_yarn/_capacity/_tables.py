@@ -15,10 +15,11 @@ from giveway_yarn._capacity._keys import (
     SWITCHES,
     user_weight_keys,
 )
-from giveway_yarn._capacity._tree import PREFIX, MadeQueue, Share, WrittenQueue
+from giveway_yarn._capacity._tree import MadeQueue, Share, WrittenQueue
+from giveway_yarn._common.text import quoted
+from giveway_yarn._common.units import LARGEST, Percent
+from giveway_yarn._files._keys import PREFIX
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._units import LARGEST, Percent
-from giveway_yarn._wording import quoted
 
 Table = dict[str, Any]
 

@@ -15,12 +15,12 @@ from giveway_yarn._capacity._templates import (
     v2_templates,
 )
 from giveway_yarn._capacity._vectors import read_vector_maximum, read_vector_minimum
+from giveway_yarn._common.text import quoted
+from giveway_yarn._common.units import Percent
+from giveway_yarn._conversion import MAX_DEPTH
+from giveway_yarn._files._keys import PREFIX
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._reading import MAX_DEPTH
-from giveway_yarn._units import Percent
-from giveway_yarn._wording import quoted
 
-PREFIX = "yarn.scheduler.capacity."
 LABELS = "accessible-node-labels"
 
 

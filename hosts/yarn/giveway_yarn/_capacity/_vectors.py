@@ -13,9 +13,9 @@ from giveway_yarn._capacity._amounts import (
     read_maximum,
     read_minimum,
 )
+from giveway_yarn._common.text import quoted
+from giveway_yarn._common.units import MIB, UNITS, Percent
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._units import MIB, UNITS, Percent
-from giveway_yarn._wording import quoted
 
 _BRACKETS = re.compile(r"\[([\w.,=/%-]+)\]\n?", re.ASCII)
 _UNIFORM = re.compile(r"[0-9.]+w?(\n.*)?", re.DOTALL)

@@ -4,7 +4,7 @@ from typing import Literal
 
 import attrs
 
-from giveway_yarn._remarks import Place
+from giveway_yarn._common.diagnostics import Place
 
 Kind = Literal["refused", "ignored", "never acts"]
 

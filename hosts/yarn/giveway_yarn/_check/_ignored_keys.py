@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 
 from giveway import InputError
 from giveway_yarn._capacity._templates import AUTO_CREATE_V1, AUTO_CREATE_V2
-from giveway_yarn._capacity._tree import PREFIX, queue_key
+from giveway_yarn._capacity._tree import queue_key
 from giveway_yarn._check._finding import Finding, found
 from giveway_yarn._check._known_keys import CLOSED, OF_A_QUEUE, OF_THE_CLUSTER, TEMPLATES
+from giveway_yarn._common.text import quoted
+from giveway_yarn._conversion import MAX_DEPTH
+from giveway_yarn._files._keys import PREFIX
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._reading import MAX_DEPTH
-from giveway_yarn._wording import quoted
 
 MAX_KEY = 1000  # longer ones are not compared; the cost grows by the square
 MAX_SUGGESTIONS = 200  # likewise for a file full of unknown keys

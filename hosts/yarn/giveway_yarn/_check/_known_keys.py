@@ -4,8 +4,8 @@ A `*` stands for a name of the operator's choice.
 """
 
 from giveway_yarn._capacity._keys import PREEMPTION
-from giveway_yarn._capacity._tree import PREFIX as CAPACITY
 from giveway_yarn._fair._keys import PREFIX as FAIR
+from giveway_yarn._files._keys import PREFIX as CAPACITY
 
 # In these name spaces the lists are complete, so any other key is ignored.
 CLOSED = (CAPACITY, FAIR, PREEMPTION, "yarn.resourcemanager.scheduler.monitor.")

@@ -8,12 +8,12 @@ from typing import get_args
 from giveway import Cluster, InputError
 from giveway_yarn._check._finding import Finding, Kind, Report, found
 from giveway_yarn._check._ignored_keys import IgnoredKeys
+from giveway_yarn._common.diagnostics import Place, Refusal, Remark
+from giveway_yarn._conversion import Reading
+from giveway_yarn._detect import read
 from giveway_yarn._files._properties import Properties
 from giveway_yarn._files._property_file import read_property_file
-from giveway_yarn._read import read
-from giveway_yarn._reading import Reading
-from giveway_yarn._remarks import Place, Refusal, Remark
-from giveway_yarn._sources import find_sources
+from giveway_yarn._files.sources import find_sources
 
 ANY_REMEDY = "correct it, or remove it to get the default"
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 
 from giveway import InputError
+from giveway_yarn._common.text import quoted
+from giveway_yarn._common.units import Percent
 from giveway_yarn._files._elements import Element
-from giveway_yarn._units import Percent
-from giveway_yarn._wording import quoted
 
 Amounts = str | Mapping[str, int | str]
 

@@ -7,8 +7,8 @@ import attrs
 
 from giveway import App, Cluster, Request, Resource
 from giveway.plugin import QueueTree
+from giveway_yarn._common.text import some
 from giveway_yarn._fair._options import inherited
-from giveway_yarn._wording import some
 
 
 @attrs.frozen

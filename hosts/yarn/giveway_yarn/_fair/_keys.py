@@ -7,13 +7,14 @@ import attrs
 from giveway import Setting
 from giveway_yarn._fair._tree import Allocations
 from giveway_yarn._fair._values import ELEMENTS
+from giveway_yarn._files._keys import PREEMPTION
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._resource_types import RESOURCE_TYPES
+from giveway_yarn._files.resource_types import RESOURCE_TYPES
 
 PREFIX = "yarn.scheduler.fair."
 
 ALLOCATION_FILE = PREFIX + "allocation.file"
-PREEMPTION = PREFIX + "preemption"
+
 GATE = PREFIX + "preemption.cluster-utilization-threshold"
 GRACE = PREFIX + "waitTimeBeforeKill"
 NEXT_CHECK = PREFIX + "waitTimeBeforeNextStarvationCheck"

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from giveway import Cluster, Engine
+from giveway_yarn._common.diagnostics import Place
+from giveway_yarn._conversion import Obstacle
 from giveway_yarn._fair import _keys as keys
 from giveway_yarn._fair._options import inherited
 from giveway_yarn._fair._tree import Allocations
 from giveway_yarn._fair._values import AT_THE_TOP, ELEMENTS, IN_A_QUEUE
-from giveway_yarn._reading import Obstacle
-from giveway_yarn._remarks import Place
 
 
 def fair_obstacles(policy: Mapping[str, Any], allocations: Allocations) -> Iterator[Obstacle]:

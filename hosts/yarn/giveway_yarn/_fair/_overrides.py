@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import attrs
 
 from giveway import Setting
+from giveway_yarn._common.diagnostics import Place
+from giveway_yarn._common.format_value import Override, Value, spell, spell_amounts
 from giveway_yarn._fair import _keys as keys
 from giveway_yarn._fair._tree import QUEUE_TAGS
 from giveway_yarn._fair._values import AT_THE_TOP, ELEMENTS, IN_A_QUEUE
 from giveway_yarn._files._elements import Element
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._remarks import Place
-from giveway_yarn._spelling import Override, Value, spell, spell_amounts
 
 _TIMEOUTS = ("fair_timeout", "min_timeout")
 _IN_MILLISECONDS = ("grace", "node_wait", "rack_wait")

@@ -1,7 +1,7 @@
 """Faults in `queuePlacementPolicy`. The state names each app's queue, so each is only a warning."""
 
+from giveway_yarn._common.text import quoted
 from giveway_yarn._files._elements import FILL_IT, Element
-from giveway_yarn._wording import quoted
 
 NESTED = "nestedUserQueue"
 CREATING = ("user", "primaryGroup", "default", NESTED)

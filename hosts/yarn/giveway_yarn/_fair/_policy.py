@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from giveway_yarn._common.text import quoted
+from giveway_yarn._common.units import seconds
+from giveway_yarn._conversion import Reading
 from giveway_yarn._fair import _keys as keys
 from giveway_yarn._fair._caveats import FairCaveats
 from giveway_yarn._fair._obstacles import fair_obstacles
@@ -14,11 +17,8 @@ from giveway_yarn._fair._tree import Allocations
 from giveway_yarn._fair._values import Written
 from giveway_yarn._files._elements import read_allocations
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._reading import Reading
-from giveway_yarn._resource_types import minimum_allocation, read_types
-from giveway_yarn._sources import Sources
-from giveway_yarn._units import seconds
-from giveway_yarn._wording import quoted
+from giveway_yarn._files.resource_types import minimum_allocation, read_types
+from giveway_yarn._files.sources import Sources
 
 OWN_FILE = "fair-scheduler.xml"
 NEVER = -1

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from giveway_yarn._common.text import quoted
+from giveway_yarn._common.units import AMOUNT, LARGEST, MIB, UNITS, seconds
 from giveway_yarn._fair import _keys as keys
 from giveway_yarn._files._properties import Properties
-from giveway_yarn._resource_types import RESOURCE_TYPES
-from giveway_yarn._units import AMOUNT, LARGEST, MIB, UNITS, seconds
-from giveway_yarn._wording import quoted
+from giveway_yarn._files.resource_types import RESOURCE_TYPES
 
 _DEFAULT_INCREMENTS = {"memory": 1024, "vcores": 1}
 

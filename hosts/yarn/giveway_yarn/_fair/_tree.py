@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
+from giveway_yarn._common.text import quoted
+from giveway_yarn._conversion import MAX_DEPTH
 from giveway_yarn._fair._amounts import read_amounts
 from giveway_yarn._fair._placement_rules import check_placement_rules
 from giveway_yarn._fair._values import AT_THE_TOP, IN_A_QUEUE, OLD_DEFAULT_TIMEOUT, Written, read_value
 from giveway_yarn._files._elements import FILL_IT, Element
-from giveway_yarn._reading import MAX_DEPTH
-from giveway_yarn._wording import quoted
 
 QUEUE_TAGS = ("queue", "pool")
 # Hadoop reads these, but they play no part in shares, preemption or placement on nodes.

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from giveway_yarn._common.text import quoted
 from giveway_yarn._fair._amounts import read_maximum, read_minimum
 from giveway_yarn._files._elements import Element
-from giveway_yarn._wording import quoted
 
 _POLICIES = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.policies."
 _POLICY_CLASSES = {

@@ -6,10 +6,10 @@ from xml.sax.xmlreader import AttributesImpl
 
 import attrs
 
+from giveway_yarn._common.diagnostics import Place, Refusal, Remark
+from giveway_yarn._common.text import quoted
+from giveway_yarn._common.units import FLOAT, LARGEST
 from giveway_yarn._files._xml import PUT_IT_THERE, XmlReader
-from giveway_yarn._remarks import Place, Refusal, Remark
-from giveway_yarn._units import FLOAT, LARGEST
-from giveway_yarn._wording import quoted
 
 FILL_IT = "give it a value, or remove it"
 

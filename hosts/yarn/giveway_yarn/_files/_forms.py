@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from giveway_yarn._common.diagnostics import Place, Refusal
 from giveway_yarn._files._property_file import Property, PropertyFile
-from giveway_yarn._remarks import Place, Refusal
 
 SITE, CAPACITY, TYPES = "yarn-site", "capacity-scheduler", "resource-types"
 UNNAMED = ""  # the form does not say which of Hadoop's files it stands for

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from giveway_yarn._common.diagnostics import Place, Refusal, Remark
+from giveway_yarn._common.text import quoted
+from giveway_yarn._common.units import FLOAT, LARGEST
 from giveway_yarn._files._property_file import Property, PropertyFile
-from giveway_yarn._remarks import Place, Refusal, Remark
-from giveway_yarn._units import FLOAT, LARGEST
-from giveway_yarn._wording import quoted
 
 MAX_SUBSTITUTIONS = 20
 MAX_EXPANDED = 65_536

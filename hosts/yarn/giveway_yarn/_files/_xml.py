@@ -9,7 +9,7 @@ import defusedxml.sax
 from defusedxml import DTDForbidden, EntitiesForbidden, ExternalReferenceForbidden
 
 from giveway import InputError
-from giveway_yarn._remarks import Place, Refusal
+from giveway_yarn._common.diagnostics import Place, Refusal
 
 MAX_MIB = 16
 PUT_IT_THERE = "put the file there, readable"

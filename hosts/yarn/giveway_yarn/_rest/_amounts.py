@@ -1,7 +1,7 @@
 """The ways in which the API writes an amount of resources."""
 
 from giveway import Resource
-from giveway_yarn._resource_types import DIMENSION_OF
+from giveway_yarn._files.resource_types import DIMENSION_OF
 from giveway_yarn._rest._reply import Reply
 
 

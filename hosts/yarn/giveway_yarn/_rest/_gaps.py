@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from giveway import Cluster, InputError
+from giveway_yarn._common.text import some
 from giveway_yarn._rest._client import Client
 from giveway_yarn._rest._listing import Listing
 from giveway_yarn._rest._scheduler import Scheduler
 from giveway_yarn._rest._state import awaits_master
-from giveway_yarn._wording import some
 
 ASK_AS_ADMIN = "take the snapshot as a user in yarn.admin.acl"
 _FILTER = "yarn.webapp.filter-entity-list-by-user"

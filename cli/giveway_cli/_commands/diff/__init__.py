@@ -1,0 +1,54 @@
+"""`giveway diff`: two policies on one state."""
+
+from pathlib import Path
+
+import click
+
+from giveway_cli._options import PATH, echo_json, json_option, set_option
+
+
+@click.command()
+@click.argument("state_file", metavar="STATE", type=PATH)
+@click.option("--policy", "policy_files", type=PATH, metavar="FILE", multiple=True, help="A policy, in TOML.")
+@click.option(
+    "--yarn-conf", "yarn_confs", type=PATH, metavar="DIR", multiple=True, help="Hadoop's configuration."
+)
+@set_option
+@click.option("--all", "show_all", is_flag=True, help="Show every change.")
+@json_option
+def diff(
+    *,
+    state_file: Path,
+    policy_files: tuple[Path, ...],
+    yarn_confs: tuple[Path, ...],
+    changes: dict[str, str],
+    show_all: bool,
+    as_json: bool,
+) -> None:
+    """Compare two policies on one state: the shares, victims and waiters that change.
+
+    Give two policies, or one with --set. A --yarn-conf comes before a --policy; --set changes the later.
+    """
+    sources = [*((None, folder) for folder in yarn_confs), *((file, None) for file in policy_files)]
+    if len(sources) != 2 and not (len(sources) == 1 and changes):
+        raise click.UsageError("Give two of --policy FILE and --yarn-conf DIR, or one with --set KEY=VALUE.")
+    from giveway import Snapshot
+    from giveway_cli._commands.diff._differences import differences
+    from giveway_cli._errors import running
+    from giveway_cli._inputs.files import read_json
+    from giveway_cli._inputs.policy import load_policy
+
+    policies = load_policy(*sources[0]), load_policy(*sources[-1], changes)
+    snapshot = read_json(state_file, Snapshot.from_plain)
+    with running(state_file):
+        plans = [
+            policy.engine.decide(snapshot.cluster, snapshot.now).to_plain(policy.name_setting)
+            for policy in policies
+        ]
+    found = differences(*plans)
+    if as_json:
+        echo_json(found)
+    else:
+        from giveway_cli._commands.diff._view import show_differences
+
+        show_differences(found, snapshot, show_all=show_all)

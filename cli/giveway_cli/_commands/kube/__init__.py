@@ -1,0 +1,12 @@
+"""`giveway kube`: the commands that are about Kubernetes."""
+
+import click
+
+from giveway_cli._commands.kube.release import release
+from giveway_cli._commands.kube.run import run
+from giveway_cli._commands.kube.snapshot import snapshot
+
+
+@click.group(commands=[snapshot, run, release])
+def kube() -> None:
+    """Snapshot a Kubernetes cluster, or enforce a policy on it."""

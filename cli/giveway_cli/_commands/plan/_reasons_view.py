@@ -1,0 +1,97 @@
+"""Who is starved, who gives way and who still waits, with the reason and the settings behind it."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from giveway import Cluster, Resource, Snapshot, Victim
+from giveway.plugin import Owed, Waiting
+from giveway_cli._inputs.policy import Policy
+from giveway_cli._output.page import Page
+from giveway_cli._output.settings import add_settings
+from giveway_cli._text import amounts, counted, seconds
+
+T = TypeVar("T")
+
+MAX_APPS = 5
+MAX_REASONS = 2
+MAX_NAMES = 4
+
+
+def add_starved(page: Page, cluster: Cluster, owed: Sequence[Owed]) -> None:
+    if not owed:
+        return
+    page.heading("Starved")
+    total = Resource.sum(cluster.partitions.values())
+    ranking = sorted(owed, key=lambda row: -row.amount.dominant_share(total))
+    shown = page.fold(ranking, MAX_APPS)
+    for row in shown:
+        page.say(
+            f"{row.app} in {cluster.apps[row.app].queue} is owed {amounts(row.amount)}", indent=2, hang=4
+        )
+    if rest := ranking[len(shown) :]:
+        sum_owed = amounts(Resource.sum(row.amount for row in rest))
+        page.say(f"and {counted(len(rest), 'more app')}, owed {sum_owed}", indent=2, hang=4, style="dim")
+
+
+def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequence[Victim]) -> None:
+    if not victims:
+        return
+    page.heading("Giving way")
+    by_app = _groups(victims, lambda victim: victim.container.app)
+    shown = page.fold(by_app, MAX_APPS)
+    for of_app in shown:
+        app = snapshot.cluster.apps[of_app[0].container.app]
+        lost = Resource.sum(victim.container.size for victim in of_app)
+        title = f"{app.id} in {app.queue} loses {counted(len(of_app), 'container')}: {amounts(lost)}"
+        page.say(title, indent=2, hang=4, style="red")
+        alike = _groups(of_app, lambda victim: (_fate(victim, snapshot.now), str(victim.reason)))
+        told = page.fold(alike, MAX_REASONS)
+        for group in told:
+            ids = page.listed([victim.container.id for victim in group], MAX_NAMES)
+            page.say(f"{ids}: {_fate(group[0], snapshot.now)}", indent=4, hang=2)
+            page.say(str(group[0].reason), indent=4)
+        if rest := alike[len(told) :]:
+            page.say(f"and {counted(sum(map(len, rest)), 'more container')}", indent=4, style="dim")
+    if rest := by_app[len(shown) :]:
+        more = f"and {counted(sum(map(len, rest)), 'container')} of {counted(len(rest), 'more app')}"
+        page.say(more, indent=2, style="dim")
+    general = (setting for victim in victims for setting in victim.reason.settings if setting.queue is None)
+    add_settings(page, policy, dict.fromkeys(general), indent=2)
+
+
+def add_waiting(page: Page, cluster: Cluster, policy: Policy, waiting: Sequence[Waiting]) -> None:
+    if not waiting:
+        return
+    page.heading("Still waiting")
+    # Folding within each code keeps a rare cause from being buried under a common one.
+    for of_code in _groups(waiting, lambda row: row.reason.code):
+        alike = _groups(of_code, lambda row: (cluster.apps[row.app].queue, str(row.reason)))
+        told = page.fold(alike, MAX_REASONS)
+        for group in told:
+            apps, reason = page.listed([row.app for row in group], MAX_NAMES), group[0].reason
+            page.say(f"{apps} in {cluster.apps[group[0].app].queue}", indent=2, hang=4, style="yellow")
+            page.say(str(reason), indent=4)
+            add_settings(page, policy, reason.settings, indent=4)
+        if rest := alike[len(told) :]:
+            more = counted(sum(map(len, rest)), "more app")
+            page.say(f"and {more} for the same cause ({of_code[0].reason.code})", indent=2, style="dim")
+
+
+def _fate(victim: Victim, now: float) -> str:
+    if victim.container.reserved:
+        fate = "reservation cancelled"
+    elif victim.phase == "kill":
+        fate = "to be killed now"
+    elif victim.phase == "killable":
+        fate = "to be killed when the room is needed"
+    else:
+        fate = f"warned, may be killed in {seconds(max(0, victim.kill_at - now))} s"
+    return f"{fate}, for {victim.claimant}" if victim.claimant else fate
+
+
+def _groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """The largest group first; otherwise in the order of the decision."""
+    groups: dict[Hashable, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return sorted(groups.values(), key=len, reverse=True)

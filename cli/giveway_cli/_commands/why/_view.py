@@ -1,0 +1,52 @@
+"""An inquiry for a person: the verdict, the numbers, the rule, and what would change it."""
+
+import shlex
+
+import attrs
+
+from giveway_cli._commands.why._inquiry import Finding, Inquiry
+from giveway_cli._inputs.policy import Policy
+from giveway_cli._output.page import Page
+from giveway_cli._output.settings import add_settings
+from giveway_cli._text import amounts
+
+MAX_DEPTH = 8  # deeper steps are indented no further
+
+
+def show_why(inquiry: Inquiry, policy: Policy) -> None:
+    page = Page(show_all=True)
+    for finding in inquiry.findings:
+        page.say(finding.verdict, style="bold")
+
+    depth = 0
+    for step in inquiry.steps:
+        if step.level == "cluster":
+            page.heading(f"Partition {step.partition}" if step.partition else "The cluster")
+            depth = 0
+        else:
+            name = step.name if step.level == "queue" else f"{step.level} {step.name}"
+            page.say(name, indent=2 * depth, style="bold")
+        figures = "; ".join(f"{figure} {amounts(amount)}" for figure, amount in step.figures.items())
+        page.say(figures, indent=2 * depth + 2, hang=2)
+        depth = min(depth + 1, MAX_DEPTH)
+
+    for finding in inquiry.findings:
+        _add_finding(page, policy, finding)
+    page.show()
+
+
+def _add_finding(page: Page, policy: Policy, finding: Finding) -> None:
+    if finding.reason is None:
+        return
+    page.heading(f"The rule that decided: {finding.reason.code}")
+    page.say(str(finding.reason), indent=2)
+    add_settings(
+        page, policy, [attrs.evolve(each, worth_trying=None) for each in finding.reason.settings], indent=2
+    )
+    page.heading("What would change it")
+    for advice in finding.advice:
+        flags = " ".join(f"--set {shlex.quote(f'{key}={text}')}" for key, text in advice.changes.items())
+        page.line(f"  with {flags}", style="green")
+        page.say(advice.effect, indent=4)
+    if not finding.advice:
+        page.say("No change of a setting was found that would.", indent=2)

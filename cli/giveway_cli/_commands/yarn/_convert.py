@@ -1,0 +1,25 @@
+"""`giveway yarn convert`: Hadoop's configuration as a policy file."""
+
+from pathlib import Path
+
+import click
+
+from giveway_cli._options import PATH
+
+
+@click.command()
+@click.argument("conf", metavar="DIR", type=PATH)
+def convert(*, conf: Path) -> None:
+    """Print Hadoop's configuration as a policy file.
+
+    With that file, --policy decides as --yarn-conf DIR does.
+    """
+    from giveway import Engine
+    from giveway_cli._commands.yarn._policy_toml import as_toml
+    from giveway_cli._errors import reading
+    from giveway_cli._inputs.policy import read_hadoop
+
+    policy = read_hadoop(conf).policy
+    with reading(conf):
+        Engine.from_plain(policy)  # print nothing that --policy would refuse
+    click.echo(as_toml(policy).encode(), nl=False)  # TOML is UTF-8 whatever the terminal is

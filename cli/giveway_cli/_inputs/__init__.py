@@ -1,0 +1,1 @@
+"""Reading the files and flags that several commands take."""

@@ -1,0 +1,1 @@
+"""Writing pages and progress to a terminal."""

@@ -1,0 +1,21 @@
+"""The settings behind a reason, under the keys that the user would write."""
+
+import json
+from collections.abc import Iterable
+
+from giveway import Setting
+from giveway_cli._inputs.policy import Policy
+from giveway_cli._output.page import Page
+
+MAX_SETTINGS = 3
+
+
+def add_settings(page: Page, policy: Policy, settings: Iterable[Setting], *, indent: int) -> None:
+    hints: dict[str, str] = {}
+    for setting in settings:
+        advise = policy.native and setting.worth_trying is not None
+        for key in policy.name_setting(setting):
+            hints.setdefault(key, f"{key} (try {json.dumps(setting.worth_trying)})" if advise else key)
+    if hints:
+        keys = page.listed(list(hints.values()), MAX_SETTINGS)
+        page.say(f"Settings: {keys}", indent=indent, hang=2, style="cyan")

@@ -1,0 +1,1 @@
+"""Errors, and the conversion between values and plain data."""

@@ -1,0 +1,1 @@
+"""What is true: the nodes, apps and containers, with their indexes and totals."""

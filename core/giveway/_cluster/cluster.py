@@ -1,0 +1,261 @@
+"""What is true now: nodes, apps and containers."""
+
+import itertools
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Literal, TypeVar
+
+import attrs
+
+from giveway._base.errors import InputError, nearest, shown, under
+from giveway._base.frozen import EMPTY
+from giveway._cluster.index import Ledger
+from giveway._model.entities import App, Container, Node, Request, names
+from giveway._model.resource import Resource
+from giveway._model.start import Start
+from giveway._model.usage import UNUSED, Usage
+
+Value = TypeVar("Value", Node, App, Container)
+
+
+class ClusterView:
+    """A cluster as plugins see it: it can only be read.
+
+    Mappings are by id. The order of anything here is the host's, so sort where order matters.
+    """
+
+    __slots__ = ("_ledger",)
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    @property
+    def nodes(self) -> Mapping[str, Node]:
+        """All nodes, by id."""
+        return MappingProxyType(self._ledger.nodes)
+
+    @property
+    def apps(self) -> Mapping[str, App]:
+        """All apps, by id."""
+        return MappingProxyType(self._ledger.apps)
+
+    @property
+    def containers(self) -> Mapping[str, Container]:
+        """All containers, by id."""
+        return MappingProxyType(self._ledger.containers)
+
+    @property
+    def asking(self) -> Mapping[str, App]:
+        """The apps that ask for at least one more container."""
+        return MappingProxyType(self._ledger.asking)
+
+    @property
+    def asking_by_leaf(self) -> Mapping[str, Sequence[App]]:
+        """Those of each leaf: the highest priority first, then the earliest submitted, then by id."""
+        return MappingProxyType(self._ledger.asking_by_leaf)
+
+    @property
+    def reservations(self) -> Mapping[str, Container]:
+        """The containers that keep a place but do not run yet."""
+        return MappingProxyType(self._ledger.reservations)
+
+    @property
+    def partitions(self) -> Mapping[str, Resource]:
+        """The capacity of each partition that has nodes, but for idle room on those not schedulable."""
+        return MappingProxyType(self._ledger.capacity)
+
+    @property
+    def shared_partitions(self) -> frozenset[str]:
+        """The partitions whose idle room may be borrowed by requests for the default one."""
+        return self._ledger.shared_partitions
+
+    def nodes_in(self, partition: str) -> Collection[Node]:
+        """Return the nodes of a partition."""
+        return self._ledger.nodes_by_partition.get(partition, EMPTY).values()
+
+    def nodes_with_room(self, size: Resource, partition: str) -> list[tuple[Resource, Collection[Node]]]:
+        """Return the nodes on which a size is free, held or not, in groups that have the same free room."""
+        groups = self._ledger.nodes_by_room.items()
+        return [
+            (free, nodes.values()) for (name, free), nodes in groups if name == partition and size.fits(free)
+        ]
+
+    def has_room_for(self, size: Resource, partition: str) -> bool:
+        """Say whether a size is free, held or not, on any node of a partition."""
+        return any(name == partition and size.fits(free) for name, free in self._ledger.nodes_by_room)
+
+    def sizes_asked_in(self, queue: str) -> Collection[Resource]:
+        """Return the distinct sizes that the apps of a leaf ask for."""
+        return self._ledger.sizes_asked.get(queue, EMPTY).keys()
+
+    def apps_in(self, queue: str) -> Collection[App]:
+        """Return the apps of a leaf."""
+        return self._ledger.apps_by_queue.get(queue, EMPTY).values()
+
+    def containers_of(self, app: str) -> Collection[Container]:
+        """Return an app's containers, reserved ones too."""
+        return self._ledger.containers_by_app.get(app, EMPTY).values()
+
+    def containers_on(self, node: str) -> Collection[Container]:
+        """Return a node's containers, reserved ones too."""
+        return self._ledger.containers_by_node.get(node, EMPTY).values()
+
+    def app_of(self, container: Container) -> App:
+        """Return the app that owns a container."""
+        return self._ledger.apps[container.app]
+
+    def partition_of(self, container: Container) -> str:
+        """Return the partition in which a container counts: that of its node."""
+        return self._ledger.nodes[container.node].partition
+
+    def free(self, node: str) -> Resource:
+        """Return a node's capacity less what runs on it. It is negative on an overfull node."""
+        return self._ledger.free[node]
+
+    def locality(self, request: Request, node: str) -> Literal["node", "rack", "any"]:
+        """Say whether a node is one that a request prefers, or in a rack of its own or of one of those."""
+        if node in request.nodes:
+            return "node"
+        nodes = self._ledger.nodes
+        racks = {*request.racks, *(nodes[name].rack for name in request.nodes if name in nodes)}
+        return "rack" if nodes[node].rack in racks else "any"
+
+    def queue_usage(self, queue: str, partition: str = "") -> Usage:
+        """Return the totals of a queue at any level. A container counts in the partition of its node."""
+        return self._ledger.usage.get(("queue", queue, partition), UNUSED)
+
+    def user_usage(self, queue: str, user: str, partition: str = "") -> Usage:
+        """Return the totals of one user in one leaf."""
+        return self._ledger.usage.get(("user", queue, user, partition), UNUSED)
+
+    def app_usage(self, app: str, partition: str = "") -> Usage:
+        """Return the totals of one app."""
+        return self._ledger.usage.get(("app", app, partition), UNUSED)
+
+    def _fork(self) -> Ledger:
+        """Part from the host's ledger, so that a round can go on as if its starts ran."""
+        if self._ledger.copied is None:
+            self._ledger = self._ledger.fork()
+        return self._ledger
+
+
+class Cluster(ClusterView):
+    """A ledger of nodes, apps and containers. Build one for every round, or keep one current.
+
+    It accepts what is true, such as an overfull node. A bad update is refused whole.
+    """
+
+    __slots__ = ()
+
+    def __init__(
+        self,
+        nodes: Iterable[Node] = (),
+        apps: Iterable[App] = (),
+        containers: Iterable[Container] = (),
+        *,
+        shared_partitions: Iterable[str] = (),
+    ) -> None:
+        super().__init__(Ledger(frozenset(names(shared_partitions))))
+        self.put(*nodes, *apps, *containers)
+
+    def put(self, *values: Node | App | Container) -> None:
+        """Add values, or replace those with their ids: so an app moves, or a container is resized."""
+        ledger = self._ledger
+        nodes, apps, containers = _sorted_out(values)
+        new_nodes, new_apps = _by_id(nodes, "nodes"), _by_id(apps, "apps")
+        if len({container.id for container in containers}) < len(containers):
+            _by_id(containers, "containers")
+        for position, container in enumerate(containers):
+            if container.app not in new_apps and container.app not in ledger.apps:
+                raise _unknown("app", container, position, [*ledger.apps, *new_apps])
+            if container.node not in new_nodes and container.node not in ledger.nodes:
+                raise _unknown("node", container, position, [*ledger.nodes, *new_nodes])
+
+        for node in nodes:
+            ledger.put_node(node)
+        for app in apps:
+            ledger.put_app(app)
+        if containers:
+            ledger.put_containers(containers)
+
+    def remove(self, *values: Node | App | Container) -> None:
+        """Remove the values with these ids, if present. A node or an app takes its containers along."""
+        ledger = self._ledger
+        nodes, apps, containers = _sorted_out(values)
+        present = {gone.id: ledger.containers[gone.id] for gone in containers if gone.id in ledger.containers}
+        ledger.remove_containers(present.values())
+        for app in apps:
+            if app.id in ledger.apps:
+                ledger.remove_app(ledger.apps[app.id])
+        for node in nodes:
+            if node.id in ledger.nodes:
+                ledger.remove_node(ledger.nodes[node.id])
+
+    def start(self, start: Start, now: float) -> Sequence[Container]:
+        """Record a start: lower its requests, and add and return its containers, with ids such as `etl/7`."""
+        if start.app not in self._ledger.apps or any(
+            place.node not in self._ledger.nodes for place in start.places
+        ):
+            raise InputError(f"{shown(start.app)} or one of its nodes has left the cluster")
+        return run(self._ledger, start, now)
+
+
+def run(ledger: Ledger, start: Start, now: float) -> list[Container]:
+    app = ledger.apps[start.app]
+    taken_ids = len(ledger.containers_by_app.get(app.id, ()))
+    ids = (f"{app.id}/{number}" for number in itertools.count(taken_ids + 1))
+    containers, counts = [], dict.fromkeys([request.id for request in app.requests], 0)
+    for place in start.places:
+        request = place.request
+        counts[request.id] += place.count
+        containers += [
+            Container(
+                next(name for name in ids if name not in ledger.containers),
+                app.id,
+                place.node,
+                request.size,
+                started=now,
+                priority=request.priority,
+                master=request.master,
+                partition=None
+                if request.partition == ledger.nodes[place.node].partition
+                else request.partition,
+                reserved=start.reserve,
+                labels=request.labels,
+            )
+            for _ in range(place.count)
+        ]
+    if not start.reserve:
+        lowered = (attrs.evolve(each, count=each.count - counts[each.id]) for each in app.requests)
+        ledger.put_app(attrs.evolve(app, requests=lowered))
+    ledger.put_containers(containers)
+    return containers
+
+
+def _sorted_out(values: Iterable[object]) -> tuple[list[Node], list[App], list[Container]]:
+    nodes, apps, containers = [], [], []
+    for value in values:
+        if isinstance(value, Container):
+            containers.append(value)
+        elif isinstance(value, App):
+            apps.append(value)
+        elif isinstance(value, Node):
+            nodes.append(value)
+        else:
+            raise InputError(f"expected a Node, an App or a Container, found {shown(value)}")
+    return nodes, apps, containers
+
+
+def _by_id(values: list[Value], kind: str) -> dict[str, int]:
+    positions: dict[str, int] = {}
+    for position, value in enumerate(values):
+        if (first := positions.setdefault(value.id, position)) != position:
+            cause = f"the id {shown(value.id)} is already that of {kind}[{first}]"
+            raise under(InputError(cause), kind, position, "id")
+    return positions
+
+
+def _unknown(field: str, container: Container, position: int, known: list[str]) -> InputError:
+    name = getattr(container, field)
+    cause = f"container {shown(container.id)} names the unknown {field} {shown(name)}{nearest(name, known)}"
+    return under(InputError(cause), "containers", position, field)

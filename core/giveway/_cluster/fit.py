@@ -1,0 +1,85 @@
+"""Whether a request could ever run on a node, whatever runs there now."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from giveway._base.errors import PluginError, shown
+from giveway._base.plugin_errors import HOST, blame
+from giveway._cluster.cluster import ClusterView
+from giveway._model.entities import App, Node, Request
+from giveway._model.reason import Reason
+
+HostFit = Callable[[App, Request, Node], Reason | None]
+
+_ELSEWHERE = Reason("other-partition", "the node is in another partition")
+_UNSCHEDULABLE = Reason("unschedulable", "the node is not schedulable")
+_NOT_NAMED = Reason("strict-locality", "the node is not one of those that the request insists on")
+_TOO_SMALL = Reason("node-too-small", "the node is too small, even when empty")
+
+
+class Fit:
+    """The engine's own tests and the host's, remembered for one round."""
+
+    def __init__(self, cluster: ClusterView, host: HostFit | None) -> None:
+        self._cluster = cluster
+        self._host = host
+        self._host_answers: dict[tuple[str, str, str], Reason | None] = {}
+        self._obstacles: dict[object, Reason | None] = {}
+
+    def refusal(self, app: str, request: Request, node: Node) -> Reason | None:
+        if node.partition != request.partition:
+            return _ELSEWHERE
+        return self._refusal_on(app, request, node)
+
+    def refusal_to_start(self, app: str, request: Request, node: Node) -> Reason | None:
+        """A request for the default partition may also borrow idle room, though nothing dies for it there."""
+        if not request.partition and node.partition in self._cluster.shared_partitions:
+            return self._refusal_on(app, request, node)
+        return self.refusal(app, request, node)
+
+    def _refusal_on(self, app: str, request: Request, node: Node) -> Reason | None:
+        if not node.schedulable:
+            return _UNSCHEDULABLE
+        if request.strict and (request.nodes or request.racks) and not _is_named(node, request):
+            return _NOT_NAMED
+        if not request.size.fits(node.capacity):
+            return _TOO_SMALL
+        if self._host is None:
+            return None
+        key = (app, request.id, node.id)
+        if key not in self._host_answers:
+            try:
+                refusal = self._host(self._cluster.apps[app], request, node)
+            except Exception as error:
+                raise blame(HOST, "fits", error) from error
+            if refusal is not None and not isinstance(refusal, Reason):
+                raise PluginError(HOST, f"gave {shown(refusal)} from fits; give a Reason to refuse, or None")
+            self._host_answers[key] = refusal
+        return self._host_answers[key]
+
+    def obstacle(self, app: str, request: Request) -> Reason | None:
+        """Say why no node at all can take a request, if that is so."""
+        particular = self._host is not None or request.strict
+        key = (app, request.id) if particular else (request.size, request.partition)
+        if key not in self._obstacles:
+            self._obstacles[key] = self._search(app, request)
+        return self._obstacles[key]
+
+    def _search(self, app: str, request: Request) -> Reason | None:
+        refusals = {}
+        for node in self._cluster.nodes_in(request.partition):
+            if (refusal := self.refusal(app, request, node)) is None:
+                return None
+            refusals[node.id] = refusal
+        if not refusals:
+            where = f"the partition {request.partition!r}" if request.partition else "the default partition"
+            return Reason("no-nodes", "there is no node in {where}", {"where": where})
+        in_order = [refusals[node] for node in sorted(refusals)]
+        code, count = Counter(refusal.code for refusal in in_order).most_common(1)[0]
+        usual = next(refusal for refusal in in_order if refusal.code == code)
+        facts = {"size": request.size, "count": count, "nodes": len(refusals), "why": usual}
+        return Reason("fits-no-node", "no node can take {size}; on {count} of {nodes}, {why}", facts)
+
+
+def _is_named(node: Node, request: Request) -> bool:
+    return node.id in request.nodes or node.rack in request.racks

@@ -1,0 +1,258 @@
+"""The indexes and running totals behind a cluster. Its callers have checked every update."""
+
+import bisect
+import copy
+import operator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import TypeVar
+
+import attrs
+
+from giveway._model.entities import App, Container, Node
+from giveway._model.resource import Resource
+from giveway._model.usage import UNUSED, Account, Usage, accounts, total_of, usage_of
+
+K = TypeVar("K")
+T = TypeVar("T")
+Groups = dict[str, dict[str, T]]
+
+
+_counted_as = operator.attrgetter("app", "node", "size", "master", "reserved")
+
+
+def turn(app: App) -> tuple[int, float, str]:
+    return -app.priority, app.submitted, app.id
+
+
+@attrs.define
+class Ledger:
+    shared_partitions: frozenset[str]
+    nodes: dict[str, Node] = attrs.Factory(dict)
+    apps: dict[str, App] = attrs.Factory(dict)
+    containers: dict[str, Container] = attrs.Factory(dict)
+
+    asking: dict[str, App] = attrs.Factory(dict)
+    asking_by_leaf: dict[str, list[App]] = attrs.Factory(dict)  # in turn
+    sizes_asked: dict[str, dict[Resource, int]] = attrs.Factory(dict)  # by leaf: how many requests have each
+    reservations: dict[str, Container] = attrs.Factory(dict)
+    stopping: dict[str, Container] = attrs.Factory(dict)
+    nodes_by_partition: Groups[Node] = attrs.Factory(dict)
+    nodes_by_room: dict[tuple[str, Resource], dict[str, Node]] = attrs.Factory(dict)  # partition, free
+    apps_by_queue: Groups[App] = attrs.Factory(dict)
+    containers_by_app: Groups[Container] = attrs.Factory(dict)
+    containers_by_node: Groups[Container] = attrs.Factory(dict)
+
+    capacity: dict[str, Resource] = attrs.Factory(dict)
+    free: dict[str, Resource] = attrs.Factory(dict)
+    usage: dict[Account, Usage] = attrs.Factory(dict)
+
+    # In a fork, the groups that are no longer shared with the original. None if this is no fork.
+    copied: set[int] | None = None
+    _in_order: tuple[Node, ...] | None = None
+
+    def fork(self) -> "Ledger":
+        """Return a ledger that can be changed apart from this one, without copying every group."""
+        fork = Ledger(self.shared_partitions, *[index.copy() for index in _indexes(self)])
+        fork.copied = set()
+        return fork
+
+    def schedulable_nodes(self) -> tuple[Node, ...]:
+        if self._in_order is None:
+            self._in_order = tuple(node for _, node in sorted(self.nodes.items()) if node.schedulable)
+        return self._in_order
+
+    def put_node(self, node: Node) -> None:
+        old = self.nodes.get(node.id)
+        residents = self.containers_by_node.get(node.id, {}).values()
+        relabelled = residents if old and old.partition != node.partition else ()
+        self._count_containers(relabelled, -1)
+        used = self._forget_node(old) if old else Resource()
+        self.nodes[node.id] = node
+        self._join(self.nodes_by_partition, node.partition)[node.id] = node
+        self._set_free(node, node.capacity - used)
+        self._in_order = None
+        self.capacity[node.partition] = self._usable(node) + self.capacity.get(node.partition, Resource())
+        self._count_containers(relabelled, +1)
+
+    def remove_node(self, node: Node) -> None:
+        self.remove_containers(list(self.containers_by_node.get(node.id, {}).values()))
+        self._forget_node(node)
+
+    def put_app(self, app: App) -> None:
+        old = self.apps.get(app.id)
+        owned = self.containers_by_app.get(app.id, {}).values()
+        moved = owned if old and (old.queue, old.user) != (app.queue, app.user) else ()
+        if moved:
+            self._count_containers(moved, -1)
+        if old:
+            self._forget_app(old)
+        self.apps[app.id] = app
+        self._join(self.apps_by_queue, app.queue)[app.id] = app
+        if any(request.count for request in app.requests):
+            self.asking[app.id] = app
+            line = self.asking_by_leaf[app.queue] = self._own(self.asking_by_leaf.get(app.queue, []))
+            bisect.insort(line, app, key=turn)
+            self._count_requests(app, +1)
+        if moved:
+            self._count_containers(moved, +1)
+
+    def remove_app(self, app: App) -> None:
+        self.remove_containers(list(self.containers_by_app.get(app.id, {}).values()))
+        self._forget_app(app)
+
+    def put_containers(self, containers: Collection[Container]) -> None:
+        known = self.containers
+        pairs = [(known[new.id], new) for new in containers if new.id in known] if known else ()
+        # Most updates are of a time, which changes no total.
+        if refreshed := {new.id: new for old, new in pairs if _counted_as(old) == _counted_as(new)}:
+            for container in refreshed.values():
+                known[container.id] = container
+                self._join(self.containers_by_app, container.app)[container.id] = container
+                self._join(self.containers_by_node, container.node)[container.id] = container
+                self.stopping.pop(container.id, None)
+            self._flag(refreshed.values())
+            containers = [container for container in containers if container.id not in refreshed]
+        if replaced := [old for old, _ in pairs if old.id not in refreshed]:
+            self.remove_containers(replaced)
+        if containers:
+            self._add_containers(containers)
+
+    def remove_containers(self, containers: Collection[Container]) -> None:
+        by_app, by_node = _grouped(containers)
+        for container in containers:
+            del self.containers[container.id]
+            self._leave(self.containers_by_app, container.app, container.id)
+            self._leave(self.containers_by_node, container.node, container.id)
+            self.reservations.pop(container.id, None)
+            self.stopping.pop(container.id, None)
+        for app, batch in by_app.items():
+            self._count_owned(app, batch.values(), -1)
+        for node, batch in by_node.items():
+            self._count_on_node(node, batch.values(), -1)
+
+    def _add_containers(self, containers: Collection[Container]) -> None:
+        by_app, by_node = _grouped(containers)
+        for container in containers:
+            self.containers[container.id] = container
+        for app, batch in by_app.items():
+            self._merge(self.containers_by_app, app, batch)
+            self._count_owned(app, batch.values(), +1)
+        for node, batch in by_node.items():
+            self._merge(self.containers_by_node, node, batch)
+            self._count_on_node(node, batch.values(), +1)
+        self._flag(containers)
+
+    def _flag(self, containers: Iterable[Container]) -> None:
+        for container in containers:
+            if container.reserved:
+                self.reservations[container.id] = container
+            elif container.stopping is not None:
+                self.stopping[container.id] = container
+
+    def _forget_node(self, node: Node) -> Resource:
+        """Take a node out of the indexes, and return what is used on it."""
+        del self.nodes[node.id]
+        self._leave(self.nodes_by_partition, node.partition, node.id)
+        self.capacity[node.partition] -= self._usable(node)
+        if node.partition not in self.nodes_by_partition:
+            del self.capacity[node.partition]
+        self._leave(self.nodes_by_room, (node.partition, self.free[node.id]), node.id)
+        self._in_order = None
+        return node.capacity - self.free.pop(node.id)
+
+    def _forget_app(self, app: App) -> None:
+        del self.apps[app.id]
+        self._leave(self.apps_by_queue, app.queue, app.id)
+        if self.asking.pop(app.id, None):
+            line = self.asking_by_leaf[app.queue] = self._own(self.asking_by_leaf.get(app.queue, []))
+            del line[bisect.bisect_left(line, turn(app), key=turn)]
+            if not line:
+                del self.asking_by_leaf[app.queue]
+            self._count_requests(app, -1)
+
+    def _own(self, part: T) -> T:
+        return part if self.copied is None else copy.copy(part)
+
+    def _join(self, groups: dict[K, dict[str, T]], key: K) -> dict[str, T]:
+        """Return a group that may be changed."""
+        if key not in groups:
+            groups[key] = {}
+        if self.copied is not None and id(groups[key]) not in self.copied:
+            groups[key] = groups[key].copy()
+            self.copied.add(id(groups[key]))
+        return groups[key]
+
+    def _merge(self, groups: Groups[T], key: str, batch: dict[str, T]) -> None:
+        if groups.setdefault(key, batch) is not batch:
+            self._join(groups, key).update(batch)
+
+    def _leave(self, groups: dict[K, dict[str, T]], key: K, member: str) -> None:
+        group = self._join(groups, key)
+        del group[member]
+        if not group:
+            del groups[key]
+
+    def _count_containers(self, containers: Collection[Container], sign: int) -> None:
+        for app, batch in _grouped(containers)[0].items() if containers else ():
+            self._count_owned(app, batch.values(), sign)
+
+    def _count_owned(self, app: str, containers: Collection[Container], sign: int) -> None:
+        batches: Mapping[str, Collection[Container]]
+        if len(self.nodes_by_partition) == 1:
+            batches = dict.fromkeys(self.nodes_by_partition, containers)
+        else:
+            batches = by_partition = defaultdict(list)
+            for container in containers:
+                by_partition[self.nodes[container.node].partition].append(container)
+        for partition, batch in batches.items():
+            self._count(self.apps[app], partition, usage_of(batch), sign)
+
+    def _count_on_node(self, name: str, containers: Collection[Container], sign: int) -> None:
+        node, change = self.nodes[name], total_of([each.size for each in containers if not each.reserved])
+        before = self._usable(node)
+        self._leave(self.nodes_by_room, (node.partition, self.free[name]), name)
+        self._set_free(node, self.free[name] - change if sign > 0 else self.free[name] + change)
+        if not node.schedulable:
+            self.capacity[node.partition] += self._usable(node) - before
+
+    def _set_free(self, node: Node, free: Resource) -> None:
+        self.free[node.id] = free
+        self._join(self.nodes_by_room, (node.partition, free))[node.id] = node
+
+    def _usable(self, node: Node) -> Resource:
+        """Idle room on which nothing may start is not there to be shared out."""
+        return node.capacity if node.schedulable else node.capacity - self.free[node.id].positive()
+
+    def _count_requests(self, app: App, sign: int) -> None:
+        sizes = self.sizes_asked[app.queue] = self._own(self.sizes_asked.get(app.queue, {}))
+        for request in app.requests:
+            if request.count:
+                self._count(app, request.partition, Usage(asked=request.size * request.count), sign)
+                if count := sizes.pop(request.size, 0) + sign:
+                    sizes[request.size] = count
+        if not sizes:
+            del self.sizes_asked[app.queue]
+
+    def _count(self, app: App, partition: str, change: Usage, sign: int) -> None:
+        usage = self.usage
+        for account in accounts(app, partition):
+            total = usage.get(account, UNUSED) + change if sign > 0 else usage.get(account, UNUSED) - change
+            if total is UNUSED:
+                usage.pop(account, None)
+            else:
+                usage[account] = total
+
+
+def _grouped(containers: Iterable[Container]) -> tuple[Groups[Container], Groups[Container]]:
+    """Return containers by app, and by node."""
+    by_app: Groups[Container] = defaultdict(dict)
+    by_node: Groups[Container] = defaultdict(dict)
+    for container in containers:
+        by_app[container.app][container.id] = by_node[container.node][container.id] = container
+    return by_app, by_node
+
+
+_indexes = operator.attrgetter(
+    *[each.name for each in attrs.fields(Ledger) if each.default == attrs.Factory(dict)]
+)

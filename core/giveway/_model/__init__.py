@@ -1,0 +1,1 @@
+"""The immutable values that hosts, plugins and the engine exchange."""

@@ -1,0 +1,109 @@
+"""What entitlements and selectors say to the engine, and to each other."""
+
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from giveway._base.errors import LARGEST
+from giveway._model.entities import Container, Request
+from giveway._model.reason import Reason, Setting
+from giveway._model.resource import Resource
+from giveway._model.start import Place
+
+_TIME = [attrs.validators.ge(-LARGEST), attrs.validators.le(LARGEST)]
+_SECONDS = [attrs.validators.ge(0), attrs.validators.le(LARGEST)]
+
+
+def _by_partition(amounts: Mapping[str, Mapping[str, int]] | None) -> Mapping[str, Resource] | None:
+    return None if amounts is None else {partition: Resource(each) for partition, each in amounts.items()}
+
+
+@attrs.frozen
+class Want:
+    """So many containers of one request that an app is owed. With 0, it is owed a part of one."""
+
+    app: str
+    request: Request
+    count: int
+
+
+@attrs.frozen
+class Source:
+    """Apps that may lose containers, the first to lose first.
+
+    `amounts` is how much they should lose in each partition. It is a pace for selectors that do not
+    look at nodes, and binds nobody. `reason` begins the reason of each of their victims.
+    """
+
+    apps: Sequence[str]
+    amounts: Mapping[str, Resource] | None = attrs.field(default=None, converter=_by_partition)
+    reason: Reason | None = attrs.field(default=None, kw_only=True)
+
+
+@attrs.frozen(kw_only=True)
+class Terms:
+    """How a claim's victims are treated.
+
+    They die `wait` seconds after their warning: the engine's grace, unless given, and then `setting`
+    says where it comes from. A `firm` warning is renewed by the engine for as long as a claim of the
+    same kind needs it and allows it. Any other victim dies only if the selector picks it again after
+    the wait, and is spared `lapse` seconds after it was last picked. A `lazy` victim only becomes
+    killable, and dies when `giveway_place` picks it.
+    """
+
+    wait: float | None = attrs.field(default=None, validator=attrs.validators.optional(_SECONDS))
+    setting: Setting = Setting("grace")  # noqa: RUF009 - it is frozen
+    firm: bool = True
+    lapse: float = attrs.field(default=30, validator=_SECONDS)
+    lazy: bool = False
+
+
+@attrs.frozen
+class Pick:
+    """Containers that give way together, in the order in which the rules allow them.
+
+    With `places`, the engine checks that those then fit, and holds the room for them; idle room needs
+    no victims. Without, the victims' room is held for any app that the claim names, and `claimant` may
+    say whom they die for. `not_before` puts the kill off beyond the claim's wait.
+    """
+
+    victims: Sequence[Container]
+    reason: Reason
+    places: Sequence[Place] = ()
+    claimant: str | None = attrs.field(default=None, kw_only=True)
+    not_before: float | None = attrs.field(
+        default=None, kw_only=True, validator=attrs.validators.optional(_TIME)
+    )
+
+
+@attrs.frozen
+class Release:
+    """A reservation to cancel. No work is lost, so no claim's rule applies and it is not counted as taken."""
+
+    reservation: Container
+    reason: Reason = attrs.field(validator=attrs.validators.instance_of(Reason))
+
+
+@attrs.frozen
+class Share:
+    """What a leaf is due in one partition."""
+
+    queue: str
+    partition: str
+    due: Resource
+
+
+@attrs.frozen
+class Owed:
+    """How much a starved app is owed."""
+
+    app: str
+    amount: Resource
+
+
+@attrs.frozen
+class Waiting:
+    """Why nothing is preempted for an app. The first reason given in a round stands."""
+
+    app: str
+    reason: Reason = attrs.field(validator=attrs.validators.instance_of(Reason))

@@ -1,0 +1,88 @@
+"""Totals of containers and requests, and the accounts that they count towards."""
+
+from collections.abc import Iterable
+
+import attrs
+
+from giveway._model.entities import App, Container, lineage
+from giveway._model.resource import NOTHING, Resource
+
+Account = tuple[str, ...]
+
+
+@attrs.frozen
+class Usage:
+    """The totals of an app, a user or a queue in one partition.
+
+    `used` is of running containers, and `masters` is the part of it that masters hold. `asked` is of
+    requests, which still count what is `reserved` for them.
+    """
+
+    used: Resource = NOTHING
+    masters: Resource = NOTHING
+    reserved: Resource = NOTHING
+    asked: Resource = NOTHING
+
+    @property
+    def held(self) -> Resource:
+        """What is used or reserved."""
+        return self.used if self.reserved is NOTHING else self.used + self.reserved
+
+    def __add__(self, other: "Usage") -> "Usage":
+        if other is UNUSED:
+            return self
+        if self is UNUSED:
+            return other
+        # Most changes are to one total, and a call costs more than a test.
+        return Usage(
+            self.used if other.used is NOTHING else self.used + other.used,
+            self.masters if other.masters is NOTHING else self.masters + other.masters,
+            self.reserved if other.reserved is NOTHING else self.reserved + other.reserved,
+            self.asked if other.asked is NOTHING else self.asked + other.asked,
+        )
+
+    def _with(self, container: Container) -> "Usage":
+        size = container.size
+        if container.reserved:
+            return Usage(self.used, self.masters, self.reserved + size, self.asked)
+        masters = self.masters + size if container.master else self.masters
+        return Usage(self.used + size, masters, self.reserved, self.asked)
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        used = self.used if other.used is NOTHING else self.used - other.used
+        masters = self.masters if other.masters is NOTHING else self.masters - other.masters
+        reserved = self.reserved if other.reserved is NOTHING else self.reserved - other.reserved
+        asked = self.asked if other.asked is NOTHING else self.asked - other.asked
+        return (
+            UNUSED
+            if used is masters is reserved is asked is NOTHING
+            else Usage(used, masters, reserved, asked)
+        )
+
+
+UNUSED = Usage()
+
+
+def usage_of(containers: Iterable[Container]) -> Usage:
+    used, masters, reserved = [], [], []
+    for container in containers:
+        if container.reserved:
+            reserved.append(container.size)
+        else:
+            used.append(container.size)
+            if container.master:
+                masters.append(container.size)
+    return Usage(total_of(used), total_of(masters), total_of(reserved))
+
+
+def total_of(sizes: list[Resource]) -> Resource:
+    return Resource.sum(sizes) if len(sizes) > 1 else sizes[0] if sizes else NOTHING
+
+
+def accounts(app: App, partition: str) -> list[Account]:
+    """List every total that a container or a request of `app` counts towards."""
+    return [
+        ("app", app.id, partition),
+        ("user", app.queue, app.user, partition),
+        *[("queue", queue, partition) for queue in lineage(app.queue)],
+    ]

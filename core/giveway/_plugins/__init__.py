@@ -1,0 +1,1 @@
+"""The hook specifications, and how plugins are found, loaded and checked."""

@@ -1,0 +1,73 @@
+"""Finding plugins through entry points. Only those that are named are ever imported."""
+
+import inspect
+from collections.abc import Sequence
+
+import attrs
+
+from giveway._base.errors import PluginError, nearest
+from giveway._plugins.hookspecs import PROJECT
+from giveway._policy.settings import SettingHelp, describe_settings
+
+
+@attrs.frozen
+class PluginHelp:
+    summary: str
+    hooks: tuple[str, ...]
+    settings: tuple[SettingHelp, ...]
+
+
+@attrs.frozen(order=True)
+class InstalledPlugin:
+    """An entry point of the group `giveway`."""
+
+    name: str
+    distribution: str
+    version: str
+    _target: str
+
+    def describe(self) -> PluginHelp:
+        """Import the plugin, and return its summary, its hooks and its settings."""
+        cls = self._load()
+        try:
+            settings = describe_settings(cls)
+        except Exception as error:
+            raise PluginError(self.name, f"has settings that cannot be described: {error!r}") from error
+        hooks = tuple(name for name in dir(cls) if name.startswith(f"{PROJECT}_"))
+        return PluginHelp(inspect.cleandoc(cls.__doc__ or "").partition("\n")[0], hooks, settings)
+
+    def _load(self) -> type:
+        from importlib.metadata import EntryPoint  # slow to import
+
+        try:
+            cls = EntryPoint(self.name, self._target, PROJECT).load()
+        except Exception as error:
+            cause = f"of {self.distribution} cannot be imported: {type(error).__name__}: {error}"
+            raise PluginError(self.name, cause) from error
+        if not isinstance(cls, type):
+            raise PluginError(self.name, f"of {self.distribution} must be a class; {self._target} is not")
+        return cls
+
+
+def installed_plugins() -> Sequence[InstalledPlugin]:
+    """List the plugins that a policy can name, without importing them."""
+    from importlib.metadata import entry_points  # slow to import
+
+    return sorted(
+        InstalledPlugin(point.name, metadata["Name"], metadata["Version"], point.value)
+        for point in entry_points(group=PROJECT)
+        if point.dist and (metadata := point.dist.metadata)
+    )
+
+
+def plugin_class(name: str, installed: Sequence[InstalledPlugin]) -> type:
+    found = [plugin for plugin in installed if plugin.name == name]
+    if len(found) > 1:
+        owners = " and ".join(plugin.distribution for plugin in found)
+        raise PluginError(name, f"is offered by both {owners}; uninstall one of them")
+    if not found:
+        names = sorted({plugin.name for plugin in installed})
+        guess = nearest(name, names)
+        cause = f"is not installed (installed: {', '.join(names) or 'none'})"
+        raise PluginError(name, cause + (guess if guess.endswith("?") else ""))
+    return found[0]._load()

@@ -1,0 +1,118 @@
+"""A typed front for pluggy, which calls plugins one at a time so that each fault has a name."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import pluggy
+
+from giveway._base.errors import InputError, PluginError, at, nearest, shown
+from giveway._base.plugin_errors import blame
+from giveway._plugins import hookspecs as _hooks
+from giveway._plugins.discovery import installed_plugins, plugin_class
+from giveway._plugins.validation import slip_in_answer, slip_in_arguments, slip_in_class, slip_in_constructor
+from giveway._policy.settings import with_settings
+
+_HOOKS = {  # each with the arguments that it offers
+    name: tuple(inspect.signature(spec).parameters)
+    for name, spec in vars(_hooks).items()
+    if name.startswith(f"{_hooks.PROJECT}_")
+}
+
+
+@attrs.frozen(eq=False)
+class Plugin:
+    name: str
+    instance: object
+    hooks: Mapping[str, pluggy.HookCaller]
+
+    def call(self, hook: str, **arguments: object) -> Any:
+        try:
+            answer = self.hooks[hook](**arguments)
+        except Exception as error:
+            raise blame(self.name, hook, error) from error
+        if slip := slip_in_answer(hook, answer):
+            raise blame(self.name, hook, TypeError(slip))
+        return answer
+
+
+@attrs.frozen
+class Plugins:
+    """The plugins of one engine, in the order listed."""
+
+    listed: tuple[Plugin, ...]
+    entitlement: Plugin
+
+    def having(self, hook: str) -> list[Plugin]:
+        return [plugin for plugin in self.listed if hook in plugin.hooks]
+
+
+def load(wanted: Mapping[str, object]) -> Plugins:
+    """Load plugins by name. Each comes with its table of settings, or as a finished object."""
+    if not isinstance(wanted, Mapping):
+        cause = f"expected names with their settings, such as {{'fair': {{}}}}, found {shown(wanted)}"
+        raise InputError(cause, "plugins")
+    by_name = any(isinstance(value, Mapping | None) for value in wanted.values())
+    installed = installed_plugins() if by_name else ()
+    listed = tuple(
+        _register(name, _configure(name, plugin_class(name, installed), value or {}))
+        if isinstance(value, Mapping | None)
+        else _register(name, value)
+        for name, value in wanted.items()
+    )
+    entitlements = [plugin for plugin in listed if "giveway_claims" in plugin.hooks]
+    if not entitlements:
+        raise InputError(
+            "none of them says who is owed what; add an entitlement, such as capacity", "plugins"
+        )
+    if len(entitlements) > 1:
+        names = " and ".join(plugin.name for plugin in entitlements)
+        cause = f"{names} are each an entitlement, and would undo each other's work; keep one"
+        raise InputError(cause, "plugins")
+    return Plugins(listed, entitlements[0])
+
+
+def _configure(name: str, cls: type, table: object) -> object:
+    if slip := slip_in_class(cls) or slip_in_constructor(cls, table):
+        raise PluginError(name, slip)
+    try:
+        with at("plugins", name):
+            return with_settings(cls, table)
+    except InputError:
+        raise
+    except Exception as error:
+        raise blame(name, "reading its settings", error) from error
+
+
+def _register(name: str, instance: object) -> Plugin:
+    if isinstance(instance, type):
+        raise PluginError(name, f"is given as a class; give its settings, or {instance.__name__}()")
+    if slip := slip_in_class(type(instance)):
+        raise PluginError(name, slip)
+    manager = pluggy.PluginManager(_hooks.PROJECT)
+    manager.add_hookspecs(_hooks)
+    for hook, offered in _HOOKS.items():
+        method = getattr(instance, hook, None)
+        if inspect.isroutine(method) and (slip := slip_in_arguments(hook, method, offered)):
+            raise PluginError(name, slip)
+    try:
+        manager.register(instance, name)
+    except pluggy.PluginValidationError as error:
+        raise PluginError(name, f"does not match a hook: {' '.join(str(error).split())}") from error
+
+    hooks = {}
+    for caller in manager.get_hookcallers(instance) or ():
+        implementation = caller.get_hookimpls()[0]
+        if not caller.has_spec():
+            if implementation.optionalhook:
+                continue
+            raise PluginError(name, f"has the unknown hook {caller.name}{nearest(caller.name, _HOOKS)}")
+        if any(implementation.opts.get(how) for how in ("wrapper", "hookwrapper", "tryfirst", "trylast")):
+            raise PluginError(name, f"may not wrap or reorder {caller.name}: plugins run as listed")
+        hooks[caller.name] = caller
+    if unmarked := [hook for hook in _HOOKS if hasattr(instance, hook) and hook not in hooks]:
+        raise PluginError(name, f"lacks @hookimpl on {unmarked[0]}")
+    if not hooks:
+        raise PluginError(name, "implements no hook; mark each with @hookimpl")
+    return Plugin(name, instance, hooks)

@@ -1,0 +1,35 @@
+"""What plugins remember. Each round works on copies, so one that fails changes nothing."""
+
+import math
+from collections.abc import Mapping
+
+from giveway._base.errors import LARGEST, PluginError, shown
+from giveway._base.frozen import frozen
+
+Scalar = str | bool | float | None
+
+
+class Memories:
+    def __init__(self, saved: Mapping[str, Mapping[str, Scalar]]) -> None:
+        self._saved = saved
+        self._copies: dict[str, dict[str, Scalar]] = {}
+
+    def of(self, plugin: str) -> dict[str, Scalar]:
+        if plugin not in self._copies:
+            self._copies[plugin] = dict(self._saved.get(plugin, {}))
+        return self._copies[plugin]
+
+    def to_save(self) -> Mapping[str, Mapping[str, Scalar]]:
+        for plugin, memory in self._copies.items():
+            for key, value in memory.items():
+                if type(key) is not str or not _can_be_saved(value):
+                    cause = f"remembered {shown(value)} as {shown(key)}; a memory maps text to JSON's scalars"
+                    raise PluginError(plugin, cause)
+        memories = {**self._saved, **self._copies}
+        return frozen({plugin: frozen(memory) for plugin, memory in memories.items() if memory})
+
+
+def _can_be_saved(value: object) -> bool:
+    if type(value) is int or type(value) is float:
+        return abs(value) <= LARGEST and math.isfinite(value)
+    return value is None or type(value) in (str, bool)

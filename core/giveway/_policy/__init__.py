@@ -1,0 +1,1 @@
+"""What is wanted: the queue tree, its quotas and the settings of plugins."""

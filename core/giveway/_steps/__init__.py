@@ -1,0 +1,1 @@
+"""The steps of a round. `_cycle` calls them in order."""

@@ -1,0 +1,53 @@
+"""The record's place in a ConfigMap, which also fences a deposed leader off."""
+
+import base64
+import gzip
+import zlib
+
+from giveway import InputError
+from giveway_kubernetes._client.api import Api
+from giveway_kubernetes._objects.keys import Json
+from giveway_kubernetes._planning.record import Record
+
+_NAME = "giveway-state"
+_PLAIN, _PACKED = "state.json", "state.json.gz"
+# A ConfigMap holds 1 MiB, which is about 1,000 victims. A smaller state stays readable with kubectl.
+LARGEST_PLAIN = 2**18
+
+
+class Store:
+    """Every save is conditional on the version last seen, so it fails once another leader has saved."""
+
+    def __init__(self, api: Api, home: str, identity: str) -> None:
+        self._api = api
+        self._path = f"/api/v1/namespaces/{home}/configmaps/{_NAME}"
+        self._identity = identity
+        self._stored = api.call("GET", self._path)
+        packed = self._stored.get("binaryData", {}).get(_PACKED)
+        try:
+            self._text = _unpacked(packed) if packed else self._stored.get("data", {}).get(_PLAIN)
+            self.loaded = Record.from_json(self._text or "{}")
+        except InputError as error:
+            place = f"ConfigMap {home}/{_NAME}: {_PACKED if packed else _PLAIN}"
+            raise InputError(f"{error}; remove that key to start afresh", place) from None
+
+    def save(self, record: Record) -> None:
+        text = record.model_dump_json()
+        self._stored = self._api.call("PUT", self._path, {**self._stored, **self._content(text)})
+        self._text = text
+
+    def has(self, record: Record) -> bool:
+        return self._text == record.model_dump_json()
+
+    def _content(self, text: str) -> Json:
+        if len(text) <= LARGEST_PLAIN:
+            return {"data": {"leader": self._identity, _PLAIN: text}, "binaryData": {}}
+        packed = base64.b64encode(gzip.compress(text.encode(), compresslevel=6)).decode()
+        return {"data": {"leader": self._identity}, "binaryData": {_PACKED: packed}}
+
+
+def _unpacked(packed: str) -> str:
+    try:
+        return gzip.decompress(base64.b64decode(packed)).decode()
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise InputError(f"not text in gzip: {error}") from None

@@ -1,0 +1,1 @@
+"""The loop that leads, plans and acts."""

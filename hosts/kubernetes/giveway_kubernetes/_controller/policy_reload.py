@@ -1,0 +1,44 @@
+"""The policy in force, which follows its source for as long as that is sound."""
+
+from collections.abc import Callable, Mapping
+
+from giveway import InputError, PluginError
+from giveway_kubernetes._log import log
+from giveway_kubernetes._mapping.policy import Policy
+from giveway_kubernetes._objects.keys import Json
+
+
+class PolicySource:
+    def __init__(self, name: str, read: Callable[[], Json], namespaces: Mapping[str, str]) -> None:
+        self._name = name
+        self._read = read
+        self._namespaces = namespaces
+        self._plain = read()
+        self.policy = self._build(self._plain)
+        self.is_sound = True
+
+    def reload(self) -> bool:
+        """Say whether another policy is now in force."""
+        try:
+            plain = self._read()
+            changed = repr(plain) != repr(self._plain)  # equality would overlook the order of the plugins
+            if changed:
+                self.policy, self._plain = self._build(plain), plain
+                log.info("%s: the new policy is in force", self._name)
+        except InputError as error:
+            log.error("%s; the last good policy stays in force", error)
+            self.is_sound = False
+            return False
+        self.is_sound = True
+        return changed
+
+    def _build(self, plain: Json) -> Policy:
+        try:
+            policy = Policy(plain, self._namespaces)
+        except (InputError, PluginError) as error:
+            raise InputError(str(error), self._name) from error
+        if policy.is_node_blind:
+            log.warning(
+                "%s: fifo may evict on nodes that the waiting pods cannot use; prefer leastloss", self._name
+            )
+        return policy

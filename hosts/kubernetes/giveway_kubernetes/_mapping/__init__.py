@@ -1,0 +1,1 @@
+"""Turning Kubernetes' objects into the engine's cluster and policy."""

@@ -1,0 +1,48 @@
+"""What a tenant says about a pod. It cannot be verified, so it is bounded, or ignored with a remark."""
+
+import re
+import reprlib
+
+import attrs
+
+from giveway_kubernetes._objects.keys import CHECKPOINTED, GANG, RESTART, time_of
+from giveway_kubernetes._objects.pods import Pod
+
+LARGEST_GANG = 100_000
+LONGEST_RESTART = 86_400
+
+
+@attrs.frozen
+class Hints:
+    gang: int = 0
+    restart: int = 0
+    checkpointed: float | None = None
+    remarks: tuple[str, ...] = ()
+
+
+_NONE = Hints()
+
+
+def read_hints(pod: Pod, now: float) -> Hints:
+    if not pod.annotations:
+        return _NONE
+    remarks = []
+
+    def ignore(key: str, expected: str) -> None:
+        found = reprlib.repr(pod.annotations[key])
+        remarks.append(f"the annotation {key} is ignored: expected {expected}, found {found}")
+
+    def number(key: str, most: int) -> int:
+        text = pod.annotations.get(key, "0").strip()
+        if re.fullmatch("[0-9]{1,9}", text) and int(text) <= most:
+            return int(text)
+        ignore(key, f"a whole number from 0 to {most}")
+        return 0
+
+    gang, restart = number(GANG, LARGEST_GANG), number(RESTART, LONGEST_RESTART)
+    checkpointed = time_of(pod.annotations.get(CHECKPOINTED, "").strip())
+    if checkpointed is not None:
+        checkpointed = max(pod.started, min(checkpointed, now))
+    elif CHECKPOINTED in pod.annotations:
+        ignore(CHECKPOINTED, "a time such as 2026-01-31T12:00:00Z")
+    return Hints(gang, restart, checkpointed, tuple(remarks))

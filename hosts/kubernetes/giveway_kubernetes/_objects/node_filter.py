@@ -1,0 +1,117 @@
+"""Which nodes a pod may use, and how to leave it only one."""
+
+import attrs
+
+from giveway import Reason
+from giveway_kubernetes._objects.keys import Json
+from giveway_kubernetes._objects.nodes import Machine, Taint
+from giveway_kubernetes._objects.selectors import Requirement, Selector, equalities, expressions, selects
+
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_NAME = "metadata.name"
+_NOT_SELECTED = Reason("node-selector", "the node does not match the pod's nodeSelector")
+_NO_AFFINITY = Reason("node-affinity", "the node does not match the pod's required node affinity")
+
+
+@attrs.frozen
+class Term:
+    labels: Selector = ()
+    fields: Selector = ()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.labels and not self.fields
+
+    def matches(self, node: Machine) -> bool:
+        if self.is_empty:
+            return False
+        return selects(self.labels, node.labels) and selects(self.fields, {_NAME: node.name})
+
+
+@attrs.frozen
+class Toleration:
+    key: str
+    value: str | None
+    effect: str
+
+    def covers(self, taint: Taint) -> bool:
+        return (
+            self.key in ("", taint.key)
+            and self.effect in ("", taint.effect)
+            and self.value in (None, taint.value)
+        )
+
+
+@attrs.frozen(cache_hash=True)
+class Needs:
+    """What a pod asks of a node besides room. It is `complete` if kube-scheduler tests nothing more."""
+
+    selector: Selector = ()
+    terms: tuple[Term, ...] = ()
+    tolerations: tuple[Toleration, ...] = ()
+    complete: bool = True
+
+    def refusal(self, node: Machine) -> Reason | None:
+        if not selects(self.selector, node.labels):
+            return _NOT_SELECTED
+        if self.terms and not any(term.matches(node) for term in self.terms):
+            return _NO_AFFINITY
+        for taint in node.taints:
+            if not any(toleration.covers(taint) for toleration in self.tolerations):
+                return Reason("taint", "the pod does not tolerate the taint {taint}", {"taint": str(taint)})
+        return None
+
+    def is_pinned_to(self, node: str) -> bool:
+        return self.complete and any(_pin(node) in term.fields for term in self.terms)
+
+    def affinity_pinned_to(self, node: str) -> Json:
+        """The API lets a gated pod's terms only be narrowed, and an empty one not even that."""
+        pin = _pin(node)
+        terms = [term if term.is_empty else Term(term.labels, (*term.fields, pin)) for term in self.terms]
+        written = [
+            {
+                "matchExpressions": [attrs.asdict(each) for each in term.labels],
+                "matchFields": [attrs.asdict(each) for each in term.fields],
+            }
+            for term in terms or [Term(fields=(pin,))]
+        ]
+        return {"nodeAffinity": {_REQUIRED: {"nodeSelectorTerms": written}}}
+
+
+def _pin(node: str) -> Requirement:
+    return Requirement(_NAME, "In", (node,))
+
+
+def read_needs(spec: Json) -> Needs:
+    required = spec.get("affinity", {}).get("nodeAffinity", {}).get(_REQUIRED, {})
+    return Needs(
+        selector=equalities(spec.get("nodeSelector", {})),
+        terms=tuple(
+            Term(expressions(term.get("matchExpressions", ())), expressions(term.get("matchFields", ())))
+            for term in required.get("nodeSelectorTerms") or ()
+        ),
+        tolerations=tuple(
+            Toleration(
+                key=each.get("key", ""),
+                value=None if each.get("operator") == "Exists" else each.get("value", ""),
+                effect=each.get("effect", ""),
+            )
+            for each in spec.get("tolerations", ())
+        ),
+        complete=not _has_other_rules(spec),
+    )
+
+
+def _has_other_rules(spec: Json) -> bool:
+    containers = [*spec.get("initContainers", ()), *spec["containers"]]
+    return (
+        any(port.get("hostPort") for container in containers for port in container.get("ports", ()))
+        or any("persistentVolumeClaim" in each or "ephemeral" in each for each in spec.get("volumes", ()))
+        or any(
+            _REQUIRED in spec.get("affinity", {}).get(kind, {}) for kind in ("podAffinity", "podAntiAffinity")
+        )
+        or any(
+            each["whenUnsatisfiable"] == "DoNotSchedule" for each in spec.get("topologySpreadConstraints", ())
+        )
+        or bool(spec.get("resourceClaims"))
+    )

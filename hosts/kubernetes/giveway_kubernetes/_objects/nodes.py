@@ -1,0 +1,40 @@
+"""What giveway keeps of a node."""
+
+from collections.abc import Mapping
+
+import attrs
+
+from giveway import Resource
+from giveway_kubernetes._objects.keys import Json
+from giveway_kubernetes._objects.resources import capacity_of
+
+
+@attrs.frozen
+class Taint:
+    key: str
+    value: str
+    effect: str
+
+    def __str__(self) -> str:
+        return f"{self.key}={self.value}:{self.effect}" if self.value else f"{self.key}:{self.effect}"
+
+
+@attrs.frozen
+class Machine:
+    name: str
+    allocatable: Resource
+    labels: Mapping[str, str]
+    taints: tuple[Taint, ...]
+    cordoned: bool
+
+
+def read_node(node: Json) -> Machine:
+    metadata, spec = node["metadata"], node.get("spec", {})
+    taints = (Taint(each["key"], each.get("value", ""), each["effect"]) for each in spec.get("taints", ()))
+    return Machine(
+        name=metadata["name"],
+        allocatable=capacity_of(node),
+        labels=metadata.get("labels", {}),
+        taints=tuple(taint for taint in taints if taint.effect != "PreferNoSchedule"),
+        cordoned=spec.get("unschedulable", False),
+    )

@@ -1,0 +1,104 @@
+"""What giveway keeps of a pod."""
+
+import re
+from collections.abc import Mapping
+
+import attrs
+
+from giveway import Resource
+from giveway_kubernetes._objects.keys import GATE, PREFIX, Json, time_of
+from giveway_kubernetes._objects.node_filter import Needs, read_needs
+from giveway_kubernetes._objects.resources import size_of
+
+# The API does not check an owner reference, so a tenant could put any text of any length there.
+_OWNER = re.compile(r"[\w.-]{1,63}/[\w.-]{1,253}", re.ASCII)
+_NOT_NEEDED_ANY_MORE = Needs()
+
+
+@attrs.frozen(kw_only=True)
+class Pod:
+    """Two versions of a pod are equal if they differ in nothing that a round reads."""
+
+    uid: str
+    version: str = attrs.field(eq=False)
+    namespace: str
+    name: str
+    app: str
+    owner_uid: str | None
+    labels: Mapping[str, str]
+    annotations: Mapping[str, str]
+    size: Resource
+    needs: Needs
+    priority: int
+    gates: tuple[str, ...]
+    node: str | None
+    nominated: str | None
+    phase: str
+    ready: bool
+    unschedulable: bool
+    created: float
+    started: float
+    stopping: float | None
+    exit_seconds: int
+
+    @property
+    def id(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @property
+    def path(self) -> str:
+        return f"/api/v1/namespaces/{self.namespace}/pods/{self.name}"
+
+    @property
+    def is_gated(self) -> bool:
+        return GATE in self.gates
+
+    @property
+    def has_ended(self) -> bool:
+        return self.phase in ("Succeeded", "Failed")
+
+
+def read_pod(pod: Json) -> Pod:
+    metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status", {})
+    conditions = {condition["type"]: condition for condition in status.get("conditions", ())}
+    scheduled, node = conditions.get("PodScheduled", {}), spec.get("nodeName")
+    created = time_of(metadata.get("creationTimestamp")) or 0
+    # Not `startTime` first, which comes later than the binding: a warning belongs to one `started`.
+    bound = time_of(scheduled.get("lastTransitionTime") or status.get("startTime")) if node else None
+    owner, owner_uid = _owner(metadata)
+    return Pod(
+        uid=metadata["uid"],
+        version=metadata["resourceVersion"],
+        namespace=metadata["namespace"],
+        name=metadata["name"],
+        app=f"{metadata['namespace']}/{owner}",
+        owner_uid=owner_uid,
+        labels=metadata.get("labels", {}),
+        annotations={k: text for k, text in metadata.get("annotations", {}).items() if k.startswith(PREFIX)},
+        size=size_of(pod),
+        needs=_NOT_NEEDED_ANY_MORE if node else read_needs(spec),
+        priority=spec.get("priority", 0),
+        gates=tuple(gate["name"] for gate in spec.get("schedulingGates", ())),
+        node=node,
+        nominated=status.get("nominatedNodeName"),
+        phase=status.get("phase", "Pending"),
+        ready=conditions.get("Ready", {}).get("status") == "True",
+        unschedulable=scheduled.get("reason") == "Unschedulable",
+        created=created,
+        started=bound or created,
+        stopping=_stopping(metadata),
+        exit_seconds=spec.get("terminationGracePeriodSeconds", 0),
+    )
+
+
+def _owner(metadata: Json) -> tuple[str, str | None]:
+    for reference in metadata.get("ownerReferences", ()):
+        name = f"{reference['kind'].lower()}/{reference['name']}"
+        if reference.get("controller") and _OWNER.fullmatch(name):
+            return name, reference["uid"]
+    return f"pod/{metadata['name']}", None
+
+
+def _stopping(metadata: Json) -> float | None:
+    deadline = metadata.get("deletionTimestamp")
+    return None if deadline is None else time_of(deadline) or 0

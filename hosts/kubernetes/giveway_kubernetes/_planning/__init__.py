@@ -1,0 +1,1 @@
+"""Turning a decision into actions, without any I/O."""

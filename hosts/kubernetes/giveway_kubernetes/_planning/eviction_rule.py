@@ -1,0 +1,40 @@
+"""The host's rule: no pod is picked that could not then be evicted."""
+
+from collections.abc import Iterator
+
+import attrs
+
+from giveway import Container, Reason
+from giveway.plugin import Taken
+from giveway_kubernetes._mapping.cluster import Scene
+from giveway_kubernetes._objects.disruption_budgets import Budgets
+from giveway_kubernetes._objects.pods import Pod
+from giveway_kubernetes._planning.record import Record
+
+
+@attrs.frozen
+class Vetoes:
+    scene: Scene
+    budgets: Budgets
+    record: Record
+    per_hour: int
+
+    def __call__(self, container: Container, taken: Taken) -> Reason | None:
+        pod = self.scene.pods[container.id]
+        if self.record.passes_over(pod.uid, self.scene.now):
+            return Reason("eviction-refused", "the eviction of {pod} has failed", {"pod": pod.id})
+        if self._exceeds_cap(pod, taken):
+            return Reason(
+                "eviction-cap", "the cap of {cap} evictions an hour is reached", {"cap": self.per_hour}
+            )
+        return self.budgets.refusal(pod, self._still_to_evict(taken, pod))
+
+    def _exceeds_cap(self, pod: Pod, taken: Taken) -> bool:
+        counted = self.record.evictions
+        left = self.per_hour - len(counted)
+        if pod.uid in counted or len(taken) < left:
+            return False
+        return sum(other.uid not in counted for other in self._still_to_evict(taken, pod)) >= left
+
+    def _still_to_evict(self, taken: Taken, besides: Pod) -> Iterator[Pod]:
+        return (self.scene.pods[each.id] for each in taken if each.stopping is None and each.id != besides.id)

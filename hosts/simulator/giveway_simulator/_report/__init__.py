@@ -1,0 +1,1 @@
+"""Writing the HTML report and the table of runs."""

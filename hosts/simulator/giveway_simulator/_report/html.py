@@ -1,0 +1,73 @@
+"""report.html: a sweep as one page that opens offline."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from giveway_simulator._results.details import MAX_CHARTED_QUEUES
+from giveway_simulator._results.summary import Result, require_details
+from giveway_simulator._text import HOUR, duration, number, printable
+from giveway_simulator._workload.assumptions import Assumption
+
+
+def write_report(
+    path: Path | str,
+    results: Sequence[Result],
+    *,
+    title: str,
+    unit: str,
+    notes: Sequence[str] = (),
+    assumptions: Sequence[Assumption] = (),
+) -> None:
+    """Write the page for a sweep that kept its details.
+
+    `unit` is the nodes' first dimension. `notes` are sentences for the head of the page.
+    """
+    require_details(results)
+    import jinja2  # here, like matplotlib, so that a sweep's workers need not load it
+
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("giveway_simulator", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters.update(number=number, duration=duration, hours=lambda seconds: number(seconds / HOUR))
+    sizes = dict.fromkeys(result.nodes for result in results)
+    clusters = [_cluster([result for result in results if result.nodes == nodes], unit) for nodes in sizes]
+    page = pages.get_template("report.html.jinja").render(
+        title=title,
+        unit=unit,
+        notes=notes,
+        assumptions=assumptions,
+        clusters=clusters,
+        seeds=len(results[0].seeds),
+        most_queues=MAX_CHARTED_QUEUES,
+    )
+    Path(path).write_text(page, encoding="utf-8")
+
+
+def _cluster(results: Sequence[Result], unit: str) -> dict[str, Any]:
+    from giveway_simulator._report import charts
+
+    queues = sorted({queue for result in results for queue in result._details[0].lost})
+    losses = {
+        queue: [fmean(details.lost.get(queue, 0) for details in result._details) for result in results]
+        for queue in queues
+    }
+    losers = sorted((queue for queue in queues if any(losses[queue])), key=lambda queue: -sum(losses[queue]))
+    charted = {queue: losses[queue] for queue in losers[:MAX_CHARTED_QUEUES]}
+    return {
+        "nodes": results[0].nodes,
+        "results": list(zip(results, cycle(charts.COLOURS))),
+        "queues": len(queues),
+        "losers": len(losers),
+        "trade_off": charts.as_svg(charts.loss_against_wait, results, unit),
+        "waits": charts.as_svg(charts.wait_distribution, results),
+        "usage": charts.as_svg(charts.usage, results, unit) if queues else "",
+        "losses": charts.as_svg(charts.loss_per_queue, charted, unit) if losers else "",
+    }

@@ -1,0 +1,1 @@
+"""Adding up what a replay recorded."""

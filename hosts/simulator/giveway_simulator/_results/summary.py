@@ -1,0 +1,90 @@
+"""A replay in a few figures, and those figures over several seeds."""
+
+import math
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+import attrs
+
+from giveway import InputError
+from giveway_simulator._model import Replay
+from giveway_simulator._results.details import Details, percentile
+
+
+@attrs.frozen(kw_only=True)
+class Figures:
+    """One replay in numbers, or several summed up. Times are seconds.
+
+    Attributes:
+        finished: Jobs.
+        kills: Containers.
+        futile_kills: Those of them in whose room no claimant started.
+        lost: The work that kills undid, and their restarts, in unit-seconds.
+        entitled: The jobs that the waits are of: those within their queue's guarantee on arrival.
+            With none, the waits are 0.
+    """
+
+    finished: float
+    kills: float
+    futile_kills: float
+    lost: float
+    wait_mean: float
+    wait_p95: float
+    delay_mean: float
+    entitled: float
+
+
+@attrs.frozen(kw_only=True)
+class Result:
+    """One policy on one size of cluster. `sweep` makes them.
+
+    Attributes:
+        policy: Its name.
+        jobs: How many were replayed.
+        never_fit: How many more were left out, as too large for the cluster.
+        seeds: Each seed's figures.
+    """
+
+    policy: str
+    nodes: int
+    jobs: int
+    never_fit: int
+    seeds: Sequence[Figures]
+    _details: Sequence[Details]  # what `write_report` and `write_runs` need, if the sweep kept it
+
+    @property
+    def mean(self) -> Figures:
+        """Each figure's mean over the seeds."""
+        return self._over_seeds(fmean)
+
+    @property
+    def least(self) -> Figures:
+        """Each figure's least value in any seed."""
+        return self._over_seeds(min)
+
+    @property
+    def most(self) -> Figures:
+        """Each figure's greatest value in any seed."""
+        return self._over_seeds(max)
+
+    def _over_seeds(self, combine: Callable[[list[float]], float]) -> Figures:
+        columns = {name: [getattr(seed, name) for seed in self.seeds] for name in attrs.fields_dict(Figures)}
+        return Figures(**{name: combine(values) for name, values in columns.items()})
+
+
+def require_details(results: Sequence[Result]) -> None:
+    if not results or not all(result._details for result in results):
+        raise InputError("expected those of a sweep with keep_details=True", "results")
+
+
+def figures_of(replay: Replay) -> Figures:
+    return Figures(
+        finished=replay.finished,
+        kills=sum(kill.containers for kill in replay.kills),
+        futile_kills=sum(kill.containers for kill in replay.kills if kill.futile),
+        lost=math.fsum(kill.lost for kill in replay.kills),
+        wait_mean=fmean(replay.waits or [0]),
+        wait_p95=percentile(sorted(replay.waits), 0.95),
+        delay_mean=fmean(replay.delays or [0]),
+        entitled=len(replay.waits),
+    )

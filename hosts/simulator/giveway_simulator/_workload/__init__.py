@@ -1,0 +1,1 @@
+"""Turning a trace into the jobs, nodes and queues of a replay."""

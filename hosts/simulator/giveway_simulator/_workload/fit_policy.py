@@ -1,0 +1,104 @@
+"""Fit a policy to a workload: give it queues, or find the workload's jobs a place in its own."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from giveway import Engine, InputError, Snapshot
+from giveway_simulator._workload.load import Workload
+
+MAX_NAMES = 8
+
+
+@attrs.frozen(kw_only=True)
+class FittedPolicy:
+    """A policy that is ready to replay a workload on a cluster of one size. `fit_policy` makes one.
+
+    Attributes:
+        leaves: The policy's leaf for each queue of the workload.
+        warnings: Sentences for the user.
+    """
+
+    name: str
+    policy: Mapping[str, Any]
+    nodes: int
+    leaves: Mapping[str, str]
+    warnings: Sequence[str]
+
+
+def fit_policy(name: str, policy: Mapping[str, Any], workload: Workload, *, nodes: int) -> FittedPolicy:
+    """Match a policy in its plain form, with its queues, to a workload.
+
+    A queue of the trace goes to the leaf of its full name, else to the one leaf with the same last part,
+    else to one that the policy makes from a template.
+
+    Raises:
+        InputError: If the policy is wrong, or its queues or dimensions are not the workload's.
+    """
+    engine = Engine.from_plain(policy)
+    warnings = list(_dimension_warnings(engine, policy, workload))
+    listed = frozenset(_leaves(engine, workload, ()))
+    by_last_part: dict[str, list[str]] = {}
+    for leaf in sorted(listed):
+        by_last_part.setdefault(_last_part(leaf), []).append(leaf)
+
+    leaves = {}
+    for queue in sorted({job.queue for job in workload.jobs}):
+        matches = [queue] if queue in listed else by_last_part.get(_last_part(queue), [queue])
+        if len(matches) > 1:
+            raise InputError(f"the trace's queue {_last_part(queue)!r} could be any of {_some(matches)}")
+        leaves[queue] = matches[0]
+
+    unlisted = sorted(set(leaves.values()) - listed)
+    if not _accepts(engine, workload, unlisted):
+        unknown = [queue for queue in unlisted if not _accepts(engine, workload, [queue])] or unlisted
+        raise InputError(
+            f"it has no leaf for the trace's queues {_some(map(_last_part, unknown))}; its leaves are "
+            f"{_some(listed) or 'none'}. Choose the column that names them with --queue-by"
+        )
+    return FittedPolicy(name=name, policy=policy, nodes=nodes, leaves=leaves, warnings=warnings)
+
+
+def _dimension_warnings(engine: Engine, policy: Mapping[str, Any], workload: Workload) -> Iterable[str]:
+    asked = {dimension for job in workload.jobs for dimension in job.size} & workload.node.keys()
+    shared = set(engine.dimensions or asked)
+    if asked and not asked & shared:
+        raise InputError(
+            f"it shares out {_some(shared)}, but the jobs ask these nodes only for {_some(asked)}. "
+            "Name the nodes' dimensions with --node, and the trace's with --columns"
+        )
+    if unshared := asked - shared:
+        yield f"the jobs ask for {_some(unshared)}, which it does not share out"
+    guaranteed = {
+        dimension
+        for table in policy.get("queues", {}).values()
+        if isinstance(guarantee := table.get("guarantee"), Mapping)
+        for dimension in guarantee
+    }
+    if guaranteed and guaranteed.isdisjoint(workload.node):
+        yield f"its guarantees are of {_some(guaranteed)}, but the nodes have only {_some(workload.node)}"
+
+
+def _leaves(engine: Engine, workload: Workload, in_use: Collection[str]) -> Sequence[str]:
+    apps = [{"id": queue, "queue": queue} for queue in in_use]
+    snapshot = Snapshot.from_plain({"nodes": [{"id": "n", "capacity": dict(workload.node)}], "apps": apps})
+    return engine.queues(snapshot.cluster, snapshot.now).leaves
+
+
+def _accepts(engine: Engine, workload: Workload, queues: Collection[str]) -> bool:
+    try:
+        _leaves(engine, workload, queues)
+    except InputError:
+        return False
+    return True
+
+
+def _last_part(queue: str) -> str:
+    return queue.rpartition(".")[2]
+
+
+def _some(names: Iterable[str]) -> str:
+    ordered = sorted(names)
+    more = f" and {len(ordered) - MAX_NAMES:,} more" if len(ordered) > MAX_NAMES else ""
+    return ", ".join(ordered[:MAX_NAMES]) + more

@@ -1,0 +1,1 @@
+"""Units, diagnostics and text that all readers share."""

@@ -1,0 +1,1 @@
+"""What each leaf asks for, within the limits on users and masters."""

@@ -1,0 +1,1 @@
+"""Why an app is not owed room."""

@@ -1,0 +1,1 @@
+"""Starting requests on free room."""

@@ -1,0 +1,1 @@
+"""Each queue's ideal share."""
