@@ -10,12 +10,13 @@ from giveway_yarn._fair import _keys as keys
 from giveway_yarn._fair._options import inherited
 from giveway_yarn._fair._tree import Allocations
 from giveway_yarn._fair._values import AT_THE_TOP, ELEMENTS, IN_A_QUEUE
+from giveway_yarn._files._keys import PREEMPTION
 
 
 def fair_obstacles(policy: Mapping[str, Any], allocations: Allocations) -> Iterator[Obstacle]:
     settings = policy["plugins"]["fair"]
     if not settings["preemption"]:
-        yield Obstacle(keys.PREEMPTION, "preemption is off", "set it to true in yarn-site.xml")
+        yield Obstacle(PREEMPTION, "preemption is off", "set it to true in yarn-site.xml")
         return
     if settings["utilisation_gate"] >= 1:
         yield Obstacle(

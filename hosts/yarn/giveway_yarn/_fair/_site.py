@@ -6,6 +6,7 @@ from typing import Any
 from giveway_yarn._common.text import quoted
 from giveway_yarn._common.units import AMOUNT, LARGEST, MIB, UNITS, seconds
 from giveway_yarn._fair import _keys as keys
+from giveway_yarn._files._keys import PREEMPTION
 from giveway_yarn._files._properties import Properties
 from giveway_yarn._files.resource_types import RESOURCE_TYPES
 
@@ -20,7 +21,7 @@ def kill_wait(site: Properties) -> int:
 def site_settings(site: Properties, types: Mapping[str, str]) -> dict[str, Any]:
     continuous = site.flag(keys.CONTINUOUS)
     return {
-        "preemption": site.flag(keys.PREEMPTION),
+        "preemption": site.flag(PREEMPTION),
         "utilisation_gate": max(0, site.number(keys.GATE, 0.8, least=-LARGEST)),
         "cool_down": _cool_down(site, continuous=continuous),
         "spare_masters": not site.flag(keys.MASTER_PREEMPTION, True),
