@@ -26,7 +26,7 @@ from giveway._round.round import Claim, Round
 from giveway._round.victim_filter import Gate, Vetoes
 from giveway._steps.holds import residents
 from giveway._steps.lazy_kills import Reaper
-from giveway._steps.lifecycle import Timing
+from giveway._steps.lifecycle import Timing, events
 from giveway._steps.picks import Hearing
 from giveway._steps.placement import Placer, fallback_starts, held_starts
 from giveway._steps.preemptions import Docket
@@ -149,6 +149,7 @@ class Arbiter:
             owed=tuple(Owed(app, amount) for app, amount in self._owed.items()),
             waiting=self._waiting,
             wake=docket.wake(),
+            events=events(self._round, victims),
             state=State(
                 cases=docket.cases(),
                 residents=frozen(residents(self._cluster, docket.orders)),

@@ -1,6 +1,7 @@
 """What is wanted: the queues, and the plugins with their settings."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 from giveway._base.errors import LARGEST, InputError, nearest, shown
@@ -12,6 +13,7 @@ from giveway._cycle import Arbiter
 from giveway._model.decision import Decision
 from giveway._model.entities import Node
 from giveway._model.queue import Queue
+from giveway._model.reason import Reason
 from giveway._model.state import State
 from giveway._plugins.loader import load
 from giveway._plugins.memory import Memories
@@ -47,12 +49,27 @@ class Engine:
         patience: float = PATIENCE,
     ) -> None:
         own = {"grace": grace, "hold": hold, "patience": patience, "dimensions": dimensions}
-        self._settings = settings = read(PolicyFile, own)
+        self._set_up(read(PolicyFile, own), plugins, queues)
+
+    def _set_up(
+        self,
+        settings: PolicyFile,
+        plugins: Mapping[str, object],
+        queues: Mapping[str, Mapping[str, Any]] | Iterable[Queue],
+    ) -> None:
+        self._settings = settings
         self._timing = Timing(grace=settings.grace, hold=settings.hold, patience=settings.patience)
         self._plugins = load(plugins)
         listed = read_queues(queues, plugins) if isinstance(queues, Mapping) else queues
         self._written = QueueTree(listed, {plugin.name: plugin.instance for plugin in self._plugins.listed})
         self._in_force = InForce(self._written, self._plugins, self._settings.dimensions)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        # The queues' settings are filed by each plugin's identity, so a copy has to file them anew.
+        return self._settings, dict(self.plugins), self._written._listed
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._set_up(*state)
 
     @classmethod
     def from_plain(cls, data: object) -> "Engine":
@@ -80,6 +97,30 @@ class Engine:
     def dimensions(self) -> Sequence[str] | None:
         """The dimensions that are shared out, or None for all."""
         return self._settings.dimensions
+
+    @property
+    def grace(self) -> float:
+        """The seconds from a victim's warning to its kill, unless a claim sets its own wait."""
+        return self._settings.grace
+
+    @property
+    def hold(self) -> float:
+        """The seconds for which freed room is kept for its claimant."""
+        return self._settings.hold
+
+    @property
+    def patience(self) -> float:
+        """The seconds for which the engine waits for a killed container to exit, before it picks others."""
+        return self._settings.patience
+
+    @property
+    def plugins(self) -> Mapping[str, object]:
+        """The plugin objects by name, in the order in which they run."""
+        return MappingProxyType({plugin.name: plugin.instance for plugin in self._plugins.listed})
+
+    def needs(self) -> Sequence[Reason]:
+        """Return what the plugins need of a host, such as `reservations`, each with the setting that asks."""
+        return self._plugins.needs()
 
     def queues(self, cluster: Cluster, now: float, state: State | None = None) -> QueueTree:
         """Return the queues as they are in force on a cluster, with their guarantees and limits."""

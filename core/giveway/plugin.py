@@ -5,7 +5,9 @@ from giveway._cluster.taken import Rule, Taken
 from giveway._model.proposals import Owed, Pick, Release, Share, Source, Terms, Waiting, Want
 from giveway._model.queue import Allotment, Quota
 from giveway._model.start import Place
-from giveway._plugins.discovery import installed_plugins
+from giveway._model.state import Mark
+from giveway._model.usage import Usage
+from giveway._plugins.discovery import InstalledPlugin, installed_plugins
 from giveway._plugins.hookspecs import Memory, hookimpl
 from giveway._policy.settings import setting
 from giveway._policy.tree import QueueTree
@@ -16,6 +18,8 @@ __all__ = [
     "Allotment",
     "Claim",
     "ClusterView",
+    "InstalledPlugin",
+    "Mark",
     "Memory",
     "Owed",
     "Pick",
@@ -30,6 +34,7 @@ __all__ = [
     "Taken",
     "Terms",
     "Trial",
+    "Usage",
     "Waiting",
     "Want",
     "hookimpl",

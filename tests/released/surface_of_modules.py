@@ -17,7 +17,10 @@ MADE_BY_GIVEWAY = {
     *("ClusterView", "Decision", "Hold", "QueueTree", "Round", "Taken", "Trial", "Victim", "State"),
     *("ApiError", "Capture", "Conf", "Figures", "Finding", "Report", "Result", "Workload"),
     *("FittedPolicy", "Kill", "Replay", "Stay"),
+    *("Event", "InstalledPlugin", "Killable", "Mark", "Usage"),
 }
+# These were pinned under the heading of returned classes before they were exported, and stay there too.
+ALSO_LISTED_AS_RETURNED = {"InstalledPlugin", "Killable", "Mark", "Usage"}
 
 
 def exported():
@@ -86,6 +89,9 @@ def names():
         if isinstance(value, type) and value.__name__ not in MADE_BY_GIVEWAY and not is_plugin(value):
             yield name + parameters(value)
         reached += handed_out_by(value)
+    known = {
+        name: value for name, value in known.items() if name.rpartition(".")[2] not in ALSO_LISTED_AS_RETURNED
+    }
     for cls in reached:
         if cls not in known.values():
             name = f"({cls.__module__.partition('.')[0]} returns) {cls.__name__}"

@@ -1,7 +1,7 @@
 """What the host gets back."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
@@ -29,9 +29,26 @@ class Victim:
     reason: Reason
 
 
+@attrs.frozen
+class Event:
+    """One change to a container's fate since the round whose state was passed in.
+
+    `warned` is a new warning, or a new `kill_at` for an old one. `kill` is a new order to kill, or to cancel
+    a reservation. `spared` withdraws a warning or a kill, and has no `victim`. A container that is `stopping`
+    or gone is never spared.
+    """
+
+    kind: Literal["warned", "kill", "spared"]
+    container: Container
+    victim: Victim | None = None
+
+
 @attrs.frozen(kw_only=True)
 class Decision:
-    """All that stands after a round, so it is safe to act on it twice. A victim that is absent is spared.
+    """The result of a round. It lists every active warning, kill and hold, not only the new ones.
+
+    Applying it twice is safe. `victims` leaves out the containers that are already `stopping`, so use
+    `events` to learn what is new and who is spared.
 
     `starts` are proposals, and count once their containers are in the cluster. `waiting` explains every app
     that asks and for which nothing is preempted. `wake` is when time alone could next change the answer.
@@ -46,6 +63,7 @@ class Decision:
     waiting: Sequence[Waiting]
     wake: float | None
     state: State
+    events: Sequence[Event] = attrs.field(default=(), eq=False)
 
     def to_plain(self, name_setting: Callable[[Setting], Iterable[str]] | None = None) -> dict[str, Any]:
         """Return the decision, ready for `json.dump`. `name_setting` says how the user writes a setting."""

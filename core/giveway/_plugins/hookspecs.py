@@ -10,6 +10,7 @@ from giveway._cluster.taken import Rule
 from giveway._model.entities import Node
 from giveway._model.proposals import Owed, Pick, Release, Share, Waiting
 from giveway._model.queue import Queue, Quota
+from giveway._model.reason import Reason
 from giveway._model.resource import Resource
 from giveway._model.start import Start
 from giveway._policy.tree import QueueTree
@@ -79,4 +80,13 @@ def giveway_place(
     Only the entitlement is asked: with other limits than its claims have, it would kill for apps that it then
     does not start. `round.cluster` shows each start as running before the generator resumes.
     A `Pick` kills some of `round.killable`, and holds their room for its places.
+    """
+
+
+@hookspec(firstresult=True)
+def giveway_needs() -> Iterable[Reason] | None:
+    """Say what this plugin, with its settings, needs of a host. A host that cannot give it refuses or warns.
+
+    The codes that hosts know are `reservations`, `lazy-kills`, `locality-delay`, `selector` and
+    `ignores-nodes`. The first setting of a reason is the one that causes the need.
     """

@@ -1,14 +1,16 @@
 """A typed front for pluggy, which calls plugins one at a time so that each fault has a name."""
 
 import inspect
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
 import pluggy
 
 from giveway._base.errors import InputError, PluginError, at, nearest, shown
-from giveway._base.plugin_errors import blame
+from giveway._base.plugin_errors import blame, drain
+from giveway._model.reason import Reason
 from giveway._plugins import hookspecs as _hooks
 from giveway._plugins.discovery import installed_plugins, plugin_class
 from giveway._plugins.validation import slip_in_answer, slip_in_arguments, slip_in_class, slip_in_constructor
@@ -19,6 +21,7 @@ _HOOKS = {  # each with the arguments that it offers
     for name, spec in vars(_hooks).items()
     if name.startswith(f"{_hooks.PROJECT}_")
 }
+_ENTITLEMENT_ONLY = ("giveway_quotas", "giveway_place")
 
 
 @attrs.frozen(eq=False)
@@ -47,6 +50,16 @@ class Plugins:
     def having(self, hook: str) -> list[Plugin]:
         return [plugin for plugin in self.listed if hook in plugin.hooks]
 
+    def needs(self) -> tuple[Reason, ...]:
+        """Ask each plugin what it needs of a host."""
+        later_selectors, needs = self.having("giveway_select")[1:], []
+        for plugin in self.having("giveway_needs"):
+            for need in drain(plugin.name, "giveway_needs", plugin.call("giveway_needs") or (), Reason):
+                # The first selector takes the claims, so it does not matter how a later one would choose.
+                if need.code != "ignores-nodes" or plugin not in later_selectors:
+                    needs.append(need)
+        return tuple(needs)
+
 
 def load(wanted: Mapping[str, object]) -> Plugins:
     """Load plugins by name. Each comes with its table of settings, or as a finished object."""
@@ -70,7 +83,18 @@ def load(wanted: Mapping[str, object]) -> Plugins:
         names = " and ".join(plugin.name for plugin in entitlements)
         cause = f"{names} are each an entitlement, and would undo each other's work; keep one"
         raise InputError(cause, "plugins")
+    _warn_of_unused_hooks(listed, entitlements[0])
     return Plugins(listed, entitlements[0])
+
+
+def _warn_of_unused_hooks(listed: Sequence[Plugin], entitlement: Plugin) -> None:
+    for plugin in listed:
+        for hook in _ENTITLEMENT_ONLY:
+            if hook in plugin.hooks and plugin is not entitlement:
+                cause = "only the entitlement, the plugin with giveway_claims, is asked"
+                warnings.warn(
+                    f"plugin {plugin.name!r} has {hook}, which is never called: {cause}", stacklevel=4
+                )
 
 
 def _configure(name: str, cls: type, table: object) -> object:

@@ -6,15 +6,16 @@ from typing import Literal
 
 import attrs
 
+from giveway._model.decision import Event, Victim
 from giveway._model.entities import Container
 from giveway._model.proposals import Terms
 from giveway._model.state import Mark, Phase
 from giveway._round.round import Round
 
-Event = Literal["picked", "due", "due lazily", "needed"]
+Trigger = Literal["picked", "due", "due lazily", "needed"]
 
 # A mark that nothing keeps (see `_carry` and `_docket`) is dropped: that is to be spared.
-NEXT_PHASE: Mapping[tuple[Phase | None, Event], Phase] = {
+NEXT_PHASE: Mapping[tuple[Phase | None, Trigger], Phase] = {
     (None, "picked"): "warned",
     (None, "due"): "kill",
     (None, "due lazily"): "killable",
@@ -44,7 +45,7 @@ def marks_for(
     marks = []
     for victim in victims:
         warning, due = round._warning_of(victim), now if victim.reserved else kill_at
-        event: Event = (
+        event: Trigger = (
             "picked" if now < due else "due lazily" if terms.lazy and not victim.reserved else "due"
         )
         phase = NEXT_PHASE[warning.phase if warning else None, event]
@@ -86,3 +87,22 @@ def _due(warning: Mark | None, terms: Terms, now: float) -> float:
         # A more urgent claim brings an announced time forward, but not at shorter notice than its own.
         return min(warning.kill_at, max(now, warning.warned) + wait)
     return due
+
+
+def events(round: Round, victims: Mapping[str, Victim]) -> tuple[Event, ...]:
+    """Compare the victims of this round with the saved marks, and return what has changed."""
+    changes, containers = [], round.cluster.containers
+    before = {name: mark for name, mark in round.marks.items() if mark.is_of(containers.get(name))}
+    for name, mark in before.items():
+        victim = victims.get(name)
+        is_withdrawn = victim is None or (mark.phase == "kill" and victim.phase != "kill")
+        if is_withdrawn and containers[name].stopping is None:
+            changes.append(Event("spared", containers[name]))
+    for name, victim in victims.items():
+        old = before.get(name)
+        if victim.phase == "kill":
+            if old is None or old.phase != "kill":
+                changes.append(Event("kill", victim.container, victim))
+        elif old is None or old.phase == "kill" or old.kill_at != victim.kill_at:
+            changes.append(Event("warned", victim.container, victim))
+    return tuple(changes)

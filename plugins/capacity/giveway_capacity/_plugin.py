@@ -1,10 +1,10 @@
 """The hooks."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import attrs
 
-from giveway import Node, Resource
+from giveway import Node, Reason, Resource
 from giveway.plugin import Claim, QueueTree, Quota, Round, Share, Waiting, hookimpl
 from giveway_capacity._arithmetic.hadoop import hadoop_arithmetic
 from giveway_capacity._arithmetic.hadoop_vector_quotas import apportion
@@ -12,7 +12,7 @@ from giveway_capacity._context import Context
 from giveway_capacity._placement.place import Answer, place
 from giveway_capacity._preemption.fast_path import is_calm
 from giveway_capacity._preemption.passes import Passes
-from giveway_capacity._settings import Settings
+from giveway_capacity._settings import Settings, named
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -41,3 +41,11 @@ class Capacity(Settings):
     @hookimpl
     def giveway_place(self, round: Round, nodes: Sequence[Node]) -> Iterable[Answer]:
         return place(Context(round, self), nodes)
+
+    @hookimpl
+    def giveway_needs(self) -> Iterator[Reason]:
+        yield Reason("selector", "another plugin has to choose its victims")
+        if self.lazy:
+            yield Reason("lazy-kills", "it kills only when a start needs the room", {}, (named("lazy"),))
+        if self.reserve_from is not None:
+            yield Reason("reservations", "it reserves nodes", {}, (named("reserve_from"),))

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import attrs
 
-from giveway import Node, Resource, Start
+from giveway import Node, Reason, Resource, Start
 from giveway.plugin import Memory, QueueTree, Quota, Release, Round, Waiting, hookimpl
 from giveway_fair._claims import Answer, PartitionRound
 from giveway_fair._delay import Delays
 from giveway_fair._placement import Heartbeats
 from giveway_fair._quotas import quotas_in
 from giveway_fair._runnable import held_back
-from giveway_fair._settings import Settings
+from giveway_fair._settings import Settings, named
 from giveway_fair._shares import Shares
 from giveway_fair._timers import Timers
 
@@ -47,3 +47,11 @@ class Fair(Settings):
         for node in nodes:
             if heartbeats[node.partition].is_worth_offering(node):
                 yield from heartbeats[node.partition].offer(node)
+
+    @hookimpl
+    def giveway_needs(self) -> Iterator[Reason]:
+        if self.reservable_nodes:
+            yield Reason("reservations", "it reserves nodes", {}, (named("reservable_nodes"),))
+        for name, delay in ("node_offers", self.node_offers), ("node_wait", self.node_wait):
+            if delay:
+                yield Reason("locality-delay", "it waits for preferred nodes", {}, (named(name),))

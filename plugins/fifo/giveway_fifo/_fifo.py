@@ -28,6 +28,10 @@ class Fifo:
         has_no_pace = all(source.amounts == {} for source in claim.sources)
         return None if has_no_pace and claim.selector else self._select(round, claim)
 
+    @hookimpl
+    def giveway_needs(self) -> Iterator[Reason]:
+        yield Reason("ignores-nodes", "its victims may be on nodes that the claimant cannot use")
+
     def _select(self, round: Round, claim: Claim) -> Iterator[Pick | Release]:
         shortfall = None
         for source in claim.sources:
