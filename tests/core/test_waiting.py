@@ -2,30 +2,47 @@
 
 import pytest
 
-from core_support import GPU, NO, QUEUES, blind, busy, codes, end, engine, placing, plugin, seen_round
+from core_support import (
+    BECAUSE,
+    GPU,
+    NO,
+    QUEUES,
+    blind,
+    busy,
+    codes,
+    end,
+    engine,
+    placing,
+    plugin,
+    seen_round,
+)
 from giveway import App, Engine, Node, Reason, Request, Setting
 from giveway.plugin import Claim, Source, Waiting, Want
 
 
 @pytest.mark.parametrize(
-    ("cluster", "text"),
+    ("cluster", "code", "code_on_nodes"),
     [
-        (busy(gpus=5), "no node can take gpu=5; on 1 of 1, the node is too small, even when empty"),
-        (busy(partition="gone"), "there is no node in the partition 'gone'"),
-        (busy(nodes=["gone"], strict=True), "not one of those that the request insists on"),
-        (busy(gpus=5, master=True), "no node can take gpu=5"),
+        (busy(gpus=5), "fits-no-node", "node-too-small"),
+        (busy(partition="gone"), "no-nodes", None),
+        (busy(nodes=["gone"], strict=True), "fits-no-node", "strict-locality"),
+        (busy(gpus=5, master=True), "fits-no-node", "node-too-small"),
     ],
 )
-def test_an_app_that_no_node_can_take_is_told_so_first(cluster, text):
+def test_an_app_that_no_node_can_take_is_told_so_first(cluster, code, code_on_nodes):
     chatty = plugin(claims=lambda: [Waiting("needy", NO)])
     (waiting,) = Engine({"chatty": chatty}, queues=QUEUES).decide(cluster, 0).waiting
-    assert text in str(waiting.reason)
+    assert waiting.reason.code == code
+    if code_on_nodes:
+        facts = waiting.reason.facts
+        assert (facts["why"].code, facts["count"], facts["nodes"]) == (code_on_nodes, 1, 1)
+        assert facts["size"] == cluster.apps["needy"].requests[0].size
 
 
 def test_the_hosts_test_of_a_node_is_asked_once_and_quoted():
     asked = []
     decision = engine(lambda: ()).decide(busy(), 0, fits=lambda *arguments: asked.append(arguments) or NO)
-    assert str(decision.waiting[0].reason).endswith("the answer is no")
+    assert str(NO) in str(decision.waiting[0].reason)
     assert [(app.id, request.id, node.id) for app, request, node in asked] == [("needy", "0", "n1")]
 
 
@@ -57,7 +74,8 @@ def test_a_victims_reason_begins_with_its_sources():
     want = Want("needy", busy().apps["needy"].requests[0], 1)
     claim = Claim("kind", [want], [Source(["hog"], reason=why)], selector=blind)
     (victim,) = Engine({"own": plugin(claims=lambda: [claim])}, queues=QUEUES).decide(busy(), 0).victims
-    assert str(victim.reason) == "root.b is over; it is the newest"
+    assert victim.reason.code == BECAUSE.code
+    assert str(victim.reason) == f"{why}; {BECAUSE}"
     assert [str(setting) for setting in victim.reason.settings] == ["grace", "queues.root.guarantee"]
 
 

@@ -44,6 +44,9 @@ def why(decision):
     return waiting.reason.code, *map(str, waiting.reason.settings)
 
 
-def sentence(decision):
+def refusal(decision):
+    """Return the code and the facts of the guard's refusal for which `needy` waits."""
     (waiting,) = decision.waiting
-    return str(waiting.reason).removeprefix("nothing may give way: ")
+    reason = waiting.reason.facts["why"]
+    assert "{" not in str(reason), "the template names a fact that the reason lacks"
+    return reason.code, reason.facts

@@ -6,7 +6,7 @@ import pytest
 from clusters import ask, end, kill_times, losses, restart, victims
 from giveway import InputError, State
 from giveway.testing import job
-from guards_support import engine, sentence, why, world
+from guards_support import engine, refusal, why, world
 
 
 def budget(options=None, **settings):
@@ -33,10 +33,8 @@ def test_so_many_kills_in_each_period():
 
 def test_a_period_is_an_hour_unless_given():
     run = world(budget(kills=1), job("a", runs=2), asks=2).until(30)
-    assert (run.decision.wake, sentence(run.decision)) == (
-        3615,
-        "root.a may lose 1 of its containers in 3600 s",
-    )
+    code, facts = refusal(run.decision)
+    assert (code, facts["owner"], facts["period"], run.decision.wake) == ("over-budget", "root.a", 3600, 3615)
 
 
 def test_each_kill_stops_counting_at_its_own_time():
@@ -131,7 +129,8 @@ def test_a_kill_that_used_the_budget_up_stands_and_none_follows_if_it_hangs(limi
 def test_containers_that_die_together_are_one_hit_and_hits_outlast_the_period():
     run = world(budget(hits=2, period=10), job("a", runs=6), asks=3).until(30)
     assert (kill_times(run), hit(run, 100), hit(run, 1000)) == ([15] * 3, True, False)
-    assert (sentence(run.decision), run.decision.wake) == ("'a' has been hit as often as it may be: 2", None)
+    assert refusal(run.decision) == ("hit-too-often", {"app": "a", "hits": 2})
+    assert run.decision.wake is None
 
 
 def test_the_last_hit_spares_those_who_were_warned_later():

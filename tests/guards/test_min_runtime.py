@@ -4,7 +4,7 @@ from clusters import kill_times, losses, victims, warning_times
 from giveway import Container, InputError, Reason
 from giveway.plugin import Release, hookimpl
 from giveway.testing import job
-from guards_support import NeedyTakesAll, engine, sentence, why, world
+from guards_support import NeedyTakesAll, engine, refusal, why, world
 
 
 def guarded(seconds, options=None):
@@ -29,7 +29,7 @@ def test_the_host_is_woken_when_the_first_container_comes_of_age():
 @pytest.mark.parametrize(("now", "age"), [(41, 40), (0, 0)])
 def test_the_reason_gives_the_age(now, age):
     decision = world(guarded(100), job("a", runs=1, started=1), asks=1).step(now)
-    assert sentence(decision) == f"'a-1' has run for {age} s of the 100 s that it is safe for"
+    assert refusal(decision) == ("too-young", {"container": "a-1", "age": age, "seconds": 100})
 
 
 def test_zero_protects_nothing_even_if_the_clock_is_behind():

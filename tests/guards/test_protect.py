@@ -3,7 +3,7 @@ import pytest
 
 from clusters import kill_times, losses, victims
 from giveway.testing import job
-from guards_support import engine, sentence, why, world
+from guards_support import engine, refusal, why, world
 
 PROTECTED = {"protected": "true"}
 
@@ -49,7 +49,8 @@ def test_a_label_given_after_the_warning_spares_and_another_gets_a_full_wait():
 def test_one_protected_member_keeps_its_gang():
     run = world(engine("protect"), job("a", runs=3, gang=3), asks=1)
     label(run, "a-1")
-    assert (victims(run.step(0)), sentence(run.decision)) == ([], "'a-1' has the label 'protected'")
+    assert victims(run.step(0)) == []
+    assert refusal(run.decision) == ("protected", {"owner": "a-1", "label": "protected"})
 
 
 def test_a_subtree_can_have_its_own_value_and_a_leaf_no_protection():

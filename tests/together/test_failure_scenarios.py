@@ -66,26 +66,26 @@ def end_app(run, app):
     run.cluster.remove(*run.cluster.containers_of(app), run.cluster.apps[app])
 
 
-def test_01_thrashing(engine):
+def test_the_killing_stops_once_both_queues_have_their_shares(engine):
     run = Run(engine(), b_asks(10)).until(300)
     assert kill_times(run) == [15] * 5
     assert (len(run.warnings), run.running("a"), run.running("b")) == (5, 5, 5)
 
 
-def test_02_zero_weights(engine):
+def test_queues_that_are_owed_nothing_do_not_preempt_each_other(engine):
     queues = {name: {"weight": 0, "guarantee": "0%"} for name in HALVES}
     cluster = cluster_of(10, job("a", runs=1, asks=1, size=slots(10)), job("b", asks=1, size=slots(10)))
     run = Run(engine(queues), cluster).until(300)
     assert (run.warnings, run.running("a")) == ([], 1)
 
 
-def test_03_guarantee_rounds_to_zero(engine):
+def test_a_guarantee_that_rounds_to_zero_causes_no_preemption_while_nobody_asks(engine):
     cluster = cluster_of({"cores": 48}, job("a", runs=4, size={"cores": 1}))
     run = Run(engine(percentages(a=1, b=19, c=80)), cluster).until(300)
     assert run.warnings == []
 
 
-def test_04_space_stolen_back(engine):
+def test_the_victims_app_cannot_take_the_freed_room_back(engine):
     run = Run(engine(), b_asks(2)).until(12)
     run.step(15)
     run.step(16)
@@ -94,7 +94,7 @@ def test_04_space_stolen_back(engine):
     assert start_times(run.until(90), "a") == []
 
 
-def test_05_staggered_exits(engine):
+def test_room_is_held_until_the_last_victim_has_exited(engine):
     delays = iter([1, 25])
     run = Run(engine(), b_asks(1, size=2), resubmit=False, exit_after=lambda _: next(delays)).until(15)
     run.step(16)
@@ -106,19 +106,19 @@ def test_05_staggered_exits(engine):
     assert (kill_times(run), start_times(run, "b"), start_times(run, "a")) == ([15, 15], [40], [])
 
 
-def test_06_slow_victim(engine):
+def test_a_slow_victim_is_not_joined_by_another(engine):
     run = Run(engine(), b_asks(1), exit_after=lambda _: 30).until(120)
     assert (len(run.warnings), kill_times(run), start_times(run, "b")) == (1, [15], [45])
 
 
-def test_07_victim_never_exits(engine):
+def test_a_victim_that_never_exits_is_replaced_once_patience_ends(engine):
     delays = iter([math.inf, 0])
     run = Run(engine(), b_asks(1), exit_after=lambda _: next(delays)).until(300)
     assert warning_times(run) == [0, 75]  # the engine's patience is 60 s
     assert (kill_times(run), start_times(run, "b")) == ([15, 90], [90])
 
 
-def test_08_demand_vanishes(engine):
+def test_victims_are_spared_when_demand_ends_and_get_a_full_wait_when_it_returns(engine):
     run = Run(engine(), b_asks(3)).until(6)
     assert kills_due(run) == [15] * 3
     ask(run, "b", 0)
@@ -127,7 +127,7 @@ def test_08_demand_vanishes(engine):
     assert kill_times(run.until(120)) == [75] * 3
 
 
-def test_09_room_appears(engine):
+def test_room_that_appears_spares_as_many_victims_as_it_replaces(engine):
     run = Run(engine(), b_asks(3)).until(3)
     warned = victims(run.decision)
     end(run, *sorted(run.cluster.containers.keys() - warned)[:2])
@@ -137,7 +137,7 @@ def test_09_room_appears(engine):
     assert len(run.warnings) == 3
 
 
-def test_10_node_lost(engine):
+def test_a_lost_node_moves_the_victims_and_the_hold_to_another(engine):
     run = Run(engine(), full_nodes(2, 5, *job("b", asks=1, size=slots(2)))).until(6)
     (lost,) = {victim.container.node for victim in run.decision.victims}
     before = shares(run.decision)
@@ -150,7 +150,7 @@ def test_10_node_lost(engine):
     assert (kill_times(run.until(90)), start_times(run, "b")) == ([24, 24], [24])
 
 
-def test_11_queue_removed(engine):
+def test_a_removed_queue_leaves_no_victim_or_hold_behind(engine):
     run = Run(engine(percentages(a=40, b=40, c=20)), b_asks(3)).until(3)
     assert kills_due(run) == [15] * 3
     end_app(run, "b")
@@ -160,7 +160,7 @@ def test_11_queue_removed(engine):
     assert (kill_times(run.until(90)), start_times(run, "c")) == ([24], [24])
 
 
-def test_12_app_ends(engine):
+def test_an_app_that_ends_leaves_no_victim_or_hold_behind(engine):
     run = Run(engine(), b_asks(2)).until(12)
     assert kills_due(run) == [15, 15]
     end_app(run, "a")
@@ -171,7 +171,7 @@ def test_12_app_ends(engine):
     assert start_times(run, "b") == [14, 14]
 
 
-def test_13_restart(engine):
+def test_a_saved_state_keeps_the_deadlines_and_a_lost_one_restarts_them(engine):
     unbroken = Run(engine(), b_asks(3)).until(60)
     saved, lost = Run(engine(), b_asks(3)).until(6), Run(engine(), b_asks(3)).until(6)
     restart(saved)
@@ -180,7 +180,7 @@ def test_13_restart(engine):
     assert kill_times(lost.until(60)) == [24] * 3
 
 
-def test_14_clock_goes_back(engine):
+def test_a_clock_that_goes_back_changes_no_victim_or_deadline(engine):
     run = Run(engine(), b_asks(2))
     warned = victims(run.step(100))
     run.step(40)
@@ -188,7 +188,7 @@ def test_14_clock_goes_back(engine):
     assert (kill_times(run), run.killed, len(run.warnings)) == ([115, 115], sorted(warned), 2)
 
 
-def test_15_claimant_stalls(engine):
+def test_room_held_for_a_stalled_claimant_is_released_and_no_more_are_killed(engine):
     run = Run(engine(), b_asks(2)).until(72, place=False)
     assert (kill_times(run), held(run), run.running("a")) == ([15, 15], 2, 8)
 
@@ -204,7 +204,7 @@ def test_15_claimant_stalls(engine):
     assert (kill_times(run.until(300, place=False)), held(run)) == ([15, 15], 0)
 
 
-def test_16_scattered_kills(engine):
+def test_the_victims_for_one_large_request_are_on_one_node(engine):
     cluster = full_nodes(4, 4, *job("b", asks=1, size=slots(4)))
     run = Run(engine(), cluster).until(90)
     assert (kill_times(run), start_times(run, "b")) == ([15] * 4, [15])
@@ -213,23 +213,23 @@ def test_16_scattered_kills(engine):
 
 @pytest.mark.parametrize(
     ("size", "refusal", "why"),
-    [(11, None, "11"), (1, Reason("tainted", "the node is tainted"), "the node is tainted")],
+    [(11, None, "node-too-small"), (1, Reason("tainted", "the node is tainted"), "tainted")],
     ids=["too large", "ruled out"],
 )
-def test_17_unusable_space(engine, size, refusal, why):
+def test_nothing_is_preempted_for_a_request_that_fits_no_node(engine, size, refusal, why):
     run = Run(engine(), b_asks(1, size), fits=lambda app, request, node: refusal).until(300)
     (waiting,) = run.decision.waiting
     assert (run.warnings, waiting.app) == ([], "b")
-    assert why in str(waiting.reason)
+    assert (waiting.reason.code, waiting.reason.facts["why"].code) == ("fits-no-node", why)
 
 
-def test_18_idle_space_counts(engine):
+def test_idle_room_counts_towards_a_request(engine):
     cluster = cluster_of(10, job("a", runs=4, size=slots(2)), job("b", asks=1, size=slots(4)))
     run = Run(engine(), cluster).until(90)
     assert (len(run.warnings), kill_times(run), start_times(run, "b")) == (1, [15], [15])
 
 
-def test_19_user_limit(engine, entitlement):
+def test_nothing_is_preempted_beyond_the_claimants_limit(engine, entitlement):
     two_at_most = {
         "capacity": {"guarantee": "50%", "capacity": {"user_limit_factor": 0.4}},
         "fair": {"limit": slots(2)},  # a guarantee of 5 would raise the limit to 5
@@ -238,7 +238,7 @@ def test_19_user_limit(engine, entitlement):
     assert (len(run.warnings), kill_times(run), run.running("b")) == (2, [15, 15], 2)
 
 
-def test_20_gang_victims(engine):
+def test_gangs_are_killed_whole(engine):
     gangs = [f"gang{n}" for n in range(5)]
     cluster = cluster_of(10, *(job(gang, "a", runs=2, gang=2) for gang in gangs), job("b", asks=4))
     run = Run(engine(), cluster).until(300)
@@ -246,24 +246,24 @@ def test_20_gang_victims(engine):
     assert sorted(map(run.running, gangs)) == [0, 0, 2, 2, 2]
 
 
-def test_21_elastic_victim(engine):
+def test_an_elastic_app_loses_only_what_is_needed(engine):
     run = Run(engine(), cluster_of(10, job("a", runs=10, gang=1), job("b", asks=1))).until(90)
     assert (kill_times(run), run.running("a"), run.running("b")) == ([15], 9, 1)
 
 
-def test_22_gang_claimant(engine):
+def test_nothing_is_preempted_for_a_gang_larger_than_its_share(engine):
     run = Run(engine(), b_asks(6, gang=6)).until(600)
     assert (run.warnings, run.starts, list(codes(run.decision))) == ([], [], ["b"])
 
 
-def test_23_long_wait(engine):
+def test_a_long_grace_keeps_one_warning_and_one_deadline(engine):
     run = Run(engine(grace=300), b_asks(1))
     for now in range(0, 300, 3):
         assert [(victim.phase, victim.kill_at) for victim in run.step(now).victims] == [("warned", 300)]
     assert (kill_times(run.until(330)), len(run.warnings)) == ([300], 1)
 
 
-def test_24_victim_leaves_early(engine):
+def test_the_room_of_a_victim_that_leaves_early_is_held_for_the_claimant(engine):
     run = Run(engine(), b_asks(1)).until(3)
     end(run, *victims(run.decision))
     ask(run, "a", 1)
@@ -274,7 +274,7 @@ def test_24_victim_leaves_early(engine):
     assert (start_times(run, "b"), start_times(run, "a"), len(run.warnings)) == ([6], [], 1)
 
 
-def test_25_id_used_again(engine):
+def test_a_new_container_with_a_victims_id_gets_a_full_wait(engine):
     run = Run(engine(), b_asks(1)).until(6)
     (victim,) = run.decision.victims
     run.cluster.put(again := attrs.evolve(victim.container, started=9))

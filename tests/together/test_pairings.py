@@ -27,6 +27,17 @@ def world(seed, entitlement, selector, guards):
     return Run(Engine(plugins, queues=queues), Cluster(nodes, apps, containers))
 
 
+def is_for_its_own_queue(victim, cluster, decision):
+    """Tell whether a victim makes room for another app of its queue, which then loses nothing."""
+    app = cluster.app_of(victim.container)
+    owed = {
+        row.app for row in decision.owed if row.app != app.id and cluster.apps[row.app].queue == app.queue
+    }
+    if victim.claimant is None:  # fifo frees room for all who are owed, and names none
+        return bool(owed)
+    return victim.claimant in owed
+
+
 def check_round(run, now, guards):
     """Run one round, and hold its kills against the cluster as it was when they were ordered."""
     cluster, before = run.cluster, len(run.kills)
@@ -40,8 +51,8 @@ def check_round(run, now, guards):
     for victim in decision.victims:
         queue = cluster.app_of(victim.container).queue
         if "fair" in run.engine.to_plain()["plugins"]:
-            stays_inside = victim.reason.facts and "its app" in str(victim.reason)
-            assert stays_inside or not cluster.queue_usage(queue).used.fits(due[queue])
+            is_above_share = not cluster.queue_usage(queue).used.fits(due[queue])
+            assert is_above_share or is_for_its_own_queue(victim, cluster, decision)
         else:
             assert any(
                 cluster.queue_usage(queue).used[name] > most
