@@ -7,7 +7,7 @@ import typing
 import attrs
 
 MODULES = [
-    *("giveway", "giveway.plugin", "giveway.testing"),
+    *("giveway", "giveway.explain", "giveway.plugin", "giveway.testing"),
     *("giveway_capacity", "giveway_fair", "giveway_fifo", "giveway_guards", "giveway_leastloss"),
     *("giveway_kubernetes", "giveway_simulator", "giveway_yarn"),
 ]
@@ -18,6 +18,7 @@ MADE_BY_GIVEWAY = {
     *("ApiError", "Capture", "Conf", "Figures", "Finding", "Report", "Result", "Workload"),
     *("FittedPolicy", "Kill", "Replay", "Stay"),
     *("Event", "InstalledPlugin", "Killable", "Mark", "Usage"),
+    *("Advice", "Change", "Diff", "Difference", "Explanation", "Step"),
 }
 # These were pinned under the heading of returned classes before they were exported, and stay there too.
 ALSO_LISTED_AS_RETURNED = {"InstalledPlugin", "Killable", "Mark", "Usage"}

@@ -1,6 +1,5 @@
 """An engine from a policy file or from Hadoop's configuration, perhaps with some settings changed."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,72 +25,63 @@ class Policy:
     engine: Engine
     name_setting: Callable[[Setting], Iterable[str]]
     """The keys under which the user would write a setting."""
-    native: bool
+    is_policy_file: bool
     """Whether values are written as the engine has them. Hadoop's keys have other units and senses."""
-    change_for: Callable[[Setting, Any], tuple[str, str] | None]
-    """The key and the text for `--set` that give a setting a value, if one key can."""
-    changed: Callable[[Changes], "Policy"]
-    """The same policy with these values of `--set`."""
-    caveats: Callable[[Cluster], Sequence[str]]
+    name_change: Callable[[Setting, Any], tuple[str, str] | None] | None = None
+    """The key and the text for `--set` that give a setting a value, where they are not the policy file's."""
+    engine_with: Callable[[Changes], Engine]
+    """The engine with these further values of `--set`. It raises `InputError` if they are refused."""
+    caveats: Callable[[Cluster], Sequence[str]] = lambda cluster: ()
     """Where the real scheduler would act otherwise on a cluster."""
 
 
 def load_policy(policy_file: Path | None, yarn_conf: Path | None, changes: Changes | None = None) -> Policy:
+    """Load the policy of `--policy` or of `--yarn-conf`, with the changes of `--set`."""
     if policy_file and not yarn_conf:
-        policy = read_toml(policy_file, _from_plain)
-        return policy.changed(changes) if changes else policy
+        return _load_policy_file(policy_file, changes or {})
     if yarn_conf and not policy_file:
-        return _from_hadoop(yarn_conf, changes or {}, read_hadoop(yarn_conf, changes))
+        return _load_hadoop(yarn_conf, changes or {})
     raise click.UsageError("Give either --policy FILE or --yarn-conf DIR.")
 
 
 def read_hadoop(folder: Path, changes: Changes | None = None) -> "Conf":
-    conf = _read_quietly(folder, changes or {})
+    """Read Hadoop's configuration, and print its warnings."""
+    from giveway_yarn import read_conf
+
+    with naming_its_source():
+        conf = read_conf(folder, changes or {})
     for warning in conf.warnings:
         warn(warning)
     return conf
 
 
-def _read_quietly(folder: Path, changes: Changes) -> "Conf":
-    from giveway_yarn import read_conf
-
-    with naming_its_source():
-        return read_conf(folder, changes)
-
-
-def _from_plain(plain: Mapping[str, Any]) -> Policy:
-    def changed(changes: Changes) -> Policy:
+def _load_policy_file(path: Path, changes: Changes) -> Policy:
+    plain = read_toml(path, dict)
+    with reading(path):  # first without the changes, so that a fault of the file is not blamed on --set
+        engine = Engine.from_plain(plain)
+    if changes:
         with reading("--set"):
-            return _from_plain(overridden(plain, changes))
-
+            plain = overridden(plain, changes)
+            engine = Engine.from_plain(plain)
     return Policy(
-        engine=Engine.from_plain(plain),
+        engine=engine,
         name_setting=lambda setting: [str(setting)],
-        native=True,
-        change_for=_as_change,
-        changed=changed,
-        caveats=lambda cluster: (),
+        is_policy_file=True,
+        engine_with=lambda more: Engine.from_plain(overridden(plain, more)),
     )
 
 
-def _as_change(setting: Setting, value: Any) -> tuple[str, str]:
-    if isinstance(value, Mapping):
-        return str(setting), "{" + ", ".join(f"{json.dumps(name)} = {value[name]}" for name in value) + "}"
-    return str(setting), json.dumps(value)
+def _load_hadoop(folder: Path, changes: Changes) -> Policy:
+    from giveway_yarn import read_conf
 
-
-def _from_hadoop(folder: Path, changes: Changes, conf: "Conf") -> Policy:
-    def changed(more: Changes) -> Policy:
-        both = {**changes, **more}
-        return _from_hadoop(folder, both, _read_quietly(folder, both))
-
+    conf = read_hadoop(folder, changes)
     with reading(folder):
         engine = Engine.from_plain(conf.policy)
     return Policy(
         engine=engine,
         name_setting=conf.keys_for,
-        native=False,
-        change_for=conf.override_for,
-        changed=changed,
+        is_policy_file=False,
+        name_change=conf.override_for,
+        engine_with=lambda more: Engine.from_plain(read_conf(folder, {**changes, **more}).policy),
         caveats=conf.caveats,
     )

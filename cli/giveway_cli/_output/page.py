@@ -66,12 +66,12 @@ class Page:
     def heading(self, text: str) -> None:
         if self._segments:
             self.blank()
-        self.say(text, style="bold")
+        self.paragraph(text, style="bold")
 
     def blank(self) -> None:
         self._line()
 
-    def say(self, text: str, *, indent: int = 0, hang: int = 0, style: str = "") -> None:
+    def paragraph(self, text: str, *, indent: int = 0, hang: int = 0, style: str = "") -> None:
         """A paragraph, wrapped between words so that a name or a key stays whole."""
         for line in textwrap.wrap(
             self._safe(text),

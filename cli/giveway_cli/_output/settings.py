@@ -13,9 +13,9 @@ MAX_SETTINGS = 3
 def add_settings(page: Page, policy: Policy, settings: Iterable[Setting], *, indent: int) -> None:
     hints: dict[str, str] = {}
     for setting in settings:
-        advise = policy.native and setting.worth_trying is not None
+        advise = policy.is_policy_file and setting.worth_trying is not None
         for key in policy.name_setting(setting):
             hints.setdefault(key, f"{key} (try {json.dumps(setting.worth_trying)})" if advise else key)
     if hints:
         keys = page.listed(list(hints.values()), MAX_SETTINGS)
-        page.say(f"Settings: {keys}", indent=indent, hang=2, style="cyan")
+        page.paragraph(f"Settings: {keys}", indent=indent, hang=2, style="cyan")

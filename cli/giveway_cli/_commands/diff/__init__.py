@@ -32,23 +32,21 @@ def diff(
     sources = [*((None, folder) for folder in yarn_confs), *((file, None) for file in policy_files)]
     if len(sources) != 2 and not (len(sources) == 1 and changes):
         raise click.UsageError("Give two of --policy FILE and --yarn-conf DIR, or one with --set KEY=VALUE.")
-    from giveway import Snapshot
-    from giveway_cli._commands.diff._differences import differences
+    from giveway import Snapshot, explain
     from giveway_cli._errors import running
     from giveway_cli._inputs.files import read_json
     from giveway_cli._inputs.policy import load_policy
 
-    policies = load_policy(*sources[0]), load_policy(*sources[-1], changes)
+    before, after = load_policy(*sources[0]), load_policy(*sources[-1], changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
     with running(state_file):
-        plans = [
-            policy.engine.decide(snapshot.cluster, snapshot.now).to_plain(policy.name_setting)
-            for policy in policies
-        ]
-    found = differences(*plans)
+        differences = explain.diff(
+            before.engine.decide(snapshot.cluster, snapshot.now),
+            after.engine.decide(snapshot.cluster, snapshot.now),
+        )
     if as_json:
-        echo_json(found)
+        echo_json(differences.to_plain(before.name_setting, after.name_setting))
     else:
-        from giveway_cli._commands.diff._view import show_differences
+        from giveway_cli._commands.diff._view import show_diff
 
-        show_differences(found, snapshot, show_all=show_all)
+        show_diff(differences, snapshot, show_all=show_all)

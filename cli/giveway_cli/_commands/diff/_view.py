@@ -1,45 +1,57 @@
-"""The differences of two plans for a person."""
+"""The text that `giveway diff` prints."""
 
-from collections.abc import Callable, Mapping
-
-from giveway import Snapshot
-from giveway_cli._commands.diff._differences import Row
+from giveway import Snapshot, Victim
+from giveway.explain import Diff, Difference
+from giveway.plugin import Share, Waiting
 from giveway_cli._output.page import Page
 from giveway_cli._text import amounts, counted, seconds
 
 MAX_ROWS = 12
 
 
-def show_differences(found: Mapping[str, list[Row]], snapshot: Snapshot, *, show_all: bool) -> None:
-    def kill(side: Row) -> str:
-        return f"killed in {seconds(max(side['kill_at'] - snapshot.now, 0))} s"
-
-    def share(row: Row) -> str:
-        where = f" in {row['partition']}" if row["partition"] else ""
-        change = _change(row, lambda side: amounts(side["due"]), absent="no share")
-        return f"{row['queue']}{where}: {change}"
-
-    def victim(row: Row) -> str:
-        app = snapshot.cluster.containers[row["container"]].app
-        return f"{row['container']} of {app}: {_change(row, kill, absent='spared')}"
-
-    def waiter(row: Row) -> str:
-        change = _change(row, lambda side: f"waits ({side['code']})", absent="served")
-        return f"{row['app']}: {change}"
-
+def show_diff(diff: Diff, snapshot: Snapshot, *, show_all: bool) -> None:
+    """Print how many rows differ, and then a section for each kind."""
+    sections = [
+        ("Shares", "share", [_share_line(each) for each in diff.shares]),
+        ("Victims", "victim", [_victim_line(each, snapshot) for each in diff.victims]),
+        ("Waiting", "waiter", [_waiting_line(each) for each in diff.waiting]),
+    ]
     page = Page(show_all=show_all)
-    sections = [("shares", "share", share), ("victims", "victim", victim), ("waiting", "waiter", waiter)]
-    counts = [counted(len(found[part]), noun) for part, noun, _ in sections if found[part]]
-    page.say(f"Changed: {', '.join(counts)}." if counts else "Both decide the same.", style="bold")
-    for part, _, describe in sections:
-        if rows := found[part]:
-            page.heading(part.capitalize())
-            for row in (shown := page.fold(rows, MAX_ROWS)):
-                page.say(describe(row), indent=2, hang=4)
-            if len(shown) < len(rows):
-                page.say(f"and {len(rows) - len(shown):,} more; --all shows them", indent=2, style="dim")
+    counts = [counted(len(lines), noun) for _, noun, lines in sections if lines]
+    page.paragraph(f"Changed: {', '.join(counts)}." if counts else "Both decide the same.", style="bold")
+    for heading, _, lines in sections:
+        if not lines:
+            continue
+        page.heading(heading)
+        shown = page.fold(lines, MAX_ROWS)
+        for line in shown:
+            page.paragraph(line, indent=2, hang=4)
+        if len(shown) < len(lines):
+            page.paragraph(f"and {len(lines) - len(shown):,} more; --all shows them", indent=2, style="dim")
     page.show()
 
 
-def _change(row: Row, describe: Callable[[Row], str], *, absent: str) -> str:
-    return " -> ".join(describe(row[when]) if row[when] else absent for when in ("before", "after"))
+def _share_line(difference: Difference[Share]) -> str:
+    def describe(share: Share | None) -> str:
+        return "no share" if share is None else amounts(share.due)
+
+    queue, partition = difference.key
+    where = f" in {partition}" if partition else ""
+    return f"{queue}{where}: {describe(difference.before)} -> {describe(difference.after)}"
+
+
+def _victim_line(difference: Difference[Victim], snapshot: Snapshot) -> str:
+    def describe(victim: Victim | None) -> str:
+        if victim is None:
+            return "spared"
+        return f"killed in {seconds(max(victim.kill_at - snapshot.now, 0))} s"
+
+    container = snapshot.cluster.containers[difference.key[0]]
+    return f"{container.id} of {container.app}: {describe(difference.before)} -> {describe(difference.after)}"
+
+
+def _waiting_line(difference: Difference[Waiting]) -> str:
+    def describe(waiting: Waiting | None) -> str:
+        return "served" if waiting is None else f"waits ({waiting.reason.code})"
+
+    return f"{difference.key[0]}: {describe(difference.before)} -> {describe(difference.after)}"

@@ -15,7 +15,7 @@ LOCALITIES = {"node": ", on a node that it prefers", "rack": ", in a rack that i
 def show_offers(cluster: Cluster, offers: Sequence[Offer], *, show_all: bool) -> None:
     """`cluster` is as the last offer left it."""
     page = Page(show_all=show_all)
-    page.say(_upshot(cluster, offers), style="bold")
+    page.paragraph(_upshot(cluster, offers), style="bold")
     eventful_first = sorted(range(len(offers)), key=lambda turn: not _eventful(offers[turn]))
     shown = sorted(page.fold(eventful_first, MAX_OFFERS))
     if shown:
@@ -23,7 +23,9 @@ def show_offers(cluster: Cluster, offers: Sequence[Offer], *, show_all: bool) ->
     for turn in shown:
         _add_offer(page, cluster, turn + 1, offers[turn])
     if page.folded:
-        page.say(f"and {counted(len(offers) - len(shown), 'more offer')}; --all shows them.", style="dim")
+        page.paragraph(
+            f"and {counted(len(offers) - len(shown), 'more offer')}; --all shows them.", style="dim"
+        )
     page.show()
 
 
@@ -48,14 +50,14 @@ def _eventful(offer: Offer) -> bool:
 def _add_offer(page: Page, cluster: Cluster, turn: int, offer: Offer) -> None:
     title = f"{turn}. {offer.node}, with {amounts(offer.free.positive())} free"
     if not _eventful(offer):
-        page.say(f"{title}: nothing placed", hang=4, style="dim")
+        page.paragraph(f"{title}: nothing placed", hang=4, style="dim")
         return
-    page.say(title, hang=4)
+    page.paragraph(title, hang=4)
     for reservation in offer.unreserved:
-        page.say(f"the reservation of {reservation.app} ends", indent=2, hang=2, style="yellow")
+        page.paragraph(f"the reservation of {reservation.app} ends", indent=2, hang=2, style="yellow")
     for placed, count in Counter(offer.placed).items():
         style = "yellow" if placed.reserved else "green"
-        page.say(_sentence(cluster, placed, count), indent=2, hang=2, style=style)
+        page.paragraph(_sentence(cluster, placed, count), indent=2, hang=2, style=style)
 
 
 def _sentence(cluster: Cluster, placed: Placed, count: int) -> str:

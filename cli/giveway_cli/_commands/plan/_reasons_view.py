@@ -25,12 +25,14 @@ def add_starved(page: Page, cluster: Cluster, owed: Sequence[Owed]) -> None:
     ranking = sorted(owed, key=lambda row: -row.amount.dominant_share(total))
     shown = page.fold(ranking, MAX_APPS)
     for row in shown:
-        page.say(
+        page.paragraph(
             f"{row.app} in {cluster.apps[row.app].queue} is owed {amounts(row.amount)}", indent=2, hang=4
         )
     if rest := ranking[len(shown) :]:
         sum_owed = amounts(Resource.sum(row.amount for row in rest))
-        page.say(f"and {counted(len(rest), 'more app')}, owed {sum_owed}", indent=2, hang=4, style="dim")
+        page.paragraph(
+            f"and {counted(len(rest), 'more app')}, owed {sum_owed}", indent=2, hang=4, style="dim"
+        )
 
 
 def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequence[Victim]) -> None:
@@ -43,18 +45,18 @@ def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequenc
         app = snapshot.cluster.apps[of_app[0].container.app]
         lost = Resource.sum(victim.container.size for victim in of_app)
         title = f"{app.id} in {app.queue} loses {counted(len(of_app), 'container')}: {amounts(lost)}"
-        page.say(title, indent=2, hang=4, style="red")
+        page.paragraph(title, indent=2, hang=4, style="red")
         alike = _groups(of_app, lambda victim: (_fate(victim, snapshot.now), str(victim.reason)))
         told = page.fold(alike, MAX_REASONS)
         for group in told:
             ids = page.listed([victim.container.id for victim in group], MAX_NAMES)
-            page.say(f"{ids}: {_fate(group[0], snapshot.now)}", indent=4, hang=2)
-            page.say(str(group[0].reason), indent=4)
+            page.paragraph(f"{ids}: {_fate(group[0], snapshot.now)}", indent=4, hang=2)
+            page.paragraph(str(group[0].reason), indent=4)
         if rest := alike[len(told) :]:
-            page.say(f"and {counted(sum(map(len, rest)), 'more container')}", indent=4, style="dim")
+            page.paragraph(f"and {counted(sum(map(len, rest)), 'more container')}", indent=4, style="dim")
     if rest := by_app[len(shown) :]:
         more = f"and {counted(sum(map(len, rest)), 'container')} of {counted(len(rest), 'more app')}"
-        page.say(more, indent=2, style="dim")
+        page.paragraph(more, indent=2, style="dim")
     general = (setting for victim in victims for setting in victim.reason.settings if setting.queue is None)
     add_settings(page, policy, dict.fromkeys(general), indent=2)
 
@@ -69,12 +71,12 @@ def add_waiting(page: Page, cluster: Cluster, policy: Policy, waiting: Sequence[
         told = page.fold(alike, MAX_REASONS)
         for group in told:
             apps, reason = page.listed([row.app for row in group], MAX_NAMES), group[0].reason
-            page.say(f"{apps} in {cluster.apps[group[0].app].queue}", indent=2, hang=4, style="yellow")
-            page.say(str(reason), indent=4)
+            page.paragraph(f"{apps} in {cluster.apps[group[0].app].queue}", indent=2, hang=4, style="yellow")
+            page.paragraph(str(reason), indent=4)
             add_settings(page, policy, reason.settings, indent=4)
         if rest := alike[len(told) :]:
             more = counted(sum(map(len, rest)), "more app")
-            page.say(f"and {more} for the same cause ({of_code[0].reason.code})", indent=2, style="dim")
+            page.paragraph(f"and {more} for the same cause ({of_code[0].reason.code})", indent=2, style="dim")
 
 
 def _fate(victim: Victim, now: float) -> str:

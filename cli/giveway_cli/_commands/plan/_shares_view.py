@@ -64,7 +64,7 @@ def add_shares(
                 _add_table(page, standings)
     page.legend([USED, BORROWED, LOSING, UNUSED])
     if not cluster.nodes:
-        page.say("The cluster has no nodes.")
+        page.paragraph("The cluster has no nodes.")
 
 
 def _add_table(page: Page, standings: Mapping[str, Standing]) -> None:
@@ -77,7 +77,7 @@ def _add_table(page: Page, standings: Mapping[str, Standing]) -> None:
     if rest:
         total = Standing(*map(sum, zip(*rest, strict=True)))
         figures = f"use {total.used:,}, wait for {total.waiting:,} and lose {total.losing:,}"
-        page.say(f"{len(rest):,} more queues {figures}", style="dim")
+        page.paragraph(f"{len(rest):,} more queues {figures}", style="dim")
 
 
 def _most_telling_first(standings: Mapping[str, Standing]) -> list[str]:

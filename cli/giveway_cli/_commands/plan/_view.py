@@ -21,17 +21,19 @@ def show_plan(
     show_all: bool,
 ) -> None:
     page = Page(show_all=show_all)
-    page.say(_upshot(decision), style="bold")
+    page.paragraph(_upshot(decision), style="bold")
     add_shares(page, snapshot.cluster, tree, decision, policy.engine.dimensions)
     add_starved(page, snapshot.cluster, decision.owed)
     add_victims(page, snapshot, policy, decision.victims)
     add_waiting(page, snapshot.cluster, policy, decision.waiting)
     if page.folded:
         page.blank()
-        page.say("Some rows are folded; --all shows them.", style="dim")
+        page.paragraph("Some rows are folded; --all shows them.", style="dim")
     if timings:
         page.blank()
-        page.say(f"CPU time: {seconds(timings['load'])} s to load, {seconds(timings['decide'])} s to decide.")
+        page.paragraph(
+            f"CPU time: {seconds(timings['load'])} s to load, {seconds(timings['decide'])} s to decide."
+        )
     page.show()
 
 

@@ -14,15 +14,15 @@ def show_plugins(rows: Sequence[Mapping[str, Any]]) -> None:
     for row in rows:
         page.heading(f"{row['name']} ({row['distribution']} {row['version']})")
         if "error" in row:
-            page.say(row["error"], indent=2, style="red")
+            page.paragraph(row["error"], indent=2, style="red")
             continue
-        page.say(row["summary"], indent=2)
-        page.say(f"Hooks: {', '.join(row['hooks'])}", indent=2, style="dim")
+        page.paragraph(row["summary"], indent=2)
+        page.paragraph(f"Hooks: {', '.join(row['hooks'])}", indent=2, style="dim")
         for setting in row["settings"]:
             default = "" if setting["default"] is None else f" = {json.dumps(setting['default'])}"
             kind = f"({setting['type']}{SCOPES[setting['scope']]})"
-            page.say(f"{setting['name']}{default}  {kind}", indent=2, hang=4, style="cyan")
-            page.say(setting["help"], indent=6)
+            page.paragraph(f"{setting['name']}{default}  {kind}", indent=2, hang=4, style="cyan")
+            page.paragraph(setting["help"], indent=6)
     if not rows:
-        page.say("No plugin is installed.")
+        page.paragraph("No plugin is installed.")
     page.show()

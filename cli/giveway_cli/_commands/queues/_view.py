@@ -28,7 +28,7 @@ def show_queues(cluster: Cluster, tree: QueueTree) -> None:
         page.table([*HEADERS, STEADY] if steady else HEADERS, rows)
     page.legend([GUARANTEED, ALLOWED])
     if not tables:
-        page.say(f"The cluster has nothing to share out. The queues are {', '.join(names)}.")
+        page.paragraph(f"The cluster has nothing to share out. The queues are {', '.join(names)}.")
     page.show()
 
 

@@ -22,11 +22,11 @@ def show_results(
 ) -> None:
     page = Page()
     for note in notes:
-        page.say(note)
+        page.paragraph(note)
     for nodes in dict.fromkeys(result.nodes for result in results):
         page.heading(f"On {counted(nodes, 'node')}")
         page.table(HEADERS, [row for result in results if result.nodes == nodes for row in _rows(result)])
-    page.say(
+    page.paragraph(
         f"Lost work is in {unit}-hours, and times in seconds. "
         "Waits are of jobs that arrived within their queue's guarantee; delay is of all.",
         style="dim",
@@ -35,9 +35,11 @@ def show_results(
         page.heading("Assumed")
         width = max(len(each.flag) for each in assumed) + 2
         for each in assumed:
-            page.say(each.flag.ljust(width) + each.sentence, indent=2, hang=width)
+            page.paragraph(each.flag.ljust(width) + each.sentence, indent=2, hang=width)
     page.blank()
-    page.say(f"Wrote {out / REPORT} and {out / RUNS}." if out else "For a report with charts, add --out DIR.")
+    page.paragraph(
+        f"Wrote {out / REPORT} and {out / RUNS}." if out else "For a report with charts, add --out DIR."
+    )
     page.show()
 
 

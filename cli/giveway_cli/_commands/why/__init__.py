@@ -28,8 +28,7 @@ def why(
 
     Each change that is offered has been tried, by running the round again with it.
     """
-    from giveway import Snapshot, State
-    from giveway_cli._commands.why._inquiry import Inquiry
+    from giveway import Snapshot, State, explain
     from giveway_cli._errors import running, warn
     from giveway_cli._inputs.files import read_json
     from giveway_cli._inputs.policy import load_policy
@@ -38,12 +37,21 @@ def why(
     snapshot = read_json(state_file, Snapshot.from_plain)
     state = read_json(engine_state, State.from_plain) if engine_state else None
     with running(state_file):
-        inquiry = Inquiry(subject, snapshot, policy, state)
+        explanation = explain.why(
+            policy.engine,
+            snapshot.cluster,
+            snapshot.now,
+            subject,
+            state,
+            name_change=policy.name_change,
+            # Trying a change as --set would make it proves the flag that is printed.
+            engine_for=lambda tried: policy.engine_with({change.key: change.text for change in tried}),
+        )
     for caveat in policy.caveats(snapshot.cluster):
         warn(caveat)
     if as_json:
-        echo_json(inquiry.to_plain())
+        echo_json(explanation.to_plain(policy.name_setting))
     else:
         from giveway_cli._commands.why._view import show_why
 
-        show_why(inquiry, policy)
+        show_why(explanation, policy)

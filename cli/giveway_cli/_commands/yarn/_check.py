@@ -55,11 +55,11 @@ def _show(findings: Sequence["Finding"]) -> None:
     page = Page()
     for finding in findings:
         place = f"{finding.file}:{finding.line}" if finding.line else finding.file
-        page.say(
+        page.paragraph(
             f"{place}: {finding.kind}: {finding.key}".removesuffix(": "), hang=2, style=STYLES[finding.kind]
         )
-        page.say(f"Problem: {finding.problem}", indent=2, hang=2)
-        page.say(f"Remedy: {finding.remedy}", indent=2, hang=2)
+        page.paragraph(f"Problem: {finding.problem}", indent=2, hang=2)
+        page.paragraph(f"Remedy: {finding.remedy}", indent=2, hang=2)
         page.blank()
-    page.say(f"{counted(len(findings), 'finding')}." if findings else "No findings.")
+    page.paragraph(f"{counted(len(findings), 'finding')}." if findings else "No findings.")
     page.show()
