@@ -7,7 +7,7 @@ QUIET_SECONDS = 60
 
 
 class _NoRepeats(logging.Filter):
-    """A fault that lasts is met again in every round, and logged once a minute."""
+    """Drops a warning or error that was logged in the last minute, as a fault recurs in every round."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -21,7 +21,8 @@ class _NoRepeats(logging.Filter):
             self._logged = {
                 text: at for text, at in self._logged.items() if record.created < at + QUIET_SECONDS
             }
-            if (message := record.getMessage()) in self._logged:
+            message = record.getMessage()
+            if message in self._logged:
                 return False
             self._logged[message] = record.created
             return True

@@ -7,7 +7,10 @@ import attrs
 
 @attrs.frozen(kw_only=True)
 class Options:
-    """`namespaces` maps each governed namespace to its queue. The rest are flags of `giveway kube run`."""
+    """The controller's settings.
+
+    `namespaces` maps each governed namespace to its queue. The rest are flags of `giveway kube run`.
+    """
 
     namespaces: Mapping[str, str]
     enforce: bool = False

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from giveway_kubernetes._client import writes as _writes
+from giveway_kubernetes._client import writes
 from giveway_kubernetes._client.access import Access, connect
 from giveway_kubernetes._client.api import PODS, Api, ApiError
 from giveway_kubernetes._objects.keys import EVICT_AT
@@ -21,21 +21,22 @@ def release(access: Access) -> Iterator[tuple[str, ApiError | None]]:
                 try:
                     _release(api, pod)
                 except ApiError as error:
-                    if error.status != 404:
+                    if error.status != 404:  # a pod that is gone needs no release
                         yield pod.id, error
                 else:
                     yield pod.id, None
 
 
 def _release(api: Api, pod: Pod) -> None:
+    """Release one pod. If it changes meanwhile, read it and try again."""
     for attempts_left in reversed(range(ATTEMPTS)):
         try:
             if EVICT_AT in pod.annotations:
-                pod = _writes.spare(api, pod)
+                pod = writes.spare(api, pod)
             if pod.is_gated and pod.nominated:
-                pod = _writes.nominate(api, pod, None)
+                pod = writes.nominate(api, pod, None)
             if pod.is_gated:
-                _writes.ungate(api, pod, None)
+                writes.ungate(api, pod, None)
             return
         except ApiError as error:
             if error.status != 409 or not attempts_left:

@@ -25,6 +25,7 @@ class Access:
 
 
 def connect(access: Access) -> Api:
+    """Return a client for the cluster, or raise `InputError` if `access` does not lead to one."""
     configuration = client.Configuration(host="")  # the default would be a server on this machine
     if access.kubeconfig:
         _load_kubeconfig(access.kubeconfig, access.context, configuration)
@@ -43,10 +44,11 @@ def connect(access: Access) -> Api:
 
 
 def _load_kubeconfig(paths: str, context: str | None, configuration: client.Configuration) -> None:
+    """Fill `configuration` from the files, and turn each way that can fail into an `InputError`."""
     if not any(os.path.exists(os.path.expanduser(path)) for path in paths.split(os.pathsep)):
         raise InputError("cannot be read: No such file or directory", paths)
     try:
-        with _insisting_on_credentials():
+        with _raising_credential_errors():
             config.load_kube_config(paths, context, configuration, persist_config=False)
     except OSError as error:
         other = "" if error.filename in (None, paths) else f"{error.filename} "
@@ -65,12 +67,13 @@ def _load_kubeconfig(paths: str, context: str | None, configuration: client.Conf
 
 
 @contextmanager
-def _insisting_on_credentials() -> Iterator[None]:
-    """If an exec plugin fails, the client only logs that, and goes on as nobody."""
+def _raising_credential_errors() -> Iterator[None]:
+    """Raise if an exec plugin fails. The client would only log that, and go on without credentials."""
     faults = []
 
     def keep(record: logging.LogRecord) -> bool:
-        if is_fault := record.module == "kube_config" and record.levelno >= logging.ERROR:
+        is_fault = record.module == "kube_config" and record.levelno >= logging.ERROR
+        if is_fault:
             faults.append(record.getMessage())
         return not is_fault
 

@@ -32,8 +32,10 @@ class ApiError(Exception):
 
 
 class Api:
+    """A connection to the API server. Every failure is raised as an `ApiError`."""
+
     def __init__(self, configuration: client.Configuration) -> None:
-        configuration.retries = False  # whoever calls knows whether a second try is safe
+        configuration.retries = False  # only the caller knows whether a retry is safe
         self._client = client.ApiClient(configuration)
         self._client.user_agent = "giveway"
         self.address: str = configuration.host
@@ -44,6 +46,7 @@ class Api:
     def call(
         self, method: str, path: str, body: Json | None = None, *, timeout: float = TIMEOUT, **query: object
     ) -> Json:
+        """Send one request, and return the parsed reply."""
         with self._reply(method, path, body, timeout, query) as reply:
             return dict(json.loads(reply.data))
 
@@ -89,11 +92,11 @@ class Api:
             _, url, headers, plain, _ = self._client.param_serialize(
                 method, path, None, list(query.items()), headers, body, auth_settings=["BearerToken"]
             )
-            headers = {name: text.strip() for name, text in headers.items()}  # a token's file ends a line
+            headers = {name: text.strip() for name, text in headers.items()}  # a token file ends in \n
             sent = self._client.call_api(method, url, headers, plain, _request_timeout=(timeout, timeout))
             with sent.response as reply:
                 if not 200 <= reply.status < 300:
-                    raise ApiError(f"{call}: {reply.status} {_complaint(reply.data)}", reply.status)
+                    raise ApiError(f"{call}: {reply.status} {_error_message(reply.data)}", reply.status)
                 yield reply
         except client.ApiException as error:  # the client's name for a fault of TLS
             raise ApiError(f"{call}: {' '.join(str(error.reason).split())}") from error
@@ -103,8 +106,8 @@ class Api:
             raise ApiError(f"{call}: the reply is not Kubernetes' JSON") from error
 
 
-def _complaint(body: bytes) -> str:
-    """A refusal is a Status, but that of a rate limit or a proxy is plain text."""
+def _error_message(body: bytes) -> str:
+    """Return the message of an error reply. It is a Status, or plain text from a rate limit or a proxy."""
     try:
         return str(json.loads(body)["message"])
     except (ValueError, TypeError, KeyError):

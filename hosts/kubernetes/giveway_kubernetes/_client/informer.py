@@ -16,11 +16,11 @@ from giveway_kubernetes._planning.plan import Objects
 
 T = TypeVar("T")
 
-LONGEST_PAUSE = 8
+LONGEST_BACKOFF = 8
 
 
-class Mirror(Generic[T]):
-    """One collection, followed by a thread of its own."""
+class Informer(Generic[T]):
+    """A local copy of one collection, which a thread keeps current by list and watch."""
 
     def __init__(self, api: Api, path: str, read: Callable[[Json], T], changed: threading.Event) -> None:
         self._api = api
@@ -30,61 +30,67 @@ class Mirror(Generic[T]):
         self._lock = threading.Lock()
         self._values: dict[str, T] = {}
         self._expected: dict[str, Callable[[T], bool]] = {}
-        self._heard = -math.inf
+        self._last_contact = -math.inf
         self._closed = threading.Event()
-        threading.Thread(target=self._follow, name=path, daemon=True).start()
+        threading.Thread(target=self._list_and_watch, name=path, daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
 
     @property
     def is_live(self) -> bool:
-        return time.monotonic() < self._heard + LONGEST_SILENCE
+        """Whether the server has been heard from lately."""
+        return time.monotonic() < self._last_contact + LONGEST_SILENCE
 
-    def expect(self, uid: str, is_shown: Callable[[T], bool]) -> None:
-        """Give no values until a write of our own shows in them, or its object is gone."""
+    def expect(self, uid: str, is_visible: Callable[[T], bool]) -> None:
+        """Withhold the values until a write of our own is visible in them, or its object is gone."""
         with self._lock:
-            self._expected[uid] = is_shown
+            self._expected[uid] = is_visible
 
     def values(self) -> list[T] | None:
+        """Return the objects, or None if they may be stale or an expected write is not visible yet."""
         with self._lock:
             self._expected = {
-                uid: is_shown
-                for uid, is_shown in self._expected.items()
-                if uid in self._values and not is_shown(self._values[uid])
+                uid: is_visible
+                for uid, is_visible in self._expected.items()
+                if uid in self._values and not is_visible(self._values[uid])
             }
-            return list(self._values.values()) if self.is_live and not self._expected else None
+            if self._expected or not self.is_live:
+                return None
+            return list(self._values.values())
 
-    def _follow(self) -> None:
-        pause = 1
+    def _list_and_watch(self) -> None:
+        backoff = 1
         while not self._closed.is_set():
             try:
                 version = self._list()
                 while not self._closed.is_set():
-                    version, pause = self._watch(version), 1
+                    version = self._watch(version)
+                    backoff = 1
             except Exception as error:  # whatever a server sends, this thread must go on
-                self._heard = -math.inf
+                self._last_contact = -math.inf
                 if not self._closed.is_set():
                     log.warning("%s; nothing is done until %s is listed again", error, self._path)
-                self._closed.wait(pause)
-                pause = min(pause * 2, LONGEST_PAUSE)
+                self._closed.wait(backoff)
+                backoff = min(backoff * 2, LONGEST_BACKOFF)
 
     def _list(self) -> str:
         with self._lock:
             self._expected.clear()  # a list shows every write before it
         values, version = self._api.read_all(self._path, self._read)
         with self._lock:
-            self._values, self._heard = values, time.monotonic()
+            self._values, self._last_contact = values, time.monotonic()
         self._changed.set()
         return version
 
     def _watch(self, version: str) -> str:
+        """Apply the changes since `version` until the server ends the watch. Return the last version seen."""
         for kind, item in self._api.watch(self._path, version):
             version = item["metadata"]["resourceVersion"]
             if kind != "BOOKMARK":
                 self._apply(item["metadata"]["uid"], None if kind == "DELETED" else self._read(item))
-            self._heard = time.monotonic()
-        self._heard = time.monotonic()
+            self._last_contact = time.monotonic()
+        self._last_contact = time.monotonic()
         return version
 
     def _apply(self, uid: str, value: T | None) -> None:
@@ -96,24 +102,26 @@ class Mirror(Generic[T]):
             self._changed.set()
 
 
-class View:
+class Informers:
+    """The informers of pods, nodes and disruption budgets. Any of them sets `changed`."""
+
     def __init__(self, api: Api) -> None:
         self.changed = threading.Event()
-        self.pods = Mirror(api, PODS, read_pod, self.changed)
-        self._machines = Mirror(api, NODES, read_node, self.changed)
-        self._budgets = Mirror(api, BUDGETS, read_budget, self.changed)
+        self.pods = Informer(api, PODS, read_pod, self.changed)
+        self._kube_nodes = Informer(api, NODES, read_node, self.changed)
+        self._budgets = Informer(api, BUDGETS, read_budget, self.changed)
 
     def close(self) -> None:
-        for mirror in self.pods, self._machines, self._budgets:
-            mirror.close()
+        for informer in self.pods, self._kube_nodes, self._budgets:
+            informer.close()
 
     @property
     def is_live(self) -> bool:
-        return self.pods.is_live and self._machines.is_live and self._budgets.is_live
+        return self.pods.is_live and self._kube_nodes.is_live and self._budgets.is_live
 
     def objects(self) -> Objects | None:
-        """Return what there is, or None if that cannot be trusted just now."""
-        pods, machines, budgets = self.pods.values(), self._machines.values(), self._budgets.values()
-        if pods is None or machines is None or budgets is None:
+        """Return all the objects, or None if any informer is not current."""
+        pods, kube_nodes, budgets = self.pods.values(), self._kube_nodes.values(), self._budgets.values()
+        if pods is None or kube_nodes is None or budgets is None:
             return None
-        return Objects(machines, pods, budgets)
+        return Objects(kube_nodes, pods, budgets)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from giveway_kubernetes._client.api import Api, ApiError
 from giveway_kubernetes._log import log
-from giveway_kubernetes._objects.keys import Json, stamp
+from giveway_kubernetes._objects.keys import Json, format_time
 
 
 def lease_path(home: str) -> str:
@@ -15,7 +15,11 @@ def lease_path(home: str) -> str:
 
 
 class Lease:
-    """A rival's lease has run out once it has been seen unchanged for its length, so no clocks need agree."""
+    """Takes and renews the leader's Lease, in a thread of its own.
+
+    Another replica's lease has expired once it has been seen unchanged for its whole duration, so the
+    replicas' clocks need not agree.
+    """
 
     def __init__(self, api: Api, home: str, identity: str, seconds: int) -> None:
         self._api = api
@@ -26,7 +30,7 @@ class Lease:
         self._seen: Json = {}
         self._seen_since = -math.inf
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._campaign, name="lease", daemon=True)
+        self._thread = threading.Thread(target=self._keep_trying, name="lease", daemon=True)
         self._thread.start()
 
     @property
@@ -43,7 +47,7 @@ class Lease:
             if lease["spec"].get("holderIdentity") == self._identity:
                 self._call("PUT", {**lease, "spec": {}})
 
-    def _campaign(self) -> None:
+    def _keep_trying(self) -> None:
         while not self._closed.is_set():
             try:
                 self._take_or_renew()
@@ -52,17 +56,18 @@ class Lease:
             self._closed.wait(self._seconds / 8)
 
     def _take_or_renew(self) -> None:
+        """Write the lease in our name, unless another replica holds it and it has not expired."""
         began, lease = time.monotonic(), self._call("GET")
         spec, holder = lease["spec"], lease["spec"].get("holderIdentity")
-        is_rivals = holder and holder != self._identity
-        if is_rivals and holder != self._seen.get("holderIdentity"):
+        held_by_other = holder and holder != self._identity
+        if held_by_other and holder != self._seen.get("holderIdentity"):
             log.info("standing by while %s leads", holder)
         if spec != self._seen:
             self._seen, self._seen_since = spec, time.monotonic()
-        if is_rivals and began < self._seen_since + spec.get("leaseDurationSeconds", 0):
+        if held_by_other and began < self._seen_since + spec.get("leaseDurationSeconds", 0):
             self._held_until = -math.inf
             return
-        now = stamp(time.time(), "microseconds")
+        now = format_time(time.time(), "microseconds")
         ours = {
             "holderIdentity": self._identity,
             "leaseDurationSeconds": self._seconds,
@@ -73,9 +78,9 @@ class Lease:
             self._call("PUT", {**lease, "spec": ours})
         except ApiError as error:
             if error.status == 409:
-                return  # a rival was quicker
+                return  # another replica wrote first
             raise
-        # The last third is for a call under way to end before a rival can begin.
+        # Stop acting a third early, so that any call under way ends before another replica can lead.
         self._held_until = began + self._seconds * 2 / 3
 
     def _call(self, method: str, body: Json | None = None) -> Json:

@@ -1,4 +1,4 @@
-"""The record's place in a ConfigMap, which also fences a deposed leader off."""
+"""Keeping the record in a ConfigMap."""
 
 import base64
 import gzip
@@ -10,25 +10,30 @@ from giveway_kubernetes._objects.keys import Json
 from giveway_kubernetes._planning.record import Record
 
 _NAME = "giveway-state"
-_PLAIN, _PACKED = "state.json", "state.json.gz"
+_PLAIN_KEY, _COMPRESSED_KEY = "state.json", "state.json.gz"
 # A ConfigMap holds 1 MiB, which is about 1,000 victims. A smaller state stays readable with kubectl.
 LARGEST_PLAIN = 2**18
 
 
 class Store:
-    """Every save is conditional on the version last seen, so it fails once another leader has saved."""
+    """Loads and saves the record.
+
+    Every save is conditional on the version last seen. It fails once another leader has saved, which stops
+    a former leader from acting.
+    """
 
     def __init__(self, api: Api, home: str, identity: str) -> None:
         self._api = api
         self._path = f"/api/v1/namespaces/{home}/configmaps/{_NAME}"
         self._identity = identity
         self._stored = api.call("GET", self._path)
-        packed = self._stored.get("binaryData", {}).get(_PACKED)
+        compressed = self._stored.get("binaryData", {}).get(_COMPRESSED_KEY)
+        key = _COMPRESSED_KEY if compressed else _PLAIN_KEY
         try:
-            self._text = _unpacked(packed) if packed else self._stored.get("data", {}).get(_PLAIN)
+            self._text = _decompress(compressed) if compressed else self._stored.get("data", {}).get(key)
             self.loaded = Record.from_json(self._text or "{}")
         except InputError as error:
-            place = f"ConfigMap {home}/{_NAME}: {_PACKED if packed else _PLAIN}"
+            place = f"ConfigMap {home}/{_NAME}: {key}"
             raise InputError(f"{error}; remove that key to start afresh", place) from None
 
     def save(self, record: Record) -> None:
@@ -37,17 +42,18 @@ class Store:
         self._text = text
 
     def has(self, record: Record) -> bool:
+        """Return whether this record is the one that is stored."""
         return self._text == record.model_dump_json()
 
     def _content(self, text: str) -> Json:
         if len(text) <= LARGEST_PLAIN:
-            return {"data": {"leader": self._identity, _PLAIN: text}, "binaryData": {}}
-        packed = base64.b64encode(gzip.compress(text.encode(), compresslevel=6)).decode()
-        return {"data": {"leader": self._identity}, "binaryData": {_PACKED: packed}}
+            return {"data": {"leader": self._identity, _PLAIN_KEY: text}, "binaryData": {}}
+        compressed = base64.b64encode(gzip.compress(text.encode(), compresslevel=6)).decode()
+        return {"data": {"leader": self._identity}, "binaryData": {_COMPRESSED_KEY: compressed}}
 
 
-def _unpacked(packed: str) -> str:
+def _decompress(compressed: str) -> str:
     try:
-        return gzip.decompress(base64.b64decode(packed)).decode()
+        return gzip.decompress(base64.b64decode(compressed)).decode()
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"not text in gzip: {error}") from None

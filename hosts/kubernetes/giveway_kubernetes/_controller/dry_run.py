@@ -4,26 +4,30 @@ import time
 from collections.abc import Hashable, Iterator
 
 from giveway_kubernetes._log import log
-from giveway_kubernetes._planning.actions import Action, Admit, Evict, Spare, Tell, Warn
+from giveway_kubernetes._planning.actions import Action, Admit, EmitEvent, Evict, Spare, Warn
 from giveway_kubernetes._planning.plan import Plan
 from giveway_kubernetes._planning.record import Record
 
 
-class Observer:
+class DryRun:
+    """Takes the place of the `Leader` without `--enforce`."""
+
     def __init__(self) -> None:
         self.record = Record()
-        self._said: set[Hashable] = set()
+        self._logged: set[Hashable] = set()
 
-    def follow(self, plan: Plan) -> bool:
+    def apply(self, plan: Plan) -> bool:
+        """Log the actions that the last plan did not have. Return False, as nothing was done."""
         lines = dict(line for action in plan.actions for line in _lines(action))
         for topic, line in lines.items():
-            if topic not in self._said:
+            if topic not in self._logged:
                 log.info("%s", line)
-        self._said = set(lines)
+        self._logged = set(lines)
         return False
 
 
 def _lines(action: Action) -> Iterator[tuple[Hashable, str]]:
+    """Yield the log lines of an action, each with a key by which a repeat is recognised."""
     match action:
         case Warn(pod, deadline, reason):
             wait = max(deadline - time.time(), 0)
@@ -34,5 +38,5 @@ def _lines(action: Action) -> Iterator[tuple[Hashable, str]]:
             yield from (((pod.uid, Evict), f"would evict {pod.id}, {reason}") for pod in pods)
         case Admit(places):
             yield from (((pod.uid, Admit), f"would admit {pod.id} to {node}") for pod, node in places)
-        case Tell(pod, kind, topic, note):
+        case EmitEvent(pod, kind, topic, note):
             yield (pod.uid, kind, topic), f"would tell {pod.id}: {note}"

@@ -1,4 +1,4 @@
-"""The loop: when to lead, and when to hold a round."""
+"""The controller's loop: when to lead, and when to run a round."""
 
 import math
 import secrets
@@ -14,15 +14,15 @@ import attrs
 from giveway import InputError, PluginError
 from giveway_kubernetes._client.access import Access, connect
 from giveway_kubernetes._client.api import BUDGETS, NODES, PODS, Api, ApiError
-from giveway_kubernetes._client.informer import View
+from giveway_kubernetes._client.informer import Informers
 from giveway_kubernetes._client.lease import Lease, lease_path
 from giveway_kubernetes._client.store import Store
-from giveway_kubernetes._controller.dry_run import Observer
+from giveway_kubernetes._controller.dry_run import DryRun
 from giveway_kubernetes._controller.leader import Leader
 from giveway_kubernetes._controller.metrics import Metrics, serving
 from giveway_kubernetes._controller.policy_reload import PolicySource
 from giveway_kubernetes._log import log
-from giveway_kubernetes._mapping.queues import check_mapping, check_namespace
+from giveway_kubernetes._mapping.queues import check_namespace, check_namespace_queues
 from giveway_kubernetes._options import Options
 from giveway_kubernetes._planning.plan import Objects, plan_round
 
@@ -42,9 +42,9 @@ def run(
     """Govern a cluster until `stop` is set, which a signal handler may do. It logs to `giveway_kubernetes`.
 
     `read_policy` gives the parsed policy file or raises `InputError`, and is called again every second.
-    A fault at the start is raised; later ones are logged and outlasted.
+    A fault at the start is raised; later ones are logged, and the controller goes on.
     """
-    check_mapping(options.namespaces)
+    check_namespace_queues(options.namespaces)
     check_namespace(options.home)
     source, metrics = PolicySource(policy_name, read_policy, options.namespaces), Metrics()
     with closing(connect(access)) as api, serving(metrics, *options.listen):
@@ -60,6 +60,8 @@ def run(
 
 @attrs.define
 class Controller:
+    """Runs rounds until it is stopped, either as a dry run or as one of several replicas."""
+
     api: Api
     options: Options
     source: PolicySource
@@ -68,13 +70,15 @@ class Controller:
     _policy_read: float = -math.inf
 
     def observe(self) -> None:
+        """Run rounds that only log what they would do."""
         log.info("observing %s; nothing is changed without --enforce", self.api.address)
-        with closing(View(self.api)) as view:
-            self._hold_rounds(view, Observer(), lambda: not self.stop.is_set())
+        with closing(Informers(self.api)) as informers:
+            self._run_rounds(informers, DryRun(), lambda: not self.stop.is_set())
 
     def enforce(self) -> None:
+        """Compete for the lease, and lead whenever it is held."""
         home, identity = self.options.home, f"{socket.gethostname()}-{secrets.token_hex(4)}"
-        # A standby should not learn only at its turn that the installation is incomplete.
+        # Read both objects now, so that a standby too fails at once if the installation is incomplete.
         self.api.call("GET", lease_path(home))
         Store(self.api, home, identity)
         with closing(Lease(self.api, home, identity, self.options.lease_seconds)) as lease:
@@ -86,15 +90,20 @@ class Controller:
                     resume = time.monotonic() + LONGEST_INTERVAL
 
     def _lead(self, identity: str, may_act: Callable[[], bool]) -> None:
-        """Each term starts from the stored record and a new list, which show all that the last one did."""
+        """Run rounds until the lease is lost or the record cannot be saved.
+
+        Each term starts from the stored record and a new list of objects, which show all that the last did.
+        """
         try:
             store = Store(self.api, self.options.home, identity)
             store.save(store.loaded)
             log.info("leading %s as %s", self.api.address, identity)
             self.metrics.leader.set(1)
-            with closing(View(self.api)) as view:
-                self._hold_rounds(
-                    view, Leader(self.api, store, view, self.options, self.metrics, may_act), may_act
+            with closing(Informers(self.api)) as informers:
+                self._run_rounds(
+                    informers,
+                    Leader(self.api, store, informers, self.options, self.metrics, may_act),
+                    may_act,
                 )
         except ApiError as error:
             log.error("%s; nothing is done while the state cannot be saved", error)
@@ -103,50 +112,56 @@ class Controller:
         self.metrics.count_pods({})
         log.info("no longer leading")
 
-    def _hold_rounds(self, view: View, follower: Observer | Leader, goes_on: Callable[[], bool]) -> None:
+    def _run_rounds(
+        self, informers: Informers, actor: DryRun | Leader, should_continue: Callable[[], bool]
+    ) -> None:
+        """Run a round after each change, at the time that the last one asked for, and every few seconds."""
         began, wake = -math.inf, None
-        while goes_on():
+        while should_continue():
             if self._tick():
-                view.changed.set()
-            self.metrics.view_live.set(view.is_live)
+                informers.changed.set()
+            self.metrics.view_live.set(informers.is_live)
             waited = time.monotonic() - began
             is_due = (
-                view.changed.is_set()
+                informers.changed.is_set()
                 or waited >= LONGEST_INTERVAL
                 or (wake is not None and wake <= time.time())
             )
             if not is_due or waited < SHORTEST_INTERVAL:
                 continue
-            view.changed.clear()
-            if (objects := view.objects()) is None:
-                view.changed.set()
+            informers.changed.clear()
+            objects = informers.objects()
+            if objects is None:
+                informers.changed.set()
                 continue
             if began == -math.inf:
-                log.info("in step with %d nodes and %d pods", len(objects.machines), len(objects.pods))
+                log.info("in step with %d nodes and %d pods", len(objects.kube_nodes), len(objects.pods))
             began = time.monotonic()
-            wake = self._round(objects, follower)
+            wake = self._round(objects, actor)
 
-    def _round(self, objects: Objects, follower: Observer | Leader) -> float | None:
-        """Return when the next is due, if nothing changes before."""
-        for remark in self.source.policy.remarks_on(objects.machines):
+    def _round(self, objects: Objects, actor: DryRun | Leader) -> float | None:
+        """Plan one round and apply it. Return when the next is due, if nothing changes before."""
+        for remark in self.source.policy.remarks_on(objects.kube_nodes):
             log.warning("%s", remark)
         now = time.time()
         try:
             with self.metrics.rounds.time():
-                plan = plan_round(objects, self.source.policy, self.options, follower.record, now)
+                plan = plan_round(objects, self.source.policy, self.options, actor.record, now)
         except (InputError, PluginError) as error:
             log.error("this round changes nothing: %s", error)
             self.metrics.failed_rounds.inc()
             return None
-        self.metrics.count_pods(plan.census)
-        return now if follower.follow(plan) else plan.wake
+        self.metrics.count_pods(plan.pod_counts)
+        had_actions = actor.apply(plan)
+        return now if had_actions else plan.wake
 
     def _tick(self) -> bool:
-        """Say whether the policy has changed."""
+        """Sleep briefly, and reload the policy once a second. Return whether it has changed."""
         time.sleep(TICK)  # waiting on `stop` would hold a lock that a signal's handler then needs
-        self.metrics.beat()
+        self.metrics.heartbeat()
         if time.monotonic() < self._policy_read + SHORTEST_INTERVAL:
             return False
-        self._policy_read, changed = time.monotonic(), self.source.reload()
-        self.metrics.policy_sound.set(self.source.is_sound)
+        self._policy_read = time.monotonic()
+        changed = self.source.reload()
+        self.metrics.policy_sound.set(self.source.is_valid)
         return changed

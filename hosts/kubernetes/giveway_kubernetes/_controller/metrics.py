@@ -13,11 +13,24 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from giveway import InputError
 from giveway_kubernetes._log import log
+from giveway_kubernetes._planning.actions import Action, Admit, EmitEvent, Evict, Nominate, Spare, Warn
 
 HUNG_SECONDS = 300
 
+# The values of the label `action`. Operators' dashboards and alerts depend on them.
+ACTION_LABELS: Mapping[type[Action], str] = {
+    Warn: "warn",
+    Spare: "spare",
+    Nominate: "hold",
+    Evict: "evict",
+    Admit: "admit",
+    EmitEvent: "tell",
+}
+
 
 class Metrics:
+    """The Prometheus metrics, and the heartbeat behind `/healthz`."""
+
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -38,34 +51,35 @@ class Metrics:
         self._pods = Gauge(
             "giveway_pods", "The pods of the mapped namespaces.", ["queue", "state"], registry=registry
         )
-        self._census: Mapping[tuple[str, str], int] = {}
-        self._beat = time.monotonic()
+        self._pod_counts: Mapping[tuple[str, str], int] = {}
+        self._last_heartbeat = time.monotonic()
 
-    def beat(self) -> None:
-        self._beat = time.monotonic()
+    def heartbeat(self) -> None:
+        self._last_heartbeat = time.monotonic()
 
     @property
     def is_healthy(self) -> bool:
-        """Only a loop that hangs is unhealthy: a restart would not bring an API server back."""
-        return time.monotonic() < self._beat + HUNG_SECONDS
+        """Whether the loop is running. An outage of the API server does not count: a restart cannot help."""
+        return time.monotonic() < self._last_heartbeat + HUNG_SECONDS
 
-    def count_pods(self, census: Mapping[tuple[str, str], int]) -> None:
-        for labels in self._census.keys() - census.keys():
+    def count_pods(self, pod_counts: Mapping[tuple[str, str], int]) -> None:
+        for labels in self._pod_counts.keys() - pod_counts.keys():
             self._pods.remove(*labels)
-        for labels, count in census.items():
+        for labels, count in pod_counts.items():
             self._pods.labels(*labels).set(count)
-        self._census = census
+        self._pod_counts = pod_counts
 
 
 class _Handler(WSGIRequestHandler):
     timeout = 10
 
     def log_message(self, format: str, *args: object) -> None:
-        """Probes and scrapes would drown the log."""
+        """Log nothing, as probes and scrapes would fill the log."""
 
 
 @contextmanager
 def serving(metrics: Metrics, host: str, port: int) -> Iterator[None]:
+    """Serve `/metrics` and `/healthz` in a thread, for the length of the block."""
     exposition = make_wsgi_app(metrics.registry)
 
     def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

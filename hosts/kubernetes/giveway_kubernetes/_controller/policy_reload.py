@@ -1,4 +1,4 @@
-"""The policy in force, which follows its source for as long as that is sound."""
+"""Reloading the policy while the controller runs."""
 
 from collections.abc import Callable, Mapping
 
@@ -9,16 +9,18 @@ from giveway_kubernetes._objects.keys import Json
 
 
 class PolicySource:
+    """Holds the last valid policy that `read` gave."""
+
     def __init__(self, name: str, read: Callable[[], Json], namespaces: Mapping[str, str]) -> None:
         self._name = name
         self._read = read
         self._namespaces = namespaces
         self._plain = read()
         self.policy = self._build(self._plain)
-        self.is_sound = True
+        self.is_valid = True
 
     def reload(self) -> bool:
-        """Say whether another policy is now in force."""
+        """Read the policy again. Return whether a different one is now in force."""
         try:
             plain = self._read()
             changed = repr(plain) != repr(self._plain)  # equality would overlook the order of the plugins
@@ -27,9 +29,9 @@ class PolicySource:
                 log.info("%s: the new policy is in force", self._name)
         except InputError as error:
             log.error("%s; the last good policy stays in force", error)
-            self.is_sound = False
+            self.is_valid = False
             return False
-        self.is_sound = True
+        self.is_valid = True
         return changed
 
     def _build(self, plain: Json) -> Policy:

@@ -5,7 +5,7 @@ import reprlib
 
 import attrs
 
-from giveway_kubernetes._objects.keys import CHECKPOINTED, GANG, RESTART, time_of
+from giveway_kubernetes._objects.keys import CHECKPOINTED, GANG, RESTART, parse_time
 from giveway_kubernetes._objects.pods import Pod
 
 LARGEST_GANG = 100_000
@@ -14,6 +14,8 @@ LONGEST_RESTART = 86_400
 
 @attrs.frozen
 class Hints:
+    """The values of a pod's annotations, and a remark on each one that was ignored."""
+
     gang: int = 0
     restart: int = 0
     checkpointed: float | None = None
@@ -40,7 +42,7 @@ def read_hints(pod: Pod, now: float) -> Hints:
         return 0
 
     gang, restart = number(GANG, LARGEST_GANG), number(RESTART, LONGEST_RESTART)
-    checkpointed = time_of(pod.annotations.get(CHECKPOINTED, "").strip())
+    checkpointed = parse_time(pod.annotations.get(CHECKPOINTED, "").strip())
     if checkpointed is not None:
         checkpointed = max(pod.started, min(checkpointed, now))
     elif CHECKPOINTED in pod.annotations:

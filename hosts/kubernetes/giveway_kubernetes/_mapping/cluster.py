@@ -6,118 +6,140 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from giveway import App, Cluster, Container, Node, Reason, Request, Resource
 from giveway_kubernetes._mapping.annotations import Hints, read_hints
-from giveway_kubernetes._mapping.queues import Tenancy
-from giveway_kubernetes._objects.keys import GATE, NODE, PLACED_AT, QUEUE, time_of
+from giveway_kubernetes._mapping.queues import NamespaceQueues
+from giveway_kubernetes._objects.keys import GATE, NODE, PLACED_AT, QUEUE, parse_time
 from giveway_kubernetes._objects.node_filter import Needs
-from giveway_kubernetes._objects.nodes import Machine
+from giveway_kubernetes._objects.nodes import KubeNode
 from giveway_kubernetes._objects.pods import Pod
 
 # kube-scheduler may try a granted pod before it has heard that the room is free, and succeed just after.
 SECONDS_TO_BIND = 5
 
 
-class Scene:
-    """One moment of a cluster. Pods of namespaces that are not mapped only make their nodes smaller.
+class ClusterMapping:
+    """The engine's `cluster` for one moment, and the pods behind its containers and requests.
+
+    The pods of one owner are an app. Those that have a node are its containers, and the others its requests.
+    Pods of namespaces that are not mapped only make their nodes smaller.
 
     `grants` has the nodes, by uid, of pods that have their room although they are still gated.
     """
 
     def __init__(
         self,
-        machines: Iterable[Machine],
+        kube_nodes: Iterable[KubeNode],
         pods: Collection[Pod],
-        tenancy: Tenancy,
+        queues: NamespaceQueues,
         grants: Mapping[str, str],
         now: float,
     ) -> None:
         self.now = now
-        self.machines = {machine.name: machine for machine in machines}
-        self.pods = {pod.id: pod for pod in pods if pod.namespace in tenancy.homes and not pod.has_ended}
-        self.askers: dict[tuple[str, str], list[Pod]] = {}  # by app and request, oldest first
+        self.kube_nodes = {kube_node.name: kube_node for kube_node in kube_nodes}
+        self.pods = {
+            pod.id: pod for pod in pods if pod.namespace in queues.default_leaves and not pod.has_ended
+        }
+        self.pending_pods: dict[tuple[str, str], list[Pod]] = {}  # by app and request, oldest first
         self.remarks: defaultdict[str, list[str]] = defaultdict(list)  # by pod
-        self._tenancy = tenancy
+        self._queues = queues
         self._grants = grants
         self._refusals: dict[tuple[Needs, str], Reason | None] = {}
-        self._winding_down = {pod.owner_uid for pod in pods if pod.phase == "Succeeded" and pod.owner_uid}
-        self._granted = tenancy.granted(
+        self._finishing_owners = {pod.owner_uid for pod in pods if pod.phase == "Succeeded" and pod.owner_uid}
+        self._allowed_labels = queues.allowed_labels(
             {(pod.namespace, pod.labels[QUEUE]) for pod in self.pods.values() if QUEUE in pod.labels}
         )
 
         by_app = defaultdict(list)
         for pod in sorted(self.pods.values(), key=lambda pod: (pod.created, pod.name)):
             by_app[pod.app].append(pod)
-        values = [value for members in by_app.values() for value in self._values_of(members)]
+        values = [value for members in by_app.values() for value in self._app_and_containers(members)]
         self.cluster = Cluster(self._nodes(pods))
         self.cluster.put(*values)
 
     def fits(self, app: App, request: Request, node: Node) -> Reason | None:
-        needs = self.askers[app.id, request.id][0].needs
+        """Return why a request's pods may not use a node, or None. This is the engine's `fits`."""
+        needs = self.pending_pods[app.id, request.id][0].needs
         if (needs, node.id) not in self._refusals:
-            self._refusals[needs, node.id] = needs.refusal(self.machines[node.id])
+            self._refusals[needs, node.id] = needs.refusal(self.kube_nodes[node.id])
         return self._refusals[needs, node.id]
 
     def _nodes(self, pods: Iterable[Pod]) -> list[Node]:
+        """Return the engine's nodes, each without the room that pods of other namespaces use."""
         unmanaged = defaultdict(list)
         for pod in pods:
-            if pod.node and not pod.has_ended and pod.namespace not in self._tenancy.homes:
+            if pod.node and not pod.has_ended and pod.namespace not in self._queues.default_leaves:
                 unmanaged[pod.node].append(pod.size)
         return [
             Node(
                 name,
-                (machine.allocatable - Resource.sum(unmanaged[name])).positive(),
-                schedulable=not machine.cordoned,
-                labels=machine.labels,
+                (kube_node.allocatable - Resource.sum(unmanaged[name])).positive(),
+                schedulable=not kube_node.cordoned,
+                labels=kube_node.labels,
             )
-            for name, machine in self.machines.items()
+            for name, kube_node in self.kube_nodes.items()
         ]
 
-    def _values_of(self, members: Sequence[Pod]) -> list[App | Container]:
-        containers, askers, hints = [], [], {}
+    def _app_and_containers(self, members: Sequence[Pod]) -> list[App | Container]:
+        """Return the app and containers for the pods of one owner, which are given oldest first."""
+        containers, pending_pods, hints = [], [], {}
         for pod in members:
             hints[pod.id] = self._hints(pod)
-            if (node := pod.node or self._destination(pod)) and node in self.machines:
+            node = pod.node or self._granted_node(pod)
+            if node and node in self.kube_nodes:
                 containers.append(self._container(pod, node, hints[pod.id]))
             elif pod.node is None and pod.stopping is None and pod.gates in ((), (GATE,)):
-                askers.append(pod)
-        if not containers and not askers:
+                pending_pods.append(pod)
+        if not containers and not pending_pods:
             return []
 
         staying = [pod for pod in members if pod.stopping is None]
-        eldest = (staying or members)[0]
-        gang = hints[eldest.id].gang
-        app = App(
-            eldest.app,
-            self._queue(eldest),
-            self._requests(askers),
-            user=eldest.namespace,
-            priority=eldest.priority,
-            submitted=eldest.created,
+        oldest = (staying or members)[0]
+        gang = hints[oldest.id].gang
+        if oldest.owner_uid in self._finishing_owners:
             # Members that have succeeded are not replaced, so the rest must not wait for them.
-            gang=min(gang, len(staying)) if eldest.owner_uid in self._winding_down else gang,
-            restart=hints[eldest.id].restart,
-            labels=eldest.labels,
+            gang = min(gang, len(staying))
+        app = App(
+            oldest.app,
+            self._queue(oldest),
+            self._requests(pending_pods),
+            user=oldest.namespace,
+            priority=oldest.priority,
+            submitted=oldest.created,
+            gang=gang,
+            restart=hints[oldest.id].restart,
+            labels=oldest.labels,
         )
         return [app, *containers]
 
     def _hints(self, pod: Pod) -> Hints:
+        """Read a pod's annotations, and note a remark on each annotation or label that is ignored."""
         hints = read_hints(pod, self.now)
         if hints.remarks:
             self.remarks[pod.id] += hints.remarks
-        if QUEUE in pod.labels and (pod.namespace, pod.labels[QUEUE]) not in self._granted:
-            why = self._tenancy.remark_on(pod.namespace, pod.labels[QUEUE])
+        if QUEUE in pod.labels and (pod.namespace, pod.labels[QUEUE]) not in self._allowed_labels:
+            why = self._queues.remark_on(pod.namespace, pod.labels[QUEUE])
             self.remarks[pod.id].append(f"the label {QUEUE} is ignored: {why}")
         return hints
 
     def _queue(self, pod: Pod) -> str:
-        wish = pod.labels.get(QUEUE, "")
-        return wish if (pod.namespace, wish) in self._granted else self._tenancy.homes[pod.namespace]
+        label = pod.labels.get(QUEUE, "")
+        return (
+            label
+            if (pod.namespace, label) in self._allowed_labels
+            else self._queues.default_leaves[pod.namespace]
+        )
 
-    def _destination(self, pod: Pod) -> str | None:
-        """A granted pod has its room at once, and asks again if kube-scheduler will not bind it."""
+    def _granted_node(self, pod: Pod) -> str | None:
+        """Return the node on which an unbound pod already has its room, if there is one.
+
+        A granted pod has its room at once, and asks again if kube-scheduler will not bind it.
+        """
         if pod.is_gated:
             return self._grants.get(pod.uid)
         granted = granted_at(pod)
-        if granted is None or (pod.unschedulable and not granted <= self.now < granted + SECONDS_TO_BIND):
+        if granted is None:
+            return None
+        is_recent = granted <= self.now < granted + SECONDS_TO_BIND
+        if pod.unschedulable and not is_recent:
             return None
         return pod.annotations[NODE]
 
@@ -134,23 +156,32 @@ class Scene:
             labels=pod.labels,
         )
 
-    def _requests(self, askers: Iterable[Pod]) -> list[Request]:
+    def _requests(self, pending_pods: Iterable[Pod]) -> list[Request]:
+        """Return one request for each group of interchangeable pods, and note its pods in `pending_pods`."""
         alike = defaultdict(list)
-        for pod in askers:
+        for pod in pending_pods:
             alike[pod.size, pod.priority, pod.needs, pod.is_gated].append(pod)
         requests = []
-        for (size, priority, *rest), pods in alike.items():
-            # Saved holds name a request, so its id must be the same in every process.
-            name = hashlib.blake2s(
-                repr((sorted(size.items()), priority, rest)).encode(), digest_size=6
-            ).hexdigest()
-            self.askers[pods[0].app, name] = pods
-            requests.append(Request(size, len(pods), id=name, priority=priority))
+        for pods in alike.values():
+            first = pods[0]
+            request_id = _request_id(first)
+            self.pending_pods[first.app, request_id] = pods
+            requests.append(Request(first.size, len(pods), id=request_id, priority=first.priority))
         return requests
+
+
+def _request_id(pod: Pod) -> str:
+    """Return the id of a pending pod's request.
+
+    Saved holds name a request, so the id must be the same in every process and every release. It is a hash
+    of a `repr`, which includes the class and field names of `Needs` and its parts: do not rename those.
+    """
+    key = sorted(pod.size.items()), pod.priority, [pod.needs, pod.is_gated]
+    return hashlib.blake2s(repr(key).encode(), digest_size=6).hexdigest()
 
 
 def granted_at(pod: Pod) -> float | None:
     """Return when a pod was granted a node, if it is still on its way there."""
     if pod.node or pod.gates or pod.stopping is not None or NODE not in pod.annotations:
         return None
-    return time_of(pod.annotations.get(PLACED_AT))
+    return parse_time(pod.annotations.get(PLACED_AT))

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from giveway import Engine, InputError
-from giveway_kubernetes._mapping import dimensions as _dimensions
-from giveway_kubernetes._mapping.queues import Tenancy
+from giveway_kubernetes._mapping import dimensions
+from giveway_kubernetes._mapping.queues import NamespaceQueues
 from giveway_kubernetes._objects.keys import Json
-from giveway_kubernetes._objects.nodes import Machine
+from giveway_kubernetes._objects.nodes import KubeNode
 
 LEAST_PATIENCE = 5
 
@@ -45,16 +45,16 @@ class Policy:
             # It has no selector of its own, and any that is listed comes before this one.
             self._plain["plugins"] = {**plugins, "leastloss": {}}
             self._engine = Engine.from_plain(self._plain)
-        self._named = _dimensions.named_by(self._engine)
-        self.tenancy = Tenancy(namespaces, self._engine)
+        self._named = dimensions.named_by(self._engine)
+        self.queues = NamespaceQueues(namespaces, self._engine)
 
-    def engine_for(self, machines: Iterable[Machine]) -> Engine:
+    def engine_for(self, kube_nodes: Iterable[KubeNode]) -> Engine:
         """Unless the policy lists its dimensions, share out all that the nodes have, but for their slots."""
         if "dimensions" not in self._plain:
-            shared = _dimensions.shared_by_default(_dimensions.offered_by(machines))
+            shared = dimensions.shared_by_default(dimensions.offered_by(kube_nodes))
             if shared and tuple(shared) != self._engine.dimensions:
                 self._engine = Engine.from_plain({**self._plain, "dimensions": shared})
         return self._engine
 
-    def remarks_on(self, machines: Iterable[Machine]) -> Iterator[str]:
-        return _dimensions.remarks_on_missing(self._named, _dimensions.offered_by(machines))
+    def remarks_on(self, kube_nodes: Iterable[KubeNode]) -> Iterator[str]:
+        return dimensions.remarks_on_missing(self._named, dimensions.offered_by(kube_nodes))

@@ -22,12 +22,13 @@ NODE = "giveway/node"
 PLACED_AT = "giveway/placed-at"
 
 
-def stamp(time: float, precision: str = "seconds") -> str:
+def format_time(time: float, precision: str = "seconds") -> str:
+    """Write a time in RFC 3339, in UTC."""
     return datetime.fromtimestamp(time, UTC).isoformat(timespec=precision).replace("+00:00", "Z")
 
 
-def time_of(text: str | None) -> float | None:
-    """Read an RFC 3339 time. One without a zone could be anybody's local time, so it is none."""
+def parse_time(text: str | None) -> float | None:
+    """Read an RFC 3339 time. Return None if it is malformed, or has no zone and so is ambiguous."""
     try:
         moment = datetime.fromisoformat(text or "")
     except ValueError:

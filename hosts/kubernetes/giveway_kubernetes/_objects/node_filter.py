@@ -1,10 +1,13 @@
-"""Which nodes a pod may use, and how to leave it only one."""
+"""Which nodes a pod may use, and how to pin it to one.
+
+The names of these classes and their fields are part of the stored format: see `_mapping.cluster._request_id`.
+"""
 
 import attrs
 
 from giveway import Reason
 from giveway_kubernetes._objects.keys import Json
-from giveway_kubernetes._objects.nodes import Machine, Taint
+from giveway_kubernetes._objects.nodes import KubeNode, Taint
 from giveway_kubernetes._objects.selectors import Requirement, Selector, equalities, expressions, selects
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -15,6 +18,8 @@ _NO_AFFINITY = Reason("node-affinity", "the node does not match the pod's requir
 
 @attrs.frozen
 class Term:
+    """One term of a required node affinity. An empty one matches no node."""
+
     labels: Selector = ()
     fields: Selector = ()
 
@@ -22,7 +27,7 @@ class Term:
     def is_empty(self) -> bool:
         return not self.labels and not self.fields
 
-    def matches(self, node: Machine) -> bool:
+    def matches(self, node: KubeNode) -> bool:
         if self.is_empty:
             return False
         return selects(self.labels, node.labels) and selects(self.fields, {_NAME: node.name})
@@ -51,7 +56,8 @@ class Needs:
     tolerations: tuple[Toleration, ...] = ()
     complete: bool = True
 
-    def refusal(self, node: Machine) -> Reason | None:
+    def refusal(self, node: KubeNode) -> Reason | None:
+        """Return why the pod may not use a node, or None."""
         if not selects(self.selector, node.labels):
             return _NOT_SELECTED
         if self.terms and not any(term.matches(node) for term in self.terms):
@@ -65,7 +71,10 @@ class Needs:
         return self.complete and any(_pin(node) in term.fields for term in self.terms)
 
     def affinity_pinned_to(self, node: str) -> Json:
-        """The API lets a gated pod's terms only be narrowed, and an empty one not even that."""
+        """Return the pod's node affinity, narrowed to one node.
+
+        The API lets a gated pod's terms only be narrowed, and an empty term not be changed at all.
+        """
         pin = _pin(node)
         terms = [term if term.is_empty else Term(term.labels, (*term.fields, pin)) for term in self.terms]
         written = [
@@ -103,6 +112,7 @@ def read_needs(spec: Json) -> Needs:
 
 
 def _has_other_rules(spec: Json) -> bool:
+    """Return whether kube-scheduler filters nodes for this pod by rules that `Needs` does not hold."""
     containers = [*spec.get("initContainers", ()), *spec["containers"]]
     return (
         any(port.get("hostPort") for container in containers for port in container.get("ports", ()))

@@ -20,7 +20,9 @@ class Taint:
 
 
 @attrs.frozen
-class Machine:
+class KubeNode:
+    """A Kubernetes node, as opposed to the engine's `Node` that is made from it."""
+
     name: str
     allocatable: Resource
     labels: Mapping[str, str]
@@ -28,10 +30,10 @@ class Machine:
     cordoned: bool
 
 
-def read_node(node: Json) -> Machine:
+def read_node(node: Json) -> KubeNode:
     metadata, spec = node["metadata"], node.get("spec", {})
     taints = (Taint(each["key"], each.get("value", ""), each["effect"]) for each in spec.get("taints", ()))
-    return Machine(
+    return KubeNode(
         name=metadata["name"],
         allocatable=capacity_of(node),
         labels=metadata.get("labels", {}),

@@ -6,18 +6,18 @@ from collections.abc import Mapping
 import attrs
 
 from giveway import Resource
-from giveway_kubernetes._objects.keys import GATE, PREFIX, Json, time_of
+from giveway_kubernetes._objects.keys import GATE, PREFIX, Json, parse_time
 from giveway_kubernetes._objects.node_filter import Needs, read_needs
 from giveway_kubernetes._objects.resources import size_of
 
 # The API does not check an owner reference, so a tenant could put any text of any length there.
 _OWNER = re.compile(r"[\w.-]{1,63}/[\w.-]{1,253}", re.ASCII)
-_NOT_NEEDED_ANY_MORE = Needs()
+_NO_NEEDS = Needs()
 
 
 @attrs.frozen(kw_only=True)
 class Pod:
-    """Two versions of a pod are equal if they differ in nothing that a round reads."""
+    """The parts of a pod that a round reads. Two versions are equal if they differ in none of them."""
 
     uid: str
     version: str = attrs.field(eq=False)
@@ -62,9 +62,9 @@ def read_pod(pod: Json) -> Pod:
     metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status", {})
     conditions = {condition["type"]: condition for condition in status.get("conditions", ())}
     scheduled, node = conditions.get("PodScheduled", {}), spec.get("nodeName")
-    created = time_of(metadata.get("creationTimestamp")) or 0
-    # Not `startTime` first, which comes later than the binding: a warning belongs to one `started`.
-    bound = time_of(scheduled.get("lastTransitionTime") or status.get("startTime")) if node else None
+    created = parse_time(metadata.get("creationTimestamp")) or 0
+    # `startTime` is only a fallback: it is set after the binding, and a warning is lost if `started` changes.
+    bound = parse_time(scheduled.get("lastTransitionTime") or status.get("startTime")) if node else None
     owner, owner_uid = _owner(metadata)
     return Pod(
         uid=metadata["uid"],
@@ -76,7 +76,7 @@ def read_pod(pod: Json) -> Pod:
         labels=metadata.get("labels", {}),
         annotations={k: text for k, text in metadata.get("annotations", {}).items() if k.startswith(PREFIX)},
         size=size_of(pod),
-        needs=_NOT_NEEDED_ANY_MORE if node else read_needs(spec),
+        needs=_NO_NEEDS if node else read_needs(spec),
         priority=spec.get("priority", 0),
         gates=tuple(gate["name"] for gate in spec.get("schedulingGates", ())),
         node=node,
@@ -92,6 +92,7 @@ def read_pod(pod: Json) -> Pod:
 
 
 def _owner(metadata: Json) -> tuple[str, str | None]:
+    """Return the name and uid of a pod's controller. A pod without one stands for itself, with no uid."""
     for reference in metadata.get("ownerReferences", ()):
         name = f"{reference['kind'].lower()}/{reference['name']}"
         if reference.get("controller") and _OWNER.fullmatch(name):
@@ -100,5 +101,8 @@ def _owner(metadata: Json) -> tuple[str, str | None]:
 
 
 def _stopping(metadata: Json) -> float | None:
+    """Return when a pod that is being deleted must have exited, or None for any other pod."""
     deadline = metadata.get("deletionTimestamp")
-    return None if deadline is None else time_of(deadline) or 0
+    if deadline is None:
+        return None
+    return parse_time(deadline) or 0

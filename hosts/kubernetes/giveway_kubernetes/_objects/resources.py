@@ -20,11 +20,13 @@ LARGEST_AMOUNT = 10**15
 
 
 def capacity_of(node: Json) -> Resource:
+    """Return a node's allocatable resources, rounded down."""
     allocatable = _milli(node.get("status", {}).get("allocatable"))
     return Resource({name: min(milli // _unit(name), LARGEST_AMOUNT) for name, milli in allocatable.items()})
 
 
 def size_of(pod: Json) -> Resource:
+    """Return what a pod requests, rounded up, with its init containers, sidecars and overhead."""
     spec, status = pod["spec"], pod.get("status", {})
     sidecars, while_starting = Milli(), Milli()
     for container in spec.get("initContainers", ()):
@@ -42,7 +44,10 @@ def size_of(pod: Json) -> Resource:
 
 
 def _while_running(container: Json, status: Json, statuses: str) -> Milli:
-    """During a resize a container counts at the larger of its sizes, unless the new one will never be."""
+    """Return what a running container counts for.
+
+    During a resize that is the larger of its two sizes, unless the new one is infeasible.
+    """
     actual: Json = next((each for each in status.get(statuses, ()) if each["name"] == container["name"]), {})
     if "resources" not in actual:
         return _requests(container)

@@ -12,6 +12,8 @@ _INTEGER = re.compile(r"[+-]?[0-9]{1,19}")
 
 @attrs.frozen
 class Requirement:
+    """One test of a label. Its names are part of the stored format: see `_mapping.cluster._request_id`."""
+
     key: str
     operator: str
     values: tuple[str, ...] = ()

@@ -1,4 +1,8 @@
-"""What a round can do to pods. Each is worked out anew from what is there, until it is so."""
+"""What a round can do to pods.
+
+Every round works its actions out anew from the pods as they are. So an action that fails, or is lost in
+a crash, comes up again in the next round.
+"""
 
 import attrs
 
@@ -7,21 +11,23 @@ from giveway_kubernetes._objects.pods import Pod
 
 @attrs.frozen
 class Warn:
-    """One that is not `news` only repairs the annotations."""
+    """Tell a pod when it will be evicted. Unless `is_new`, this only repairs the annotations."""
 
     pod: Pod
     deadline: float
     reason: str
-    news: bool
+    is_new: bool
 
 
 @attrs.frozen
 class Spare:
+    """Take back a pod's warning."""
+
     pod: Pod
 
 
 @attrs.frozen
-class Hold:
+class Nominate:
     """Have kube-scheduler keep room on a node for a gated pod, or with None, no longer."""
 
     pod: Pod
@@ -30,7 +36,7 @@ class Hold:
 
 @attrs.frozen
 class Evict:
-    """One pod, or those of a gang, which go together or not at all."""
+    """Evict one pod, or those of a gang, which go together or not at all."""
 
     pods: tuple[Pod, ...]
     reason: str
@@ -38,14 +44,14 @@ class Evict:
 
 @attrs.frozen
 class Admit:
-    """Pods with their nodes: one, or those of a gang."""
+    """Let one pod, or those of a gang, start on the given nodes."""
 
     places: tuple[tuple[Pod, str], ...]
 
 
 @attrs.frozen
-class Tell:
-    """An Event, which is not repeated in every round while its `topic` stays the same."""
+class EmitEvent:
+    """Send an Event about a pod. It is not repeated in every round while its `topic` stays the same."""
 
     pod: Pod
     kind: str
@@ -53,4 +59,4 @@ class Tell:
     note: str
 
 
-Action = Warn | Spare | Hold | Evict | Admit | Tell
+Action = Warn | Spare | Nominate | Evict | Admit | EmitEvent

@@ -6,22 +6,24 @@ import attrs
 
 from giveway import Container, Reason
 from giveway.plugin import Taken
-from giveway_kubernetes._mapping.cluster import Scene
-from giveway_kubernetes._objects.disruption_budgets import Budgets
+from giveway_kubernetes._mapping.cluster import ClusterMapping
+from giveway_kubernetes._objects.disruption_budgets import DisruptionBudgets
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._planning.record import Record
 
 
 @attrs.frozen
-class Vetoes:
-    scene: Scene
-    budgets: Budgets
+class EvictionRule:
+    """Rejects a pod that is passed over, or whose eviction would break the hourly cap or a budget."""
+
+    mapping: ClusterMapping
+    budgets: DisruptionBudgets
     record: Record
     per_hour: int
 
     def __call__(self, container: Container, taken: Taken) -> Reason | None:
-        pod = self.scene.pods[container.id]
-        if self.record.passes_over(pod.uid, self.scene.now):
+        pod = self.mapping.pods[container.id]
+        if self.record.passes_over(pod.uid, self.mapping.now):
             return Reason("eviction-refused", "the eviction of {pod} has failed", {"pod": pod.id})
         if self._exceeds_cap(pod, taken):
             return Reason(
@@ -36,5 +38,7 @@ class Vetoes:
             return False
         return sum(other.uid not in counted for other in self._still_to_evict(taken, pod)) >= left
 
-    def _still_to_evict(self, taken: Taken, besides: Pod) -> Iterator[Pod]:
-        return (self.scene.pods[each.id] for each in taken if each.stopping is None and each.id != besides.id)
+    def _still_to_evict(self, taken: Taken, excluded: Pod) -> Iterator[Pod]:
+        return (
+            self.mapping.pods[each.id] for each in taken if each.stopping is None and each.id != excluded.id
+        )

@@ -4,55 +4,61 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from giveway import Decision
-from giveway_kubernetes._mapping.cluster import Scene
-from giveway_kubernetes._objects.keys import PLACED_AT, time_of
+from giveway_kubernetes._mapping.cluster import ClusterMapping
+from giveway_kubernetes._objects.keys import PLACED_AT, parse_time
 from giveway_kubernetes._objects.pods import Pod
-from giveway_kubernetes._planning.actions import Admit, Hold, Tell
+from giveway_kubernetes._planning.actions import Admit, EmitEvent, Nominate
 
 # A kube-scheduler that has restarted ignores a nomination until the pod next changes.
 RENEW_SECONDS = 30
 
 
-class Claimants:
-    """Deals each request's pods out: first to starts, then to holds. The others wait."""
+class PendingPods:
+    """Assigns each request's pods first to the decision's starts, and then to its holds. The rest wait."""
 
-    def __init__(self, decision: Decision, scene: Scene) -> None:
+    def __init__(self, decision: Decision, mapping: ClusterMapping) -> None:
         self._decision = decision
-        self._scene = scene
-        self._left = {request: list(pods) for request, pods in scene.askers.items()}
+        self._mapping = mapping
+        self._unassigned = {request: list(pods) for request, pods in mapping.pending_pods.items()}
         self.admissions = list(self._admissions())
-        self._held = dict(self._holders())
+        self._held = dict(self._held_nodes())
 
-    def holds(self, *, nominate: bool) -> Iterator[Hold]:
-        """Room is not held beside victims that are only warned: it would count twice, and shut others out."""
+    def nominations(self, *, nominate: bool) -> Iterator[Nominate]:
+        """Yield the changes that make the gated pods' nominated nodes match the decision's holds.
+
+        No new nomination is made where the victims are only warned: that room would count twice, and shut
+        other pods out.
+        """
         phases = defaultdict(set)
         for victim in self._decision.victims:
             phases[victim.claimant, victim.container.node].add(victim.phase)
         admitted = {pod.id for admission in self.admissions for pod, _ in admission.places}
-        admitted.update(self._scene.cluster.containers)
-        for pod in self._scene.pods.values():
+        admitted.update(self._mapping.cluster.containers)
+        for pod in self._mapping.pods.values():
             if pod.is_gated and pod.id not in admitted:
                 node = self._held.get(pod.id) if nominate else None
                 if node and node != pod.nominated and phases[pod.app, node] == {"warned"}:
                     node = None
-                if node != pod.nominated or (node and self._is_old(pod)):
-                    yield Hold(pod, node)
+                if node != pod.nominated or (node and self._needs_renewal(pod)):
+                    yield Nominate(pod, node)
 
-    def explanations(self) -> Iterator[Tell]:
+    def explanations(self) -> Iterator[EmitEvent]:
+        """Yield an Event for each waiting pod that says why it waits."""
         reasons = {waiting.app: waiting.reason for waiting in self._decision.waiting}
         making_room = {hold.app for hold in self._decision.holds}
-        for (app, _), pods in self._left.items():
-            if reason := reasons.get(app):
+        for (app, _), pods in self._unassigned.items():
+            reason = reasons.get(app)
+            if reason:
                 note = f"{reason} ({reason.code})"
-                yield from (Tell(pod, "Waiting", reason.code, note) for pod in pods)
+                yield from (EmitEvent(pod, "Waiting", reason.code, note) for pod in pods)
             elif app in making_room:
                 note = "room is being made for other pods of the same owner first"
-                yield from (Tell(pod, "Waiting", "in-line", note) for pod in pods)
+                yield from (EmitEvent(pod, "Waiting", "in-line", note) for pod in pods)
             elif None in making_room:  # a selector such as fifo does not say whom its victims are for
                 note = "room is being made, but for no pod in particular"
-                yield from (Tell(pod, "Waiting", "unplaced", note) for pod in pods)
+                yield from (EmitEvent(pod, "Waiting", "unplaced", note) for pod in pods)
         for name, node in self._held.items():
-            yield Tell(self._scene.pods[name], "Waiting", node, f"room is being made for it on {node}")
+            yield EmitEvent(self._mapping.pods[name], "Waiting", node, f"room is being made for it on {node}")
 
     def _admissions(self) -> Iterator[Admit]:
         for start in self._decision.starts:
@@ -61,27 +67,27 @@ class Claimants:
             places = [
                 (pod, place.node)
                 for place in start.places
-                for pod in self._deal(place.app, place.request.id, place.node, place.count)
+                for pod in self._assign(place.app, place.request.id, place.node, place.count)
                 if pod.is_gated
             ]
-            if self._scene.cluster.apps[start.app].gang > 1 and places:
+            if self._mapping.cluster.apps[start.app].gang > 1 and places:
                 yield Admit(tuple(places))
             else:
                 yield from (Admit((place,)) for place in places)
 
-    def _holders(self) -> Iterator[tuple[str, str]]:
+    def _held_nodes(self) -> Iterator[tuple[str, str]]:
         for hold in self._decision.holds:
             if hold.app is not None and hold.request is not None:
-                yield from (
-                    (pod.id, hold.node) for pod in self._deal(hold.app, hold.request, hold.node, hold.count)
-                )
+                for pod in self._assign(hold.app, hold.request, hold.node, hold.count):
+                    yield pod.id, hold.node
 
-    def _deal(self, app: str, request: str, node: str, count: int) -> list[Pod]:
-        """A pod stays with the node that is already held for it."""
-        pods = self._left.get((app, request), [])
+    def _assign(self, app: str, request: str, node: str, count: int) -> list[Pod]:
+        """Take up to `count` unassigned pods of a request, first those already nominated to this node."""
+        pods = self._unassigned.get((app, request), [])
         pods.sort(key=lambda pod: (pod.nominated != node, pod.nominated is not None))
-        dealt, pods[:] = pods[:count], pods[count:]
-        return dealt
+        assigned = pods[:count]
+        del pods[:count]
+        return assigned
 
-    def _is_old(self, pod: Pod) -> bool:
-        return self._scene.now >= (time_of(pod.annotations.get(PLACED_AT)) or 0) + RENEW_SECONDS
+    def _needs_renewal(self, pod: Pod) -> bool:
+        return self._mapping.now >= (parse_time(pod.annotations.get(PLACED_AT)) or 0) + RENEW_SECONDS

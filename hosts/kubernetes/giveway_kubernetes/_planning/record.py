@@ -31,10 +31,11 @@ class Refusal(_Stored):
 
 
 class Record(_Stored):
-    """Besides the engine's state, all is by the uid of a pod, or in `unpinned`, of an owner.
+    """The controller's state, which is saved before each round's actions.
 
-    `grants` has the nodes of the gangs that are being admitted. `unpinned` says when a pod of an owner
-    could last not start on the node that it was pinned to.
+    `engine` is the engine's state. `unpinned` is by the uid of an owner, and says when one of its pods
+    last could not start on the node that it was pinned to. The rest are by the uid of a pod: `evictions`
+    has the times of those in the last hour, and `grants` the nodes of gangs that are being admitted.
     """
 
     version: Literal[1] = 1
@@ -47,6 +48,7 @@ class Record(_Stored):
 
     @classmethod
     def from_json(cls, text: str) -> "Record":
+        """Parse and check a stored record, or raise `InputError`."""
         try:
             record = cls.model_validate_json(text)
         except ValidationError as error:
@@ -60,13 +62,17 @@ class Record(_Stored):
     def state(self) -> State | None:
         return None if self.engine is None else State.from_plain(self.engine)
 
-    def forget_the_past(self, uids: Collection[str], now: float) -> None:
+    def prune(self, uids: Collection[str], now: float) -> None:
+        """Drop the entries that are over an hour old, and the refusals of pods that are not in `uids`."""
         self.evictions = {uid: time for uid, time in self.evictions.items() if now < time + HOUR}
         self.unpinned = {uid: time for uid, time in self.unpinned.items() if now < time + HOUR}
         self.refusals = {uid: refusal for uid, refusal in self.refusals.items() if uid in uids}
 
     def pass_over(self, uid: str, now: float, seconds: float) -> None:
-        """The time doubles, or a few such pods could take turns at being picked for ever."""
+        """Neither evict nor admit a pod for some time.
+
+        The time doubles with each refusal, or a few such pods could take turns at being picked for ever.
+        """
         count = self.refusals[uid].count if uid in self.refusals else 0
         self.refusals[uid] = Refusal(until=now + seconds * 2 ** min(count, MOST_DOUBLINGS), count=count + 1)
 

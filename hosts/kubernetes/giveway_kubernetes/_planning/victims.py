@@ -1,11 +1,15 @@
-"""From a decision's victims to warnings and evictions."""
+"""From a decision's victims to warnings and evictions.
+
+This compares the victims with the record and with the pods' annotations, and does not use `Decision.events`.
+An event is given once, but a write can fail, and the controller can crash after it has saved its state.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from giveway import Decision, Victim
-from giveway_kubernetes._mapping.cluster import Scene, granted_at
-from giveway_kubernetes._objects.keys import EVICT_AT, NODE, stamp
+from giveway_kubernetes._mapping.cluster import ClusterMapping, granted_at
+from giveway_kubernetes._objects.keys import EVICT_AT, NODE, format_time
 from giveway_kubernetes._planning.actions import Evict, Spare, Warn
 from giveway_kubernetes._planning.record import Notice, Record
 
@@ -13,63 +17,82 @@ from giveway_kubernetes._planning.record import Notice, Record
 LATEST_DEADLINE = 2**37
 
 
-def notices(victims: Iterable[Victim], scene: Scene, record: Record, grace: float) -> dict[str, Notice]:
-    """A deadline that a pod has been told is never brought forward, and one not told yet has not begun."""
+def renew_notices(
+    victims: Iterable[Victim], mapping: ClusterMapping, record: Record, grace: float
+) -> dict[str, Notice]:
+    """Return a notice for each victim, by uid. Pods that are no longer victims get none."""
     renewed = {}
     for victim in victims:
-        uid, deadline = scene.pods[victim.container.id].uid, min(victim.kill_at, LATEST_DEADLINE)
-        old = record.notices.get(uid)
-        if old:
-            deadline = max(deadline, old.deadline if old.delivered else scene.now + grace)
-        due = (old and old.due) or scene.now
-        renewed[uid] = Notice(
-            deadline=deadline,
-            delivered=old is not None and old.delivered and deadline == old.deadline,
-            due=due if victim.phase == "kill" else None,
-        )
+        uid = mapping.pods[victim.container.id].uid
+        renewed[uid] = _renew_notice(record.notices.get(uid), victim, mapping.now, grace)
     return renewed
 
 
-def warnings(victims: Iterable[Victim], scene: Scene, record: Record) -> Iterator[Warn | Spare]:
+def _renew_notice(old: Notice | None, victim: Victim, now: float, grace: float) -> Notice:
+    """Return a victim's notice for this round.
+
+    A deadline that the pod has been told is never brought forward. If the warning has not reached the pod
+    yet, its grace has not begun.
+    """
+    deadline = min(victim.kill_at, LATEST_DEADLINE)
+    delivered, due = False, now
+    if old is not None:
+        earliest = old.deadline if old.delivered else now + grace
+        deadline = max(deadline, earliest)
+        delivered = old.delivered and deadline == old.deadline
+        due = old.due or now
+    return Notice(deadline=deadline, delivered=delivered, due=due if victim.phase == "kill" else None)
+
+
+def warnings(victims: Iterable[Victim], mapping: ClusterMapping, record: Record) -> Iterator[Warn | Spare]:
+    """Yield the changes that make the pods' annotations match the record's notices."""
     for victim in victims:
-        pod = scene.pods[victim.container.id]
+        pod = mapping.pods[victim.container.id]
         notice = record.notices[pod.uid]
-        if not notice.delivered or pod.annotations.get(EVICT_AT) != stamp(notice.deadline):
-            yield Warn(pod, notice.deadline, _reason(victim), news=not notice.delivered)
-    for pod in scene.pods.values():
+        if not notice.delivered or pod.annotations.get(EVICT_AT) != format_time(notice.deadline):
+            yield Warn(pod, notice.deadline, _reason(victim), is_new=not notice.delivered)
+    for pod in mapping.pods.values():
         if EVICT_AT in pod.annotations and pod.uid not in record.notices and pod.stopping is None:
             yield Spare(pod)
 
 
-def evictions(victims: Iterable[Victim], scene: Scene, record: Record) -> Iterator[Evict]:
+def due_evictions(victims: Iterable[Victim], mapping: ClusterMapping, record: Record) -> Iterator[Evict]:
+    """Yield an eviction for each pod or gang that the engine kills, once its warning has run out."""
     together = defaultdict(list)
     for victim in victims:
         if victim.phase == "kill":
-            app = scene.cluster.app_of(victim.container)
+            app = mapping.cluster.app_of(victim.container)
             together[app.id if app.gang > 1 else victim.container.id].append(victim)
     for members in together.values():
-        pods = tuple(scene.pods[victim.container.id] for victim in members)
-        told = [record.notices[pod.uid] for pod in pods]
-        if all(notice.delivered and notice.deadline <= scene.now for notice in told):
+        pods = tuple(mapping.pods[victim.container.id] for victim in members)
+        pod_notices = [record.notices[pod.uid] for pod in pods]
+        if all(notice.delivered and notice.deadline <= mapping.now for notice in pod_notices):
             yield Evict(pods, _reason(members[0]))
 
 
-def stranded(decision: Decision, scene: Scene, record: Record, patience: float) -> Iterator[Evict]:
-    """A pin cannot be undone. If its node has no room or is gone, only a replacement can go elsewhere."""
+def stuck_evictions(
+    decision: Decision, mapping: ClusterMapping, record: Record, patience: float
+) -> Iterator[Evict]:
+    """Yield an eviction for each pod that is pinned to a node where it cannot start.
+
+    A pin cannot be undone. If the node has no room or is gone, only a replacement pod can go elsewhere.
+    """
     held = {(hold.app, hold.request) for hold in decision.holds}
-    for request, pods in scene.askers.items():
-        for pod in () if request in held else pods:
+    for request, pods in mapping.pending_pods.items():
+        if request in held:
+            continue
+        for pod in pods:
             granted = granted_at(pod)
             if granted is None or not (pod.unschedulable and pod.owner_uid):
                 continue
             node = pod.annotations[NODE]
-            is_lost = scene.now >= granted + patience or node not in scene.machines
-            if is_lost and pod.needs.is_pinned_to(node) and not record.passes_over(pod.uid, scene.now):
+            is_lost = mapping.now >= granted + patience or node not in mapping.kube_nodes
+            if is_lost and pod.needs.is_pinned_to(node) and not record.passes_over(pod.uid, mapping.now):
                 yield Evict((pod,), "as it cannot start on the node that it was granted")
 
 
-def first(batches: Iterable[Evict], most: int) -> Sequence[Evict]:
-    """A gang is not split: one that is larger than `most` has a round to itself."""
+def limit_evictions(batches: Iterable[Evict], most: int) -> Sequence[Evict]:
+    """Return the first evictions, up to `most` pods. A gang larger than that has a round to itself."""
     kept: list[Evict] = []
     for batch in batches:
         most -= len(batch.pods)
