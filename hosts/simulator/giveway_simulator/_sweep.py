@@ -69,7 +69,7 @@ def sweep(
 
     ended = {}
     progress(0, len(tasks))
-    for task, outcome in _as_they_end(tasks, executor):
+    for task, outcome in _run_tasks(tasks, executor):
         ended[task] = outcome
         progress(len(ended), len(tasks))
     outcomes = (ended[task] for task in tasks)
@@ -77,18 +77,22 @@ def sweep(
 
 
 def _in_leaves(jobs: Sequence[Job], fitted: FittedPolicy) -> Sequence[Job]:
+    """Return the jobs, each moved to the policy's leaf for its queue."""
     if all(queue == leaf for queue, leaf in fitted.leaves.items()):
         return jobs
     return [attrs.evolve(job, queue=fitted.leaves[job.queue]) for job in jobs]
 
 
-def _as_they_end(tasks: Sequence[_Task], executor: Executor | None) -> Iterator[tuple[_Task, _Outcome]]:
+def _run_tasks(tasks: Sequence[_Task], executor: Executor | None) -> Iterator[tuple[_Task, _Outcome]]:
+    """Replay the tasks, and yield each with its outcome as it ends."""
     if executor is None:
-        yield from ((task, _replay(task)) for task in tasks)
+        for task in tasks:
+            yield task, _replay(task)
         return
     futures = {executor.submit(_replay, task): task for task in tasks}
     try:
-        yield from ((futures[future], future.result()) for future in as_completed(futures))
+        for future in as_completed(futures):
+            yield futures[future], future.result()
     finally:
         for future in futures:
             future.cancel()

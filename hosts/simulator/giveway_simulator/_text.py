@@ -12,7 +12,7 @@ def printable(text: str) -> str:
 
 
 def number(value: float) -> str:
-    """Three digits that matter, or the whole number."""
+    """Format a number to three significant digits, or as a whole number from 100 up."""
     return f"{value:,.0f}" if value >= 100 else f"{round(value, 3):.3g}"
 
 

@@ -15,11 +15,15 @@ def as_gang(size: Resource, node: Resource, nodes: int) -> Request | None:
         return None
     count = max(-(-amount // node[name]) for name, amount in size.items())
     each = Resource({name: -(-amount // count) for name, amount in size.items()})
-    return Request(each, count, id="0") if count <= nodes * each.times_in(node, count) else None
+    if count > nodes * each.times_in(node, count):
+        return None
+    return Request(each, count, id="0")
 
 
 @attrs.define(eq=False)
-class Progress:
+class JobProgress:
+    """A job's state during a replay."""
+
     job: Job
     request: Request
     submitted: float
@@ -50,6 +54,7 @@ class Progress:
         return self.working_since + self.job.duration - self.saved
 
     def last_checkpoint(self, now: float, scenario: Scenario) -> float:
+        """Return when the running job last saved its work, or else when it began to work."""
         if not scenario.checkpoint or now < self.working_since:
             return self.working_since
         # A kill that was put off until a checkpoint must not miss it by a rounding error.

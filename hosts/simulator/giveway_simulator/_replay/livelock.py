@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 
-LONG = 200
-_LONGEST = 100_000
+# Both count the moments at which something was killed, with no progress in between.
+SUSPECT_AFTER = 200
+_MOST_KILLS = 100_000
 
 
-class Streak:
-    """The moments of the kills since a job last arrived, finished, or was killed with more work saved."""
+class LivelockDetector:
+    """Keeps the times of the kills since the last progress.
+
+    Progress is that a job arrives, finishes, or is killed with more work saved than before.
+    """
 
     def __init__(self) -> None:
         self._moments: list[float] = []
@@ -16,19 +20,19 @@ class Streak:
         if not self._moments or self._moments[-1] != now:
             self._moments.append(now)
 
-    def end(self) -> None:
+    def reset(self) -> None:
         self._moments.clear()
 
-    def is_endless(self, running: Iterable[tuple[float, float]]) -> bool:
-        """`running` has each running job's start and expected end.
+    def is_livelocked(self, running: Iterable[tuple[float, float]]) -> bool:
+        """Return whether the kills will never end. `running` has each running job's start and end.
 
-        Length alone proves nothing: a job that the kills pass over will finish, and its room may end them.
-        So a long streak goes on while such an end is within reach at its present pace.
+        Many kills alone prove nothing: a job that they leave alone will finish, and its room may end them.
+        So it is no livelock while such a job would end before the kills, at this pace, reach a limit.
         """
         moments = self._moments
-        if len(moments) < LONG:
+        if len(moments) < SUSPECT_AFTER:
             return False
-        pace = (moments[-1] - moments[-LONG]) / LONG
-        reach = moments[-1] + pace * (_LONGEST - len(moments))
-        passed_over_since = moments[-LONG // 2]
-        return not any(start <= passed_over_since and end < reach for start, end in running)
+        pace = (moments[-1] - moments[-SUSPECT_AFTER]) / SUSPECT_AFTER
+        horizon = moments[-1] + pace * (_MOST_KILLS - len(moments))
+        unharmed_since = moments[-SUSPECT_AFTER // 2]
+        return not any(start <= unharmed_since and end < horizon for start, end in running)

@@ -9,10 +9,12 @@ from giveway import Container, Victim
 from giveway_simulator._model import Job, Kill, Outcome, Stay
 
 # A claimant's other victims may die a little later, so its start is awaited for this long after a kill.
-_AWAITED_FOR = 60
+_CLAIMANT_START_SECONDS = 60
 
 
-class Journal:
+class Recorder:
+    """Collects the stays, kills, waits and delays of one replay."""
+
     def __init__(self, unit: str) -> None:
         self._unit = unit
         self._freed: defaultdict[str, list[tuple[int, str | None]]] = defaultdict(list)  # kills and claimants
@@ -44,12 +46,15 @@ class Journal:
         self.kills.append(kill)
 
     def note_start(self, job: Job, containers: Sequence[Container], now: float) -> None:
-        """Where a selector names no claimant, any job of another queue counts as one."""
+        """Mark the recent kills that made room for this job as not futile.
+
+        Where a selector names no claimant, any job of another queue counts as one.
+        """
         for node in self._freed.keys() & {container.node for container in containers}:
             awaiting = []
             for position, claimant in self._freed.pop(node):
                 kill = self.kills[position]
-                if now <= kill.time + _AWAITED_FOR:
+                if now <= kill.time + _CLAIMANT_START_SECONDS:
                     if job.id == claimant or (claimant is None and job.queue != kill.queue):
                         self.kills[position] = attrs.evolve(kill, futile=False)
                     else:

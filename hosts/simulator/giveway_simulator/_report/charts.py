@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from giveway_simulator._results.details import MAX_CHARTED_QUEUES, PERIODS, WAIT_FRACTIONS
-from giveway_simulator._results.summary import Result
+from giveway_simulator._results.summary import Result, kept_details
 from giveway_simulator._text import HOUR, number, printable, time_unit
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -42,6 +42,7 @@ STYLE: Any = {
 
 
 def as_svg(draw: Callable[..., Figure], *arguments: object) -> str:
+    """Call `draw` in the report's style, and return its figure as an SVG element."""
     page = io.StringIO()
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
@@ -53,6 +54,7 @@ def as_svg(draw: Callable[..., Figure], *arguments: object) -> str:
 
 
 def loss_against_wait(results: Sequence[Result], unit: str) -> Figure:
+    """Plot each policy's lost work against its mean wait, with bars that span the seeds."""
     figure = Figure((HALF, 3.3))
     axes = figure.subplots()
     name, length = time_unit(max(result.most.wait_mean for result in results))
@@ -71,12 +73,14 @@ def loss_against_wait(results: Sequence[Result], unit: str) -> Figure:
 
 
 def wait_distribution(results: Sequence[Result]) -> Figure:
+    """Plot the share of jobs that waited longer than each time, in the first seed."""
     figure = Figure((HALF, 3.3))
     axes = figure.subplots()
     longer = [100 * (1 - fraction) for fraction in WAIT_FRACTIONS]
     longest, highest = 60.0, 1.0
     for result, colour in zip(results, cycle(COLOURS)):
-        if waits := result._details[0].waits:
+        waits = kept_details(result)[0].waits
+        if waits:
             axes.step(waits, longer, where="post", color=colour, linewidth=1.6)
             longest, highest = max(longest, waits[-1]), max(highest, longer[max(waits.count(0) - 1, 0)])
     axes.set_xscale("symlog", linthresh=10, linscale=0.6)
@@ -91,18 +95,19 @@ def wait_distribution(results: Sequence[Result]) -> Figure:
 
 
 def usage(results: Sequence[Result], unit: str) -> Figure:
-    queues = list(dict.fromkeys(queue for result in results for queue in result._details[0].usage))
+    """Plot each queue's usage and guarantee over time, in the first seed."""
+    queues = list(dict.fromkeys(queue for result in results for queue in kept_details(result)[0].usage))
     queues = queues[:MAX_CHARTED_QUEUES]
     columns = 2 if len(queues) == 4 else min(len(queues), COLUMNS)
     rows = math.ceil(len(queues) / columns)
     figure = Figure((WIDE, 0.3 + 1.7 * rows))
-    span = max(result._details[0].span for result in results)
+    span = max(kept_details(result)[0].span for result in results)
     name, length = time_unit(span)
     for index, queue in enumerate(queues):
         axes = figure.add_subplot(rows, columns, index + 1)
-        guarantees = {result._details[0].guarantees.get(queue) for result in results}
+        guarantees = {kept_details(result)[0].guarantees.get(queue) for result in results}
         for result, colour in zip(results, cycle(COLOURS)):
-            details = result._details[0]
+            details = kept_details(result)[0]
             if queue in details.usage:
                 edges = [details.span * period / PERIODS / length for period in range(PERIODS + 1)]
                 axes.stairs(details.usage[queue], edges, baseline=None, color=colour, linewidth=1, alpha=0.85)
@@ -123,7 +128,7 @@ def usage(results: Sequence[Result], unit: str) -> Figure:
 
 
 def loss_per_queue(losses: Mapping[str, Sequence[float]], unit: str) -> Figure:
-    """`losses` has each policy's loss, by queue."""
+    """Plot each queue's lost work as bars. `losses` has each policy's loss, by queue."""
     policies = len(next(iter(losses.values())))
     figure = Figure((WIDE, 0.7 + len(losses) * (0.14 + 0.14 * policies)))
     axes = figure.subplots()

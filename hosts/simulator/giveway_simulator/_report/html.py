@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from giveway_simulator._results.details import MAX_CHARTED_QUEUES
-from giveway_simulator._results.summary import Result, require_details
+from giveway_simulator._results.summary import Result, kept_details, require_details
 from giveway_simulator._text import HOUR, duration, number, printable
 from giveway_simulator._workload.assumptions import Assumption
 
@@ -28,7 +28,7 @@ def write_report(
     require_details(results)
     import jinja2  # here, like matplotlib, so that a sweep's workers need not load it
 
-    pages = jinja2.Environment(
+    templates = jinja2.Environment(
         loader=jinja2.PackageLoader("giveway_simulator", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -36,10 +36,12 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(number=number, duration=duration, hours=lambda seconds: number(seconds / HOUR))
+    templates.filters.update(number=number, duration=duration, hours=lambda seconds: number(seconds / HOUR))
     sizes = dict.fromkeys(result.nodes for result in results)
-    clusters = [_cluster([result for result in results if result.nodes == nodes], unit) for nodes in sizes]
-    page = pages.get_template("report.html.jinja").render(
+    clusters = [
+        _cluster_section([result for result in results if result.nodes == nodes], unit) for nodes in sizes
+    ]
+    page = templates.get_template("report.html.jinja").render(
         title=title,
         unit=unit,
         notes=notes,
@@ -51,23 +53,28 @@ def write_report(
     Path(path).write_text(page, encoding="utf-8")
 
 
-def _cluster(results: Sequence[Result], unit: str) -> dict[str, Any]:
+def _cluster_section(results: Sequence[Result], unit: str) -> dict[str, Any]:
+    """Return what the template shows for one size of cluster."""
     from giveway_simulator._report import charts
 
-    queues = sorted({queue for result in results for queue in result._details[0].lost})
+    queues = sorted({queue for result in results for queue in kept_details(result)[0].lost})
     losses = {
-        queue: [fmean(details.lost.get(queue, 0) for details in result._details) for result in results]
+        queue: [fmean(details.lost.get(queue, 0) for details in kept_details(result)) for result in results]
         for queue in queues
     }
-    losers = sorted((queue for queue in queues if any(losses[queue])), key=lambda queue: -sum(losses[queue]))
-    charted = {queue: losses[queue] for queue in losers[:MAX_CHARTED_QUEUES]}
+    losing_queues = sorted(
+        (queue for queue in queues if any(losses[queue])), key=lambda queue: -sum(losses[queue])
+    )
+    charted = {queue: losses[queue] for queue in losing_queues[:MAX_CHARTED_QUEUES]}
+    coloured = list(zip(results, cycle(charts.COLOURS)))
     return {
         "nodes": results[0].nodes,
-        "results": list(zip(results, cycle(charts.COLOURS))),
+        "results": coloured,
+        "kills": [(result, colour, kept_details(result)[0].costliest) for result, colour in coloured],
         "queues": len(queues),
-        "losers": len(losers),
+        "losers": len(losing_queues),
         "trade_off": charts.as_svg(charts.loss_against_wait, results, unit),
         "waits": charts.as_svg(charts.wait_distribution, results),
         "usage": charts.as_svg(charts.usage, results, unit) if queues else "",
-        "losses": charts.as_svg(charts.loss_per_queue, charted, unit) if losers else "",
+        "losses": charts.as_svg(charts.loss_per_queue, charted, unit) if losing_queues else "",
     }

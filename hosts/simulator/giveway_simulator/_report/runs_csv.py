@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from giveway_simulator._results.rows import HEADER
-from giveway_simulator._results.summary import Result, require_details
+from giveway_simulator._results.summary import Result, kept_details, require_details
 
 
 def write_runs(path: Path | str, results: Sequence[Result]) -> None:
@@ -15,6 +15,6 @@ def write_runs(path: Path | str, results: Sequence[Result]) -> None:
     with Path(path).open("wb") as file:
         file.write(HEADER + (b",nodes\n" if sizes_differ else b"\n"))
         for result in results:
-            for details in result._details:
+            for details in kept_details(result):
                 rows = zlib.decompress(details.rows)
                 file.write(rows.replace(b"\n", b",%d\n" % result.nodes) if sizes_differ else rows)

@@ -12,7 +12,7 @@ from giveway_simulator._model import Kill, Replay, Stay
 from giveway_simulator._results.rows import pack_rows
 
 PERIODS = 160
-DEAREST = 10
+COSTLIEST_KILLS = 10
 MAX_CHARTED_QUEUES = 24
 # Most jobs start at once, so the steps get finer towards the longest wait.
 WAIT_FRACTIONS = (*(step / 200 for step in range(180)), *(step / 2000 for step in range(1800, 2001)))
@@ -20,14 +20,17 @@ WAIT_FRACTIONS = (*(step / 200 for step in range(180)), *(step / 2000 for step i
 
 @attrs.frozen(kw_only=True)
 class Details:
-    """`usage` has the busiest queues' mean units in each of `PERIODS` equal parts of `span` seconds."""
+    """One replay, reduced to what is charted and listed.
+
+    `usage` has the busiest queues' mean units in each of `PERIODS` equal parts of `span` seconds.
+    """
 
     span: float
     usage: Mapping[str, Sequence[float]]
     guarantees: Mapping[str, int]
     waits: Sequence[float]  # at `WAIT_FRACTIONS`
     lost: Mapping[str, float]
-    dearest: Sequence[Kill]  # with times from the first start
+    costliest: Sequence[Kill]  # with times from the first start
     rows: bytes
 
 
@@ -43,25 +46,30 @@ def details_of(replay: Replay) -> Details:
         lost[stay.queue] += stay.lost
     busiest = [queue for queue, _ in Counter(work).most_common(MAX_CHARTED_QUEUES)]
     waits = sorted(replay.waits)
-    dearest = heapq.nlargest(DEAREST, replay.kills, key=lambda kill: kill.lost)
+    costliest = heapq.nlargest(COSTLIEST_KILLS, replay.kills, key=lambda kill: kill.lost)
     return Details(
         span=span,
         usage={queue: _usage(stays[queue], begin, span / PERIODS) for queue in busiest},
         guarantees=dict(replay.guarantees),
         waits=[percentile(waits, fraction) for fraction in WAIT_FRACTIONS] if waits else [],
         lost=dict(lost),
-        dearest=[attrs.evolve(kill, time=kill.time - begin) for kill in dearest],
+        costliest=[attrs.evolve(kill, time=kill.time - begin) for kill in costliest],
         rows=pack_rows(replay),
     )
 
 
 def percentile(ordered: Sequence[float], fraction: float) -> float:
     """Return the least value that this fraction of all do not exceed; 0 if there are none."""
-    return ordered[max(math.ceil(fraction * len(ordered)) - 1, 0)] if ordered else 0.0
+    if not ordered:
+        return 0.0
+    return ordered[max(math.ceil(fraction * len(ordered)) - 1, 0)]
 
 
 def _usage(stays: Sequence[Stay], begin: float, period: float) -> list[float]:
-    """A change counts in its own period for the part that is left, and in later ones in full."""
+    """Return the mean units in use in each period.
+
+    A start or an end counts in its own period for the part that is left, and in later ones in full.
+    """
     changes = [0.0] * (PERIODS + 2)
     for stay in stays:
         for time, units in (stay.start, stay.units), (stay.end, -stay.units):

@@ -72,8 +72,14 @@ class Result:
         return Figures(**{name: combine(values) for name, values in columns.items()})
 
 
+def kept_details(result: Result) -> Sequence[Details]:
+    """Return each seed's details. A result has none unless its sweep kept them."""
+    return result._details  # noqa: SLF001 - private to this package, not to the class
+
+
 def require_details(results: Sequence[Result]) -> None:
-    if not results or not all(result._details for result in results):
+    """Raise `InputError` unless there are results and all have their details."""
+    if not results or not all(map(kept_details, results)):
         raise InputError("expected those of a sweep with keep_details=True", "results")
 
 

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 
 _LARGEST = 1e19  # Nanoseconds since 1970 are less.
-_LONGEST = 100 * 365 * 86400
+_MOST_KILLS = 100 * 365 * 86400
 _LARGEST_AMOUNT = 10**12
 
 _DECIMAL_COMMA = re.compile(r"[+-]?(\d+|\d{1,3}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?")
@@ -38,7 +38,8 @@ def number(text: str) -> float:
 
 def whole(text: str) -> int:
     """Read a whole number."""
-    if not (value := number(text)).is_integer():
+    value = number(text)
+    if not value.is_integer():
         raise ValueError("expected a whole number")
     return int(value)
 
@@ -60,7 +61,7 @@ def length(text: str, scale: float) -> float:
         value = ((days * 24 + hours) * 60 + minutes) * 60 + rest
     else:
         raise ValueError("expected a number or [D-]HH:MM:SS")
-    if value > _LONGEST:
+    if value > _MOST_KILLS:
         raise ValueError("expected less than 100 years; give the unit, as in --columns duration=COLUMN:ms")
     return value
 
@@ -85,11 +86,12 @@ def moment(text: str) -> float:
     try:
         when = datetime.fromisoformat(text)
     except ValueError:
-        when = _loosely(text)
+        when = _other_datetime(text)
     return (when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp()
 
 
-def _loosely(text: str) -> datetime:
+def _other_datetime(text: str) -> datetime:
+    """Read the forms of a date and time that `fromisoformat` refuses."""
     if _SLASHED.match(text):
         raise ValueError("either the day or the month could be first; write it as 2017-10-09 07:01:55")
     if date := _YEAR_FIRST.match(text) or _DAY_FIRST.match(text):

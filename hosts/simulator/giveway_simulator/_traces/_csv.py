@@ -52,7 +52,7 @@ def _header(text: str, mapping: Layout) -> tuple[int, str, list[str]]:
     """Find the first of the lines and delimiters that give the most known names, then the most cells."""
     mapped = {folded(column.name) for column in mapping.values()}
 
-    def merit(names: list[str]) -> tuple[int, int, int]:
+    def score(names: list[str]) -> tuple[int, int, int]:
         known = mapped.union(column.name for column in layout_of(names).values())
         found = len(known.intersection(map(folded, names)))
         return found if found > 1 else 0, not "".join(names[:1]).startswith("#"), sum(map(bool, names))
@@ -62,7 +62,7 @@ def _header(text: str, mapping: Layout) -> tuple[int, str, list[str]]:
         for skipped, line in enumerate(islice(io.StringIO(text[:1_000_000]), _HEADER_WITHIN))
         for delimiter in _DELIMITERS
     ]
-    return max(candidates, key=lambda candidate: merit(candidate[2]))
+    return max(candidates, key=lambda candidate: score(candidate[2]))
 
 
 def _rows(text: str, delimiter: str, skipped: int) -> Iterator[tuple[int, list[str]]]:

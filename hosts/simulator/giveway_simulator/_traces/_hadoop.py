@@ -42,7 +42,8 @@ def read_hadoop(text: str) -> Table:
                 row, count = _rumen_job(job), 1
             else:
                 continue  # A trace may also describe its cluster.
-            if (copied := copied + count - 1) > _MOST_COPIES:
+            copied += count - 1
+            if copied > _MOST_COPIES:
                 raise InputError(f"job.count asks for over the limit of {_MOST_COPIES:,} copies in all")
         except InputError as error:
             raise InputError(error.cause, f"the job at line {line}") from None
@@ -92,14 +93,18 @@ def _rumen_job(job: Mapping[str, Any]) -> list[str]:
     tasks = []
     for kind, size in (("mapTasks", "jobMapMB"), ("reduceTasks", "jobReduceMB")):
         memory = _number(job, size, -1)
-        for attempt in (attempt for task in _list(job, kind) for attempt in _list(task, "attempts")):
-            if (start := _number(attempt, "startTime")) > 0:
-                length = _number(attempt, "finishTime") - start
-                tasks.append(_Task(start, length, 1, memory if memory > 0 else _DEFAULT_MEMORY))
+        if memory <= 0:
+            memory = _DEFAULT_MEMORY
+        for task in _list(job, kind):
+            for attempt in _list(task, "attempts"):
+                start = _number(attempt, "startTime")
+                if start > 0:
+                    tasks.append(_Task(start, _number(attempt, "finishTime") - start, 1, memory))
     return _row(job, _number(job, "submitTime"), tasks, "jobID", "queue", "user")
 
 
 def _row(job: Mapping[str, Any], submitted: float, tasks: Sequence[_Task], *keys: str) -> list[str]:
+    """Return a job's row. `keys` are those of its id, queue and user."""
     tasks = [task for task in tasks if task.length > 0]
     vcores = _peak(tasks, [task.vcores for task in tasks])
     memory = _peak(tasks, [task.memory for task in tasks])
@@ -110,6 +115,7 @@ def _row(job: Mapping[str, Any], submitted: float, tasks: Sequence[_Task], *keys
 
 
 def _peak(tasks: Sequence[_Task], amounts: Sequence[float]) -> float:
+    """Return the largest total of the tasks' amounts at any one time."""
     changes = sorted(
         change
         for task, amount in zip(tasks, amounts, strict=True)
@@ -119,13 +125,16 @@ def _peak(tasks: Sequence[_Task], amounts: Sequence[float]) -> float:
 
 
 def _text(value: object) -> str:
-    return "" if value is None else f"{value:.0f}" if isinstance(value, float) else str(value)
+    if value is None:
+        return ""
+    return f"{value:.0f}" if isinstance(value, float) else str(value)
 
 
 def _number(holder: Mapping[str, Any], key: str, default: float | None = None) -> float:
     value: Any = holder.get(key, default)
     try:
-        if abs(number := float(value)) < 1e15:  # SLS also takes numbers in quotes.
+        number = float(value)  # SLS also takes numbers in quotes.
+        if abs(number) < 1e15:
             return number
     except (TypeError, ValueError):
         pass

@@ -92,6 +92,7 @@ def trace_of(table: Table, mapping: Layout, queue_by: str | None, dimensions: Co
 
 
 def _layout(table: Table, mapping: Layout, dimensions: Collection[str]) -> Layout:
+    """Return the column for each role: the user's choice, else the format's, else one of that name."""
     wanted = {dimension(name) for name in dimensions}
     layout = {
         role: Column(role) for role in map(folded, table.names) if role in wanted and is_dimension(role)
@@ -112,13 +113,18 @@ def _layout(table: Table, mapping: Layout, dimensions: Collection[str]) -> Layou
 
 
 def _groupings(table: Table, layout: Layout, queue_by: str | None, mapped: bool) -> list[str]:
+    """Return the names of the columns that could give the queues, best first."""
     if queue_by is None:
-        return [layout[role].name for role in (["queue"] if mapped else OWNERS) if role in layout]
+        roles = ["queue"] if mapped else OWNERS
+        return [layout[role].name for role in roles if role in layout]
     role = folded(queue_by)
-    return [layout[role].name if role in layout and role not in map(folded, table.names) else queue_by]
+    if role in layout and role not in map(folded, table.names):
+        return [layout[role].name]
+    return [queue_by]
 
 
 def _numbers(table: Table, name: str, parse: Callable[[str], T]) -> list[T | None]:
+    """Parse a column of numbers, whose decimal mark may be a comma."""
     cells = table.cells(name)
     with_commas = [cell for cell in cells if "," in cell]
     # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
@@ -133,6 +139,7 @@ def _amounts(table: Table, column: Column) -> list[int]:
 
 
 def _times(table: Table, column: Column) -> list[float | None]:
+    """Parse a column of dates or of numbers, as seconds."""
     cells = table.cells(column.name)
     if _cells.is_date(next(filter(None, cells), "")):
         return table.parsed(column.name, cells, _cells.moment)
@@ -154,10 +161,17 @@ def _durations(
     table: Table, layout: Layout, submitted: Sequence[float | None]
 ) -> Sequence[float | str | None]:
     """Return each row's run time, or why it has none."""
-    if column := layout.get("duration"):
+    if "duration" in layout:
+        column = layout["duration"]
         return _numbers(table, column.name, partial(_cells.length, scale=column.scale or 1))
     starts = _times(table, layout["started"]) if "started" in layout else submitted
-    return [
-        "never started" if start is None else "not ended" if end is None else round(end - start, 6)
-        for start, end in zip(starts, _times(table, layout["ended"]), strict=True)
-    ]
+    ends = _times(table, layout["ended"])
+    return [_duration(start, end) for start, end in zip(starts, ends, strict=True)]
+
+
+def _duration(start: float | None, end: float | None) -> float | str:
+    if start is None:
+        return "never started"
+    if end is None:
+        return "not ended"
+    return round(end - start, 6)

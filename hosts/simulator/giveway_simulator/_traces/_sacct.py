@@ -29,14 +29,18 @@ _COUNTS = ("alloccpus", "ncpus", "reqcpus", "nnodes", "allocnodes")
 _UNFINISHED = ("RUNNING", "SUSPENDED")
 _SCALED = re.compile(r"(\d{1,20}(?:\.\d{1,20})?)([KMGTP])")
 _OWN_NAMES = frozenset(["jobid", "jobidraw", "submit", "elapsed", "elapsedraw", "alloccpus", "ncpus", *_TRES])
-_HOW = "sacct --allusers --allocations --parsable2 --format JobID,Account,User,Submit,Elapsed,State,AllocTRES"
+_SACCT_COMMAND = (
+    "sacct --allusers --allocations --parsable2 --format JobID,Account,User,Submit,Elapsed,State,AllocTRES"
+)
 
 
 def looks_like_sacct(text: str) -> bool:
     """Say whether the first line is split by bars, and is either sacct's header or a job with its times."""
     first, _, rest = text[:100_000].lstrip().partition("\n")
     if "jobid" in first.lower().split() and rest.startswith("---"):
-        raise InputError(f"is sacct's padded output, which cuts long values short; make it with: {_HOW}")
+        raise InputError(
+            f"is sacct's padded output, which cuts long values short; make it with: {_SACCT_COMMAND}"
+        )
     cells = list(map(folded, first.split("|")))
     return len(cells) > 2 and (not _OWN_NAMES.isdisjoint(cells) or bool(re.search(r"\dT\d\d:", first)))
 
@@ -73,17 +77,18 @@ def with_sacct_fields(table: Table) -> Table:
     jobs, lines, dropped = [], [], table.dropped.copy()
     for line, row in zip(table.lines, table.rows, strict=True):
         job = dict(zip(names, map(str.strip, row), strict=False))
-        if why := _why_not(job):
+        why = _reason_to_drop(job)
+        if why:
             dropped[why] += 1
         else:
             jobs.append(_plain(job))
             lines.append(line)
     names = list(dict.fromkeys([*names, *(name for job in jobs for name in job)]))
-    layout = {
-        role: Column(name)
-        for role, choices in _FIELDS.items()
-        if (name := next((choice for choice in choices if choice in names), None))
-    }
+    layout = {}
+    for role, choices in _FIELDS.items():
+        present = [choice for choice in choices if choice in names]
+        if present:
+            layout[role] = Column(present[0])
     if not jobs:
         layout.setdefault("cpu", Column(names[0]))  # With no job there is no TRES list to find sizes in.
     rows = [[job.get(name, "") for name in names] for job in jobs]
@@ -94,7 +99,8 @@ def _split(content: str, names: Sequence[str], line: int) -> list[str]:
     cells = content.split("|")
     if len(cells) > len(names) and not cells[-1].strip():
         cells.pop()
-    if (extra := len(cells) - len(names)) > 0 and "jobname" in names:
+    extra = len(cells) - len(names)
+    if extra > 0 and "jobname" in names:
         # sacct does not escape a bar in a job's name.
         at = names.index("jobname")
         cells[at : at + extra + 1] = ["|".join(cells[at : at + extra + 1])]
@@ -103,7 +109,7 @@ def _split(content: str, names: Sequence[str], line: int) -> list[str]:
     return cells
 
 
-def _why_not(job: Mapping[str, str]) -> str | None:
+def _reason_to_drop(job: Mapping[str, str]) -> str | None:
     state = job.get("state", "").upper()
     if any("." in job.get(name, "") for name in _FIELDS["id"]):
         return "a step of a job"
@@ -139,5 +145,9 @@ def _plain(job: dict[str, str]) -> dict[str, str]:
 
 
 def _unscaled(text: str, per: int = 1) -> str:
+    """Multiply out a suffix such as K or G, and divide by `per`. Other text is returned as it is."""
     scaled = _SCALED.fullmatch(text.upper())
-    return str(round(float(scaled[1]) * 1024 ** ("KMGTP".index(scaled[2]) + 1) / per)) if scaled else text
+    if not scaled:
+        return text
+    factor = 1024 ** ("KMGTP".index(scaled[2]) + 1)
+    return str(round(float(scaled[1]) * factor / per))

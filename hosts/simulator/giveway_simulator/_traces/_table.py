@@ -24,7 +24,7 @@ Layout = Mapping[str, Column]
 
 @attrs.frozen(kw_only=True)
 class Table:
-    """`rows` have a cell for each of `names`, and `lines` say where each is in the file."""
+    """A trace as text. `rows` have a cell for each of `names`, and `lines` say where each is in the file."""
 
     names: Sequence[str]
     rows: Sequence[Sequence[str]]

@@ -28,10 +28,12 @@ def assume_node(trace: Trace) -> tuple[dict[str, int], Assumption]:
         name: sum(record.amounts[index] > 0 for record in trace.records)
         for index, name in enumerate(trace.dimensions)
     }
-    if 2 * asking.get("gpu", 0) >= len(trace.records) or not asking.get("cpu"):
-        name = "gpu" if asking.get("gpu") else max(asking, key=asking.__getitem__)
-    else:
+    if asking.get("cpu") and 2 * asking.get("gpu", 0) < len(trace.records):
         name = "cpu"
+    elif asking.get("gpu"):
+        name = "gpu"
+    else:
+        name = max(asking, key=asking.__getitem__)
     if name == "gpu":
         return {name: _GPUS}, Assumption(sentence=f"Each node has {_GPUS} GPUs.", flag="--node")
     index = trace.dimensions.index(name)

@@ -47,40 +47,42 @@ def fit_policy(name: str, policy: Mapping[str, Any], workload: Workload, *, node
     for queue in sorted({job.queue for job in workload.jobs}):
         matches = [queue] if queue in listed else by_last_part.get(_last_part(queue), [queue])
         if len(matches) > 1:
-            raise InputError(f"the trace's queue {_last_part(queue)!r} could be any of {_some(matches)}")
+            raise InputError(f"the trace's queue {_last_part(queue)!r} could be any of {_name_list(matches)}")
         leaves[queue] = matches[0]
 
     unlisted = sorted(set(leaves.values()) - listed)
     if not _accepts(engine, workload, unlisted):
         unknown = [queue for queue in unlisted if not _accepts(engine, workload, [queue])] or unlisted
         raise InputError(
-            f"it has no leaf for the trace's queues {_some(map(_last_part, unknown))}; its leaves are "
-            f"{_some(listed) or 'none'}. Choose the column that names them with --queue-by"
+            f"it has no leaf for the trace's queues {_name_list(map(_last_part, unknown))}; its leaves are "
+            f"{_name_list(listed) or 'none'}. Choose the column that names them with --queue-by"
         )
     return FittedPolicy(name=name, policy=policy, nodes=nodes, leaves=leaves, warnings=warnings)
 
 
 def _dimension_warnings(engine: Engine, policy: Mapping[str, Any], workload: Workload) -> Iterable[str]:
+    """Yield a warning for each mismatch of dimensions. Raise if the policy shares out none in use."""
     asked = {dimension for job in workload.jobs for dimension in job.size} & workload.node.keys()
     shared = set(engine.dimensions or asked)
     if asked and not asked & shared:
         raise InputError(
-            f"it shares out {_some(shared)}, but the jobs ask these nodes only for {_some(asked)}. "
+            f"it shares out {_name_list(shared)}, but the jobs ask these nodes only for {_name_list(asked)}. "
             "Name the nodes' dimensions with --node, and the trace's with --columns"
         )
-    if unshared := asked - shared:
-        yield f"the jobs ask for {_some(unshared)}, which it does not share out"
-    guaranteed = {
-        dimension
-        for table in policy.get("queues", {}).values()
-        if isinstance(guarantee := table.get("guarantee"), Mapping)
-        for dimension in guarantee
-    }
+    unshared = asked - shared
+    if unshared:
+        yield f"the jobs ask for {_name_list(unshared)}, which it does not share out"
+    guaranteed: set[str] = set()
+    for table in policy.get("queues", {}).values():
+        if isinstance(table.get("guarantee"), Mapping):
+            guaranteed.update(table["guarantee"])
     if guaranteed and guaranteed.isdisjoint(workload.node):
-        yield f"its guarantees are of {_some(guaranteed)}, but the nodes have only {_some(workload.node)}"
+        offered = _name_list(workload.node)
+        yield f"its guarantees are of {_name_list(guaranteed)}, but the nodes have only {offered}"
 
 
 def _leaves(engine: Engine, workload: Workload, in_use: Collection[str]) -> Sequence[str]:
+    """Return the policy's leaves when the queues `in_use` have apps."""
     apps = [{"id": queue, "queue": queue} for queue in in_use]
     snapshot = Snapshot.from_plain({"nodes": [{"id": "n", "capacity": dict(workload.node)}], "apps": apps})
     return engine.queues(snapshot.cluster, snapshot.now).leaves
@@ -98,7 +100,8 @@ def _last_part(queue: str) -> str:
     return queue.rpartition(".")[2]
 
 
-def _some(names: Iterable[str]) -> str:
+def _name_list(names: Iterable[str]) -> str:
+    """Join the first few names for a message."""
     ordered = sorted(names)
     more = f" and {len(ordered) - MAX_NAMES:,} more" if len(ordered) > MAX_NAMES else ""
     return ", ".join(ordered[:MAX_NAMES]) + more

@@ -104,8 +104,8 @@ def load_workload(
 
 def _require_jobs(records: Sequence[Record], dropped: Mapping[str, int], source: str) -> None:
     if not records:
-        whys = ", ".join(f"{count:,} ({why})" for why, count in dropped.items())
-        raise InputError("has no job to replay" + (f"; rows dropped: {whys}" if whys else ""), source)
+        causes = ", ".join(f"{count:,} ({why})" for why, count in dropped.items())
+        raise InputError("has no job to replay" + (f"; rows dropped: {causes}" if causes else ""), source)
 
 
 def _indices(trace: Trace, node: Mapping[str, int], source: str) -> dict[str, int]:
@@ -122,7 +122,8 @@ def _indices(trace: Trace, node: Mapping[str, int], source: str) -> dict[str, in
         if dimension(name) not in asked:
             others = f"they ask for {', '.join(asked)}" if asked else "they ask for nothing"
             raise InputError(f"no job asks for {name!r}, which each node has (--node); {others}", source)
-        if (index := trace.dimensions.index(dimension(name))) in indices.values():
+        index = trace.dimensions.index(dimension(name))
+        if index in indices.values():
             raise InputError(f"{name!r} names a dimension that is already given", "--node")
         indices[name] = index
     return indices

@@ -26,18 +26,18 @@ def synthetic_trace(columns: str | None, queue_by: str | None) -> Trace:
         raise InputError("needs a trace whose columns it names", "--columns")
     if grouping not in ("team", "user"):
         raise InputError(f"the synthetic trace has team and user, not {queue_by!r}", "--queue-by")
-    chance = random.Random(_SEED)
+    rng = random.Random(_SEED)
     records: list[Record] = []
-    for team in chance.choices(list(_TEAMS), [share for share, _ in _TEAMS.values()], k=_BURSTS):
+    for team in rng.choices(list(_TEAMS), [share for share, _ in _TEAMS.values()], k=_BURSTS):
         sizes = _TEAMS[team][1]
-        (gpus,) = chance.choices(list(sizes), list(sizes.values()))
-        user = f"{team}-{chance.randint(1, 4)}"
+        (gpus,) = rng.choices(list(sizes), list(sizes.values()))
+        user = f"{team}-{rng.randint(1, 4)}"
         owner = team if grouping == "team" else user
-        time = chance.uniform(0, _DAYS * 86400)
-        typical = chance.lognormvariate(math.log(2 * 3600), 0.9)
-        for _ in range(1 + int(chance.expovariate(math.sqrt(gpus) / 9))):
-            time += chance.expovariate(1 / 120)
-            duration = min(60 + round(typical * chance.lognormvariate(0, 0.5)), 2 * 86400)
+        time = rng.uniform(0, _DAYS * 86400)
+        typical = rng.lognormvariate(math.log(2 * 3600), 0.9)
+        for _ in range(1 + int(rng.expovariate(math.sqrt(gpus) / 9))):
+            time += rng.expovariate(1 / 120)
+            duration = min(60 + round(typical * rng.lognormvariate(0, 0.5)), 2 * 86400)
             records.append(
                 Record(f"job-{len(records) + 1}", round(time), duration, (gpus,), (owner,), user=user)
             )
