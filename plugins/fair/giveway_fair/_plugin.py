@@ -1,4 +1,4 @@
-"""The hooks."""
+"""The plugin class, whose hooks hand each partition to the layers below."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -6,14 +6,14 @@ import attrs
 
 from giveway import Node, Reason, Resource, Start
 from giveway.plugin import Memory, QueueTree, Quota, Release, Round, Waiting, hookimpl
-from giveway_fair._claims import Answer, PartitionRound
-from giveway_fair._delay import Delays
-from giveway_fair._placement import Heartbeats
-from giveway_fair._quotas import quotas_in
-from giveway_fair._runnable import held_back
-from giveway_fair._settings import Settings, named
-from giveway_fair._shares import Shares
-from giveway_fair._timers import Timers
+from giveway_fair._placement._delay import DelayScheduler
+from giveway_fair._placement._offers import NodeOffers
+from giveway_fair._preemption._claims import Answer, PartitionClaims
+from giveway_fair._settings import Settings, setting_ref
+from giveway_fair._shares._admission import over_app_limit
+from giveway_fair._shares._partition import Shares
+from giveway_fair._shares._quotas import quotas_in
+from giveway_fair._starvation._timers import Timers
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -24,6 +24,7 @@ class Fair(Settings):
     def giveway_quotas(
         self, queues: QueueTree, totals: Mapping[str, Resource], dimensions: Sequence[str]
     ) -> Mapping[tuple[str, str], Quota]:
+        """Return the guarantee, limit and steady share of each queue in each partition."""
         return {
             (name, partition): quota
             for partition, total in totals.items()
@@ -32,26 +33,29 @@ class Fair(Settings):
 
     @hookimpl
     def giveway_claims(self, round: Round, memory: Memory) -> Iterator[Answer]:
-        timers, not_runnable = Timers(round, memory), held_back(round, self)
+        """Yield claims for the starved apps, and the reason why each other app waits."""
+        timers, not_runnable = Timers(round, memory), over_app_limit(round, self)
         yield from (Waiting(app, reason) for app, reason in not_runnable.items())
         for partition in sorted(round.cluster.partitions):
-            yield from PartitionRound(Shares(round, self, partition, not_runnable), timers)
+            yield from PartitionClaims(Shares(round, self, partition, not_runnable), timers)
 
     @hookimpl
     def giveway_place(self, round: Round, nodes: Sequence[Node], memory: Memory) -> Iterator[Start | Release]:
-        delays, not_runnable = Delays(round, self, memory), held_back(round, self)
-        heartbeats = {
-            partition: Heartbeats(Shares(round, self, partition, not_runnable), delays, memory, nodes)
+        """Offer the nodes one by one, and yield the starts and the released reservations."""
+        delays, not_runnable = DelayScheduler(round, self, memory), over_app_limit(round, self)
+        offers = {
+            partition: NodeOffers(Shares(round, self, partition, not_runnable), delays, memory, nodes)
             for partition in {node.partition for node in nodes}
         }
         for node in nodes:
-            if heartbeats[node.partition].is_worth_offering(node):
-                yield from heartbeats[node.partition].offer(node)
+            if offers[node.partition].is_worth_offering(node):
+                yield from offers[node.partition].offer(node)
 
     @hookimpl
     def giveway_needs(self) -> Iterator[Reason]:
+        """Yield what these settings need of a host: reservations, or repeated offers of its nodes."""
         if self.reservable_nodes:
-            yield Reason("reservations", "it reserves nodes", {}, (named("reservable_nodes"),))
+            yield Reason("reservations", "it reserves nodes", {}, (setting_ref("reservable_nodes"),))
         for name, delay in ("node_offers", self.node_offers), ("node_wait", self.node_wait):
             if delay:
-                yield Reason("locality-delay", "it waits for preferred nodes", {}, (named(name),))
+                yield Reason("locality-delay", "it waits for preferred nodes", {}, (setting_ref(name),))

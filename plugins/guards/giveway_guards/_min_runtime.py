@@ -4,19 +4,24 @@ import attrs
 
 from giveway import Container, Reason
 from giveway.plugin import Round, Rule, Taken, hookimpl, setting
-from giveway_guards._naming import named
+from giveway_guards._setting_ref import setting_ref
 
 
 @attrs.frozen(eq=False, kw_only=True)
 class MinRuntime:
-    """Spares containers that have not run for long yet."""
+    """Spares the containers that started only a short time ago."""
 
     seconds: float = setting(
-        300, "How long a container runs before it may be warned.", scope="subtree", least=0
+        300,
+        "A container must have run for this many seconds before it may be warned.",
+        scope="subtree",
+        least=0,
     )
 
     @hookimpl
     def giveway_guard(self, round: Round) -> Rule:
+        """Return the rule. It asks for a round at the time when a refused container is old enough."""
+
         def rule(container: Container, taken: Taken) -> Reason | None:
             queue = round.cluster.app_of(container).queue
             seconds = round.queues.options(self, queue).seconds
@@ -29,7 +34,7 @@ class MinRuntime:
                 "age": max(round.now - container.started, 0),
                 "seconds": seconds,
             }
-            where = named(round, "min-runtime", "seconds", queue, worth_trying=0)
+            where = setting_ref(round, "min-runtime", "seconds", queue, worth_trying=0)
             return Reason("too-young", template, facts, (where,))
 
         return rule

@@ -1,4 +1,11 @@
-"""Selectors that tie every pick to a request that then fits a node."""
+"""Two selectors that choose victims so that a waiting request then fits a node.
+
+Each layer imports only from those below it:
+
+    _leastloss, _newest   the two plugins; start reading here
+    _loss/                what a kill loses, and the victims on one node that lose the least
+    _search/              the search across nodes that both share, and the reprieve of needless victims
+"""
 
 from giveway_leastloss._leastloss import LeastLoss
 from giveway_leastloss._newest import Newest

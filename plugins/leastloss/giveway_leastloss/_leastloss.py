@@ -6,31 +6,46 @@ import attrs
 
 from giveway import Reason
 from giveway.plugin import Claim, Memory, Pick, Round, Waiting, hookimpl, setting
-from giveway_leastloss._by_loss import ByLoss
-from giveway_leastloss._costs import Costs
-from giveway_leastloss._deferrals import Deferrals, named
-from giveway_leastloss._nodes import NodeSearch
+from giveway_leastloss._loss._costs import Costs
+from giveway_leastloss._loss._deferrals import Deferrals, setting_ref
+from giveway_leastloss._loss._strategy import LeastLossStrategy
+from giveway_leastloss._search._nodes import NodeSearch
 
 
 @attrs.frozen(eq=False, kw_only=True)
 class LeastLoss:
-    """Takes the containers that lose the least work since a checkpoint, so that a request then fits."""
+    """Makes room for a request by taking the containers that lose the least work since a checkpoint."""
 
     checkpoint_wait: float = setting(
-        0, "Put a kill off by up to these seconds for a victim's next checkpoint.", least=0
+        0,
+        "A kill may be put off by up to this many seconds, so that a victim reaches its next checkpoint.",
+        least=0,
     )
     price: float | None = setting(
-        None, "Defer a pick that would lose more than these seconds of the whole cluster.", least=0
+        None,
+        "A pick is deferred if it would lose more work than the whole cluster does in this many seconds.",
+        least=0,
     )
-    deadline: float = setting(600, "Seconds after which a deferred pick is made whatever it loses.", least=0)
-    cost_label: str | None = setting(None, "An app's label whose number multiplies what its containers lose.")
-    steps: int = setting(5000, "How far to search one node; 25 times that for one container.", least=1)
+    deadline: float = setting(
+        600, "After this many seconds, a deferred pick is made whatever it loses.", least=0
+    )
+    cost_label: str | None = setting(
+        None,
+        "If an app has a label of this name, the loss of its containers is multiplied by the label's number.",
+    )
+    steps: int = setting(
+        5000,
+        "The search of one node stops after this many steps. The search for one container stops after 25 "
+        "times as many.",
+        least=1,
+    )
 
     @hookimpl
     def giveway_select(self, round: Round, claim: Claim, memory: Memory) -> Iterator[Pick | Waiting]:
+        """Yield a claim's picks, and then the reasons of the apps that got none."""
         costs = Costs(round, claim.terms.wait or 0, self.checkpoint_wait, self.cost_label)
         deferrals = Deferrals(round, memory, self.price, self.deadline)
-        search = NodeSearch(round, claim, ByLoss(round, costs, deferrals, self.steps))
+        search = NodeSearch(round, claim, LeastLossStrategy(round, costs, deferrals, self.steps))
         for want, trial in search.trials():
             time, loss = costs.best_time(trial.victims)
             template = (
@@ -43,9 +58,13 @@ class LeastLoss:
                 yield Pick(trial.victims, reason, trial.places)
             else:
                 reason = attrs.evolve(
-                    reason, template=template + ", after a checkpoint", settings=(named("checkpoint_wait"),)
+                    reason,
+                    template=template + ", after a checkpoint",
+                    settings=(setting_ref("checkpoint_wait"),),
                 )
                 yield Pick(trial.victims, reason, trial.places, not_before=time)
         yield from deferrals.waiting.values()
         template = "it is owed room, but the search for victims gave up at its limit of steps"
-        yield from search.failures(Reason("gave-up", template, settings=(named("steps", self.steps * 10),)))
+        yield from search.failures(
+            Reason("gave-up", template, settings=(setting_ref("steps", self.steps * 10),))
+        )

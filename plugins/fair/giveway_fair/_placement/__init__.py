@@ -1,0 +1,1 @@
+"""Which request starts on, or reserves, a node that the host offers."""

@@ -1,0 +1,1 @@
+"""The claims of the starved apps, and the choice of their victims."""

@@ -1,0 +1,1 @@
+"""What each queue and app is entitled to, which apps are admitted, and who is served first."""

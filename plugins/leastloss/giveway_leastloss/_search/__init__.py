@@ -1,0 +1,1 @@
+"""The search across nodes that both selectors share. A `Strategy` chooses the victims on each node."""
