@@ -142,6 +142,14 @@ def test_counterparts_that_fail_by_themselves_are_left_out_with_a_warning(instal
     assert [str(each.message).split("'")[1] for each in caught] == ["demanding", "failing", "unimportable"]
 
 
+@pytest.mark.parametrize("hook", ["place", "quotas"])
+def test_a_hook_that_will_never_be_called_gives_one_warning(hook):
+    with pytest.warns(UserWarning) as caught:
+        check_plugin("mine", plugin(guard=lambda: None, **{hook: lambda: None}))
+    (warning,) = caught
+    assert f"'mine' has giveway_{hook}, which is never called" in str(warning.message)
+
+
 def test_a_plugin_that_is_not_installed_is_an_error_and_no_verdict():
     with pytest.raises(PluginError, match="'absent' is not installed"):
         check_plugin("absent")

@@ -1,4 +1,4 @@
-"""For the tests of a plugin: write a cluster in a line, run it for some rounds, and check what must hold."""
+"""Tools for testing a plugin: write a cluster in a line, run it for some rounds, and check conformance."""
 
 from giveway.testing._clusters import cluster_of, job
 from giveway.testing._conformance import check_plugin

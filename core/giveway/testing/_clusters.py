@@ -7,7 +7,8 @@ from typing import Any
 from giveway import App, Cluster, Container, Node, Request
 
 
-def amounts(size: int | Mapping[str, int]) -> Mapping[str, int]:
+def _amounts(size: int | Mapping[str, int]) -> Mapping[str, int]:
+    """Return a size by dimension. A bare number counts `slots`."""
     return {"slots": size} if isinstance(size, int) else size
 
 
@@ -24,14 +25,14 @@ def job(
 ) -> Sequence[App | Container]:
     """Return an app in the queue `root.QUEUE`, or else `root.NAME`, and the containers that it runs.
 
-    They are `NAME-1` to `NAME-RUNS`, dealt in turn to the nodes that they are `on`. The last is the newest
-    and began at `started`; the others began a second apart. The app `asks` for so many more. A `size` that
-    is a number is in `slots`. Any other `fields` are those of `App`.
+    The containers are `NAME-1` to `NAME-RUNS`, and are placed in turn on the nodes that `on` names. The last
+    began at `started`, and each of the others a second before the next. `asks` is how many more the app
+    requests. A `size` that is a number counts `slots`. Any other `fields` are those of `App`.
     """
     nodes = cycle([on] if isinstance(on, str) else on)
-    requests = [Request(amounts(size), asks)] if asks else []
+    requests = [Request(_amounts(size), asks)] if asks else []
     containers = (
-        Container(f"{name}-{number}", name, node, amounts(size), started=started - runs + number)
+        Container(f"{name}-{number}", name, node, _amounts(size), started=started - runs + number)
         for number, node in zip(range(1, runs + 1), nodes, strict=False)
     )
     return [App(name, f"root.{queue or name}", requests, **fields), *containers]
@@ -41,6 +42,6 @@ def cluster_of(
     capacity: int | Mapping[str, int], *jobs: Iterable[Node | App | Container], nodes: int = 1
 ) -> Cluster:
     """Return a cluster of the nodes `n1`, `n2` and so on, each with this capacity, and these jobs."""
-    cluster = Cluster(Node(f"n{number}", amounts(capacity)) for number in range(1, nodes + 1))
+    cluster = Cluster(Node(f"n{number}", _amounts(capacity)) for number in range(1, nodes + 1))
     cluster.put(*chain(*jobs))
     return cluster

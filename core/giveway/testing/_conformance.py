@@ -1,4 +1,4 @@
-"""What must hold for every plugin."""
+"""Checks the properties that every plugin must have."""
 
 import warnings
 from collections.abc import Iterator, Mapping
@@ -6,95 +6,103 @@ from contextlib import contextmanager
 
 from giveway import Container, InputError, PluginError, Reason
 from giveway.plugin import Rule, Taken, hookimpl, installed_plugins
-from giveway.testing._histories import Histories, RoundFailed, histories, histories_elsewhere
-from giveway.testing._kinds import is_named, kind_of
+from giveway.testing._history import History, RoundFailed, record, record_in_subprocess
+from giveway.testing._kinds import is_plugin_object, kind_of, kind_with_hooks
+from giveway.testing._samples import QUEUES
+from giveway.testing._stand_ins import engine_with
 
 
 def check_plugin(name: str, settings: object = None) -> None:
     """Check an installed plugin with these settings, or a plugin object given in their place.
 
-    On empty, odd and busy clusters it must not fail; must obey guards; must decide the same again, in any
-    order of the input and, if it is installed, in another process; and must decide the same after a restart
-    from a saved state. It must also work beside each installed plugin of another kind.
+    The plugin runs on empty, odd and busy clusters. It must not fail, and it must obey guards. It must make
+    the same decisions in a second run, with the input in another order, after a restart from a saved state
+    and, if it is installed, in another process. It must also work beside each installed plugin of another
+    kind.
 
-    An `AssertionError` names what does not hold, the cluster and the round.
+    An `AssertionError` names the property that does not hold, the cluster and the round. A hook that will
+    never be called gives a warning.
     """
     __tracebackhide__ = True
     if not isinstance(name, str):
         raise TypeError(f"the plugin's name comes first, as in check_plugin('mine', Mine()); found {name!r}")
     plugin = {name: settings}
+    engine_with(plugin, queues=QUEUES)  # This load gives its warnings. The many that follow are silent.
     with _failing_as(f"{name!r} does not cope"):
-        usual = histories(plugin)
+        expected = record(plugin)
     with _failing_as(f"{name!r} does not obey guards"):
-        histories({**plugin, **_GUARD})
+        record({**plugin, "stand-in-guard": _StandInGuard()})
     with _failing_as(f"{name!r} is not deterministic"):
-        _compare(usual, histories(plugin), "in a second run")
-        _compare(usual, histories(plugin, backwards=True), "with the cluster's lists in another order")
-        if is_named(settings):
-            _compare(usual, histories_elsewhere(name, settings), "in another process")
+        _check_same(expected, record(plugin), "in a second run")
+        _check_same(expected, record(plugin, backwards=True), "with the cluster's lists in another order")
+        if not is_plugin_object(settings):
+            _check_same(expected, record_in_subprocess(name, settings), "in another process")
     with _failing_as(f"{name!r} does not survive a saved state"):
-        _compare(usual, histories(plugin, restarts=True), "after a restart")
-    for other in _counterparts(name, settings):
+        _check_same(expected, record(plugin, restarts=True), "after a restart")
+    for other in _plugins_of_other_kinds(name, settings):
         with _failing_as(f"{name!r} does not work with {other!r}"):
-            _pair(plugin, other)
+            _check_pairing(plugin, other)
 
 
 @contextmanager
-def _failing_as(verdict: str) -> Iterator[None]:
+def _failing_as(summary: str) -> Iterator[None]:
+    """Turn a failed round into an `AssertionError` that begins with `summary`."""
     try:
         yield
     except RoundFailed as failure:
-        raise AssertionError(f"{verdict}: {failure}") from failure.__cause__
+        raise AssertionError(f"{summary}: {failure}") from failure.__cause__
 
 
-def _compare(usual: Histories, other: Histories, circumstance: str) -> None:
-    for where, decision in usual.items():
-        for part, said in decision.items():
-            if said != other[where][part]:
-                raise RoundFailed(
-                    f"{where}, {part!r} is\n  {said}\nbut {circumstance} it is\n  {other[where][part]}"
-                )
+def _check_same(expected: History, actual: History, circumstance: str) -> None:
+    """Raise `RoundFailed` for the first part of a decision that differs."""
+    for where, decision in expected.items():
+        for part, value in decision.items():
+            other = actual[where][part]
+            if value != other:
+                raise RoundFailed(f"{where}, {part!r} is\n  {value}\nbut {circumstance} it is\n  {other}")
 
 
-def _counterparts(name: str, settings: object) -> Iterator[str]:
+def _plugins_of_other_kinds(name: str, settings: object) -> Iterator[str]:
+    """Yield the names of the installed plugins that play another part than this one."""
     kind = kind_of(name, settings)
-    for other in [plugin.name for plugin in installed_plugins() if plugin.name != name]:
+    for other in installed_plugins():
+        if other.name == name:
+            continue
         try:
-            other_kind = kind_of(other, None)
+            hooks = other.describe().hooks
         except PluginError as error:
-            _leave_out(other, error)
-        else:
-            if other_kind != kind:
-                yield other
+            _warn_left_out(other.name, error)
+            continue
+        if kind_with_hooks(hooks) != kind:
+            yield other.name
 
 
-def _pair(plugin: Mapping[str, object], other: str) -> None:
+def _check_pairing(plugin: Mapping[str, object], other: str) -> None:
+    """Run a plugin beside another. A failure counts only if the other works by itself."""
     try:
-        histories({**plugin, other: None})
+        record({**plugin, other: None})
     except (RoundFailed, InputError, PluginError):
         try:
-            histories({other: None})
+            record({other: None})
         except (RoundFailed, InputError, PluginError) as error:
-            _leave_out(other, error)
+            _warn_left_out(other, error)
         else:
             raise
 
 
-def _leave_out(other: str, error: Exception) -> None:
-    """A counterpart that is broken, or that needs settings, says nothing about the plugin under test."""
+def _warn_left_out(other: str, error: Exception) -> None:
+    """Warn of a plugin that is broken or needs settings. It shows nothing about the one under test."""
     warnings.warn(f"{other!r} is left out, as it fails by itself: {error}", stacklevel=1)
 
 
-class _Vetoes:
-    """Spares some containers outright, and any beyond the first few, as a budget does."""
+class _StandInGuard:
+    """Vetoes about a third of the containers outright, and any victim after the second, as a budget does."""
 
     @hookimpl
     def giveway_guard(self) -> Rule:
         def rule(container: Container, taken: Taken) -> Reason | None:
-            is_spared = sum(container.id.encode()) % 3 == 0 or len(taken) >= 2
-            return Reason("vetoed", "a guard spares it") if is_spared else None
+            if sum(container.id.encode()) % 3 == 0 or len(taken) >= 2:
+                return Reason("vetoed", "a guard spares it")
+            return None
 
         return rule
-
-
-_GUARD = {"stand-in-guard": _Vetoes()}

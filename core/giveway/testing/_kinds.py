@@ -1,4 +1,4 @@
-"""Which part a plugin plays in a round."""
+"""Tells which part a plugin plays in a round."""
 
 from collections.abc import Collection, Mapping
 from typing import Literal
@@ -8,16 +8,25 @@ from giveway.plugin import installed_plugins
 Kind = Literal["entitlement", "selector", "other"]
 
 
-def is_named(settings: object) -> bool:
-    """An engine takes either an installed plugin's settings, or a plugin object."""
-    return isinstance(settings, Mapping | None)
+def is_plugin_object(settings: object) -> bool:
+    """Tell whether a plugin object stands where an installed plugin's settings would."""
+    return not isinstance(settings, Mapping | None)
 
 
 def kind_of(name: str, settings: object) -> Kind:
-    hooks: Collection[str] = dir(settings)
-    if is_named(settings):
-        # One that is not installed has no hooks here; the engine then says what is wrong.
-        hooks = [hook for each in installed_plugins() if each.name == name for hook in each.describe().hooks]
+    """Return the kind of a plugin, which is given as it would be to an `Engine`."""
+    if is_plugin_object(settings):
+        return kind_with_hooks(dir(settings))
+    for plugin in installed_plugins():
+        if plugin.name == name:
+            return kind_with_hooks(plugin.describe().hooks)
+    return "other"  # It is not installed, which the engine will report.
+
+
+def kind_with_hooks(hooks: Collection[str]) -> Kind:
+    """Return the kind of a plugin that has these hooks."""
     if "giveway_claims" in hooks:
         return "entitlement"
-    return "selector" if "giveway_select" in hooks else "other"
+    if "giveway_select" in hooks:
+        return "selector"
+    return "other"

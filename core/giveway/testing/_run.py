@@ -1,4 +1,4 @@
-"""A host in miniature."""
+"""A small host for tests, which runs rounds and carries out each decision."""
 
 import math
 from collections.abc import Callable
@@ -9,11 +9,11 @@ import attrs
 from giveway import App, Cluster, Container, Decision, Engine, Node, Reason, Request, State
 from giveway.plugin import Rule
 
-_MOST_ROUNDS_AT_ONCE = 1000
+_MOST_ROUNDS_AT_ONE_TIME = 1000
 
 
 class Run:
-    """Rounds of an engine on a cluster, with each decision carried out.
+    """Runs rounds of an engine on a cluster, and carries out each decision.
 
     A killed container exits `exit_after(container)` seconds later. Then its app asks for another, unless
     `resubmit` is false. `fits` and `rule` are the host's own tests, as `Engine.step` takes them.
@@ -41,8 +41,8 @@ class Run:
         self.starts: list[tuple[float, Container]] = []
         self._resubmit, self._exit_after, self._fits, self._rule = resubmit, exit_after, fits, rule
         self._decision: Decision | None = None
-        self._standing: set[tuple[str, float]] = set()
-        self._exits: dict[str, float] = {}
+        self._last_victims: set[tuple[str, float]] = set()
+        self._exit_times: dict[str, float] = {}
 
     @property
     def decision(self) -> Decision:
@@ -62,61 +62,73 @@ class Run:
 
     def step(self, now: float, *, place: bool = True) -> Decision:
         """Run one round. Without `place`, nothing starts."""
-        for name in [name for name, time in self._exits.items() if time <= now]:
+        for name in [name for name, time in self._exit_times.items() if time <= now]:
             self._exit(name)
         call = self.engine.step if place else self.engine.decide
         decision = call(self.cluster, now, self.state, fits=self._fits, rule=self._rule)
         self.now, self._decision, self.state = now, decision, decision.state
         for start in decision.starts:
-            self.starts += [(now, new) for new in self.cluster.start(start, now) if not new.reserved]
-        self._give_way(decision)
+            for container in self.cluster.start(start, now):
+                if not container.reserved:
+                    self.starts.append((now, container))
+        self._preempt(decision)
         return decision
 
     def until(self, end: float, *, every: float = 3, place: bool = True) -> Self:
         """Run rounds up to a time, from 0 or from the last one.
 
-        They come `every` so many seconds, and also when a decision's `wake` or a victim's exit is due.
+        Rounds come `every` so many seconds, and also when a decision's `wake` or a victim's exit is due.
         """
         if not every > 0:
             raise ValueError(f"every must be more than 0, not {every}")
-        at_once = 0
-        while (now := self._next_round(every)) <= end:
-            at_once = at_once + 1 if now == self.now else 0
-            if at_once > _MOST_ROUNDS_AT_ONCE:
+        repeats = 0
+        while (now := self._time_of_next_round(every)) <= end:
+            repeats = repeats + 1 if now == self.now else 0
+            if repeats > _MOST_ROUNDS_AT_ONE_TIME:
                 raise AssertionError(f"the cluster does not come to rest at {now} s")
             self.step(now, place=place)
         return self
 
-    def _next_round(self, every: float) -> float:
+    def _time_of_next_round(self, every: float) -> float:
         if self._decision is None:
             return 0
         wake = math.inf if self._decision.wake is None else self._decision.wake
-        return min(self.now + every, wake, *self._exits.values())
+        return min(self.now + every, wake, *self._exit_times.values())
 
-    def _give_way(self, decision: Decision) -> None:
+    def _preempt(self, decision: Decision) -> None:
+        """Cancel the reservations among the victims, and record each new warning and kill.
+
+        This reads `victims` and not `events`. Events are relative to the state, which a test may replace.
+        """
         for victim in decision.victims:
             container = victim.container
             if container.reserved:
                 self.cluster.remove(container)
                 continue
-            if (container.id, container.started) not in self._standing:
+            if (container.id, container.started) not in self._last_victims:
                 self.warnings.append((self.now, container))
-            if victim.phase == "kill" and container.id not in self._exits:
+            if victim.phase == "kill" and container.id not in self._exit_times:
                 self.kills.append((self.now, container))
-                self._exits[container.id] = self.now + self._exit_after(container)
-        self._standing = {(victim.container.id, victim.container.started) for victim in decision.victims}
+                self._exit_times[container.id] = self.now + self._exit_after(container)
+        self._last_victims = {(victim.container.id, victim.container.started) for victim in decision.victims}
 
     def _exit(self, name: str) -> None:
-        del self._exits[name]
-        if container := self.cluster.containers.get(name):
-            if self._resubmit:
-                self._ask_again(container)
-            self.cluster.remove(container)
+        """Remove a killed container, unless the test has done so."""
+        del self._exit_times[name]
+        container = self.cluster.containers.get(name)
+        if container is None:
+            return
+        if self._resubmit:
+            self._request_replacement(container)
+        self.cluster.remove(container)
 
-    def _ask_again(self, container: Container) -> None:
+    def _request_replacement(self, container: Container) -> None:
+        """Make a container's app ask for one more like it."""
         app = self.cluster.app_of(container)
-        asked = self.cluster.partition_of(container) if container.partition is None else container.partition
-        shape = container.size, asked, container.master
+        partition = container.partition
+        if partition is None:
+            partition = self.cluster.partition_of(container)
+        shape = container.size, partition, container.master
         requests = list(app.requests)
         for position, request in enumerate(requests):
             if (request.size, request.partition, request.master) == shape:
@@ -124,5 +136,5 @@ class Run:
                 break
         else:
             again = f"again-{len(requests)}"
-            requests.append(Request(container.size, id=again, partition=asked, master=container.master))
+            requests.append(Request(container.size, id=again, partition=partition, master=container.master))
         self.cluster.put(attrs.evolve(app, requests=requests))

@@ -22,7 +22,7 @@ _LONG_AGO = -5000
 
 
 def samples() -> dict[str, Cluster]:
-    """Return new clusters, each under the words that finish "a cluster with ..."."""
+    """Return new sample clusters. Each key finishes the phrase "a cluster with ..."."""
     hog, needy = job("hog", "a", runs=8, started=_LONG_AGO), job("needy", "b", asks=3, priority=2)
     spread = job("hog", "a", runs=8, on=["n1", "n2"])
     unfit = [
@@ -87,11 +87,15 @@ def samples() -> dict[str, Cluster]:
             *(job(f"needy{n}", "b", asks=1, priority=2) for n in range(5)),
             nodes=4,
         ),
-        **{f"mixed sizes in two dimensions (number {seed})": _mixed(Random(seed)) for seed in (1, 2, 3)},
+        **{
+            f"mixed sizes in two dimensions (number {seed})": _random_cluster(Random(seed))
+            for seed in (1, 2, 3)
+        },
     }
 
 
-def _mixed(random: Random) -> Cluster:
+def _random_cluster(random: Random) -> Cluster:
+    """Return three nodes on which seven early apps run, while three later ones wait."""
     cluster = cluster_of({"gpu": 8, "memory": 65536}, nodes=3)
     for number in range(10):
         is_early = number < 7
@@ -101,11 +105,12 @@ def _mixed(random: Random) -> Cluster:
         app = App(f"app{number}", f"root.{queue}", [request], user=random.choice("uv"), restart=number)
         cluster.put(attrs.evolve(app, priority=number // 3, submitted=_LONG_AGO + number))
         if is_early:
-            _fill(cluster, app, random.choices(sorted(cluster.nodes), k=4), random)
+            _add_containers(cluster, app, random.choices(sorted(cluster.nodes), k=4), random)
     return cluster
 
 
-def _fill(cluster: Cluster, app: App, nodes: Iterable[str], random: Random) -> None:
+def _add_containers(cluster: Cluster, app: App, nodes: Iterable[str], random: Random) -> None:
+    """Give an app a container on each of these nodes that has room for one."""
     size = app.requests[0].size
     for number, node in enumerate(nodes):
         if size.fits(cluster.free(node)):

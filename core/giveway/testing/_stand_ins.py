@@ -15,45 +15,52 @@ _NEWEST = Reason("newest", "it is among the newest on a node where few have to g
 def engine_with(plugins: Mapping[str, object], **settings: Any) -> Engine:
     """Return an `Engine` with these arguments, and stand-ins for the plugins that it lacks.
 
-    One stand-in owes each leaf its guarantee. The other serves any claim that has no selector, with the
-    newest containers of the node that needs the fewest. Unless `queues` are given, the leaves below the
-    root that have apps share the cluster equally.
+    The stand-in entitlement owes each leaf its guarantee. The stand-in selector serves any claim that has no
+    selector of its own. It takes the newest containers, on the node where the fewest have to go. Unless
+    `queues` are given, the leaves below the root that have apps share the cluster equally.
     """
     if not isinstance(plugins, Mapping):
         raise TypeError(f"plugins go by name, as in engine_with({{'mine': Mine()}}); found {plugins!r}")
     settings.setdefault("queues", {"root.*": {}})
-    return Engine(completed(plugins), **settings)
+    return Engine(with_stand_ins(plugins), **settings)
 
 
-def completed(plugins: Mapping[str, object]) -> dict[str, object]:
-    has_entitlement = any(kind_of(*plugin) == "entitlement" for plugin in plugins.items())
-    entitlement = {} if has_entitlement else {"stand-in-entitlement": _Guarantees()}
-    return {**plugins, **entitlement, "stand-in-selector": _Newest()}
+def with_stand_ins(plugins: Mapping[str, object]) -> dict[str, object]:
+    """Return the plugins, followed by an entitlement if they have none, and by a selector of last resort."""
+    complete = dict(plugins)
+    if not any(kind_of(name, settings) == "entitlement" for name, settings in plugins.items()):
+        complete["stand-in-entitlement"] = _StandInEntitlement()
+    complete["stand-in-selector"] = _StandInSelector()
+    return complete
 
 
-class _Guarantees:
+class _StandInEntitlement:
+    """Claims each leaf's guarantee from the leaves that are above theirs."""
+
     @hookimpl
     def giveway_claims(self, round: Round) -> Iterator[Claim | Share]:
         for partition in sorted(round.cluster.partitions):
             wants: list[Want] = []
             for leaf in round.queues.leaves:
                 yield Share(leaf, partition, Resource(round.queues.quota(leaf, partition).guarantee))
-                wants += _owed(round, leaf, partition)
+                wants += _wants_within_guarantee(round, leaf, partition)
             if wants:
-                apps = sorted(round.cluster.apps.values(), key=_place_in_line, reverse=True)
+                apps = sorted(round.cluster.apps.values(), key=_scheduling_order, reverse=True)
                 source = Source([app.id for app in apps])
-                rule = functools.partial(_floor, round, partition)
+                rule = functools.partial(_keep_guarantee, round, partition)
                 yield Claim(f"guarantee in {partition!r}", wants, [source], rule=rule)
 
 
-def _place_in_line(app: App) -> tuple[int, float, str]:
+def _scheduling_order(app: App) -> tuple[int, float, str]:
+    """Return a sort key that puts the highest priority first, and then the oldest app."""
     return -app.priority, app.submitted, app.id
 
 
-def _owed(round: Round, leaf: str, partition: str) -> Iterator[Want]:
+def _wants_within_guarantee(round: Round, leaf: str, partition: str) -> Iterator[Want]:
+    """Yield as much of a leaf's requests as its guarantee covers and its limits allow."""
     guarantee, headroom = round.queues.quota(leaf, partition).guarantee, round.headroom(leaf, partition)
     used, granted = round.cluster.queue_usage(leaf, partition).used, Resource()
-    for app in sorted(round.cluster.apps_in(leaf), key=_place_in_line):
+    for app in sorted(round.cluster.apps_in(leaf), key=_scheduling_order):
         due = {name: amount - used[name] - granted[name] for name, amount in guarantee.items()}
         cap = {name: amount - granted[name] for name, amount in headroom.items()}
         for want in round.wants(app, partition, due, cap):
@@ -61,32 +68,44 @@ def _owed(round: Round, leaf: str, partition: str) -> Iterator[Want]:
             yield want
 
 
-def _floor(round: Round, partition: str, container: Container, taken: Taken) -> Reason | None:
+def _keep_guarantee(round: Round, partition: str, container: Container, taken: Taken) -> Reason | None:
+    """Refuse a victim unless it runs in this partition and its leaf is still above its guarantee."""
     leaf = round.cluster.app_of(container).queue
     staying = round.cluster.queue_usage(leaf, partition).used - taken.queue_usage(leaf, partition).used
     guarantee = round.queues.quota(leaf, partition).guarantee
     is_above = any(staying[name] > amount for name, amount in guarantee.items())
-    return None if is_above and round.cluster.partition_of(container) == partition else _WITHIN_GUARANTEE
+    if is_above and round.cluster.partition_of(container) == partition:
+        return None
+    return _WITHIN_GUARANTEE
 
 
-class _Newest:
+class _StandInSelector:
+    """Takes the newest containers, on the node where the fewest have to go."""
+
     @hookimpl
     def giveway_select(self, round: Round, claim: Claim) -> Iterator[Pick] | None:
         if claim.selector:
             return None
-        trials = round.make_room(claim, functools.partial(_cheapest, round))
+        trials = round.make_room(claim, functools.partial(_fewest_victims, round))
         return (Pick(trial.victims, _NEWEST, trial.places) for _, trial in trials)
 
 
-def _cheapest(round: Round, trial: Trial, want: Want) -> Trial | None:
-    nodes = (node for node in sorted(round.cluster.nodes) if not round.refusal(want.app, want.request, node))
-    cleared = filter(None, (_cleared(round, trial.branch(), want, node) for node in nodes))
-    return min(cleared, key=lambda branch: len(branch.victims), default=None)
+def _fewest_victims(round: Round, trial: Trial, want: Want) -> Trial | None:
+    """Try each node that could run the request, and return the trial with the fewest victims."""
+    successes = []
+    for node in sorted(round.cluster.nodes):
+        if round.refusal(want.app, want.request, node):
+            continue
+        branch = trial.branch()
+        if _make_room_on(round, branch, want, node):
+            successes.append(branch)
+    return min(successes, key=lambda branch: len(branch.victims), default=None)
 
 
-def _cleared(round: Round, trial: Trial, want: Want, node: str) -> Trial | None:
+def _make_room_on(round: Round, trial: Trial, want: Want, node: str) -> bool:
+    """Add a node's newest containers to a trial until the request fits, and tell whether it was placed."""
     size = want.request.size
     for container in sorted(round.cluster.containers_on(node), key=lambda c: (-c.started, c.id)):
         if not container.reserved and container.size.helps((size - trial.room(node)).only(size)):
             trial.add(container)
-    return trial if trial.place(want, node) else None
+    return bool(trial.place(want, node))

@@ -1,0 +1,96 @@
+"""Records an engine's decisions on the sample clusters, under circumstances that must not change them."""
+
+import copy
+import json
+import os
+import subprocess
+import sys
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from giveway import Cluster, Decision, Engine, PluginError, State
+from giveway.testing._run import Run
+from giveway.testing._samples import QUEUES, samples
+from giveway.testing._stand_ins import with_stand_ins
+
+# Around the engine's grace, then with a clock that steps back, then after any likely timeout.
+_TIMES = (0, 9, 15, 16, 12, 4000, 4015)
+
+# Each round's decision as plain data, under the words that name the sample and the time.
+History = dict[str, dict[str, Any]]
+
+
+class RoundFailed(Exception):
+    """A round raised an error, or decided differently from another run."""
+
+
+def record(plugins: Mapping[str, object], *, backwards: bool = False, restarts: bool = False) -> History:
+    """Run some rounds on every sample, and return the decisions.
+
+    With `backwards`, each cluster lists its contents in reverse. With `restarts`, each round has a new
+    engine and a state that has been through JSON.
+    """
+    plugins = with_stand_ins(plugins)
+    engine = _new_engine(plugins)
+    history = {}
+    for sample, cluster in samples().items():
+        run = Run(engine, _reversed(cluster) if backwards else cluster)
+        for now in _TIMES:
+            where = f"on a cluster with {sample}, at {now} s"
+            if restarts:
+                _restart(run, plugins)
+            try:
+                decision = run.step(now)
+            except PluginError as error:
+                raise RoundFailed(f"{where}, {error}") from error
+            history[where] = _as_plain(decision)
+    return history
+
+
+def record_in_subprocess(name: str, settings: object) -> History:
+    """Record an installed plugin's decisions in another process, where sets of strings have another order."""
+    seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
+    program = f"from {__name__} import _print_history; _print_history()"
+    environment = {**os.environ, "PYTHONHASHSEED": seed, "PYTHONPATH": os.pathsep.join(sys.path)}
+    plugins = json.dumps({name: settings}, default=dict)
+    child = subprocess.run(
+        [sys.executable, "-P", "-c", program], input=plugins, env=environment, capture_output=True, text=True
+    )
+    if child.returncode:
+        raise RoundFailed(f"in another process:\n{child.stderr}")
+    history: History = json.loads(child.stdout.splitlines()[-1])  # The plugin may print too.
+    return history
+
+
+def _print_history() -> None:
+    """Read plugins from standard input, and print their history on a line of its own."""
+    print("\n" + json.dumps(record(json.load(sys.stdin))))
+
+
+def _new_engine(plugins: Mapping[str, object]) -> Engine:
+    """Return an engine with its own copy of each plugin object, so that no run affects another."""
+    # `check_plugin` has given the warnings of loading once already.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return Engine(copy.deepcopy(plugins), queues=QUEUES)
+
+
+def _restart(run: Run, plugins: Mapping[str, object]) -> None:
+    run.engine = _new_engine(plugins)
+    if run.state is not None:
+        run.state = State.from_plain(_through_json(run.state.to_plain()))
+
+
+def _reversed(cluster: Cluster) -> Cluster:
+    return Cluster(
+        [*cluster.nodes.values()][::-1], [*cluster.apps.values()][::-1], [*cluster.containers.values()][::-1]
+    )
+
+
+def _as_plain(decision: Decision) -> Any:
+    starts = [[place.app, place.node, place.count] for start in decision.starts for place in start.places]
+    return _through_json({"starts": starts, **decision.to_plain()})
+
+
+def _through_json(plain: object) -> Any:
+    return json.loads(json.dumps(plain))
