@@ -1,4 +1,4 @@
-"""What the reader of either scheduler gives. `Conf` is its public face."""
+"""The result of converting either scheduler's configuration. `Conf` is its public view."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -9,15 +9,15 @@ from giveway import Cluster, Setting
 from giveway.plugin import QueueTree
 from giveway_yarn._common.diagnostics import Place, Remark
 from giveway_yarn._common.format_value import Override, Value
-from giveway_yarn._files._properties import Properties
+from giveway_yarn._files.properties import Properties
 
-MAX_DEPTH = 30  # the engine takes 32 levels, which must hold root and a made leaf too
+MAX_DEPTH = 30  # the engine takes 32 levels, which must hold root and an auto-created leaf too
 
 
 class Obstacle(NamedTuple):
-    """What keeps preemption from acting: a property or an element, how, and what to do.
+    """A property or an element that keeps preemption from acting, with the problem and its remedy.
 
-    Only an element needs a `place`; the properties know their own.
+    Only an element needs a `place`, because a property's place can be looked up by its key.
     """
 
     key: str
@@ -27,7 +27,9 @@ class Obstacle(NamedTuple):
 
 
 @attrs.frozen(kw_only=True)
-class Reading:
+class Conversion:
+    """A policy, the remarks on its source, and the functions that answer questions about that source."""
+
     policy: dict[str, Any]
     remarks: Sequence[Remark]
     properties: Properties

@@ -6,14 +6,14 @@ import attrs
 
 from giveway import Node, Reason, Resource, Start
 from giveway.plugin import Memory, QueueTree, Quota, Release, Round, Waiting, hookimpl
-from giveway_fair._placement._delay import DelayScheduler
-from giveway_fair._placement._offers import NodeOffers
-from giveway_fair._preemption._claims import Answer, PartitionClaims
+from giveway_fair._placement.delay import DelayScheduler
+from giveway_fair._placement.offers import NodeOffers
+from giveway_fair._preemption.claims import Answer, PartitionClaims
 from giveway_fair._settings import Settings, setting_ref
-from giveway_fair._shares._admission import over_app_limit
-from giveway_fair._shares._partition import Shares
-from giveway_fair._shares._quotas import quotas_in
-from giveway_fair._starvation._timers import Timers
+from giveway_fair._shares.admission import over_app_limit
+from giveway_fair._shares.partition import Shares
+from giveway_fair._shares.quotas import quotas_in
+from giveway_fair._starvation.timers import Timers
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -6,10 +6,10 @@ import attrs
 
 from giveway import Reason
 from giveway.plugin import Claim, Memory, Pick, Round, Waiting, hookimpl, setting
-from giveway_leastloss._loss._costs import Costs
-from giveway_leastloss._loss._deferrals import Deferrals, setting_ref
-from giveway_leastloss._loss._strategy import LeastLossStrategy
-from giveway_leastloss._search._nodes import NodeSearch
+from giveway_leastloss._loss.costs import Costs
+from giveway_leastloss._loss.deferrals import Deferrals, setting_ref
+from giveway_leastloss._loss.strategy import LeastLossStrategy
+from giveway_leastloss._search.nodes import NodeSearch
 
 
 @attrs.frozen(eq=False, kw_only=True)

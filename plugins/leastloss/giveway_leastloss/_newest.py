@@ -7,8 +7,8 @@ import attrs
 
 from giveway import Container, Reason, Resource
 from giveway.plugin import Claim, Pick, Round, Taken, Trial, Waiting, Want, hookimpl
-from giveway_leastloss._search._nodes import NodeSearch
-from giveway_leastloss._search._strategy import StepLimit, VictimSet
+from giveway_leastloss._search.nodes import NodeSearch
+from giveway_leastloss._search.strategy import StepLimit, VictimSet
 
 
 @attrs.frozen(eq=False)

@@ -1,4 +1,4 @@
-"""What the readers have to say of a configuration, in parts, for a message or for a check's finding."""
+"""Errors and remarks about a configuration, kept in parts so that a check can list them as findings."""
 
 from pathlib import Path
 from typing import Literal
@@ -27,9 +27,12 @@ class Place:
 
 @attrs.frozen
 class Remark:
-    """Hadoop has `refused` or `ignored` something, or it takes what is `unmodelled` in giveway.
+    """Something to report about one place in a configuration.
 
-    Only a check shows the `remedy`. `advice` is one that every message ends with.
+    Attributes:
+        kind: Hadoop has `refused` or `ignored` it, or Hadoop accepts it and it is `unmodelled` in giveway.
+        remedy: What to do about it. Only a check shows this.
+        advice: A remedy that is also shown at the end of every message.
     """
 
     kind: Literal["refused", "ignored", "unmodelled"]
@@ -39,8 +42,8 @@ class Remark:
     advice: str = ""
 
     @classmethod
-    def tolerated(cls, place: Place, cause: str, remedy: str) -> "Remark":
-        """A fault that stops a ResourceManager, but leaves no doubt about the answer."""
+    def refused_at_startup(cls, place: Place, cause: str, remedy: str) -> "Remark":
+        """Return a remark on an error that stops a ResourceManager, but not the conversion."""
         return cls("refused", place, f"Hadoop would refuse to start: {cause}", remedy)
 
     @property
@@ -51,8 +54,8 @@ class Remark:
         return f"{self.place}: {self.message}."
 
 
-class Refusal(InputError):
-    """A fault that leaves the configuration without a plain meaning."""
+class ConfError(InputError):
+    """An error that leaves the configuration without a clear meaning, and so stops the conversion."""
 
     def __init__(self, place: Place, problem: str, remedy: str = "", advice: str = "") -> None:
         self.remark = Remark("refused", place, problem, remedy, advice)

@@ -1,4 +1,4 @@
-"""Spell our values as Hadoop's files do, for an override."""
+"""Formats the values of a policy as Hadoop's files write them, for an override."""
 
 from collections.abc import Mapping
 
@@ -6,8 +6,8 @@ Value = bool | float | str | Mapping[str, int | str]
 Override = tuple[str, str]
 
 
-def spell(key: str, value: Value, *, times: int = 1) -> Override | None:
-    """A switch or a number; any other value has no spelling that all keys share."""
+def format_override(key: str, value: Value, *, times: int = 1) -> Override | None:
+    """Return an override for a boolean, or for a number multiplied by `times`. Otherwise return None."""
     if isinstance(value, bool):
         return key, str(value).lower()
     if isinstance(value, int | float):
@@ -16,6 +16,7 @@ def spell(key: str, value: Value, *, times: int = 1) -> Override | None:
     return None
 
 
-def spell_amounts(amounts: Mapping[str, int | str], types: Mapping[str, str]) -> str:
+def format_amounts(amounts: Mapping[str, int | str], types: Mapping[str, str]) -> str:
+    """Return amounts as `type=amount,...`, with Hadoop's names for the types."""
     names = {dimension: name for name, dimension in types.items()}
     return ",".join(f"{names.get(dimension, dimension)}={amount}" for dimension, amount in amounts.items())

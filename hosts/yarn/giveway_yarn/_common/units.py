@@ -19,6 +19,8 @@ UNITS: dict[str, int] = {
 
 @attrs.frozen
 class Percent:
+    """A percentage, which prints as a policy writes it."""
+
     value: float
 
     def __str__(self) -> str:
@@ -26,4 +28,5 @@ class Percent:
 
 
 def seconds(milliseconds: int) -> float:
+    """Convert milliseconds to seconds, keeping a whole number an int."""
     return milliseconds / 1000 if milliseconds % 1000 else milliseconds // 1000

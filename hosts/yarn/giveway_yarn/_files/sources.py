@@ -1,24 +1,24 @@
-"""Which files stand behind a path: a folder's, or one file and those beside it."""
+"""Finds the files of a configuration: those in a folder, or one file and those beside it."""
 
 import re
 from pathlib import Path
 
 import attrs
 
-from giveway_yarn._files import _forms as forms
-from giveway_yarn._files._keys import PREFIX
-from giveway_yarn._files._property_file import PropertyFile, read_property_file
-from giveway_yarn._files._xml import XmlReader, read_bytes
+from giveway_yarn._files import forms
+from giveway_yarn._files.keys import PREFIX
+from giveway_yarn._files.property_file import PropertyFile, read_property_file
+from giveway_yarn._files.xml import XmlReader, read_bytes
 
 SCHEDULER = "yarn.resourcemanager.scheduler.class"
 
 # Past a byte order mark and white space, in any of the encodings that XML and JSON allow.
-_FIRST_SIGN = re.compile(rb"[\xef\xbb\xbf\xfe\xff\0\s]*(.?)", re.DOTALL)
+_FIRST_CHAR = re.compile(rb"[\xef\xbb\xbf\xfe\xff\0\s]*(.?)", re.DOTALL)
 
 
 @attrs.frozen
 class Sources:
-    """`capacity` or `allocations` is the scheduler's own file, if that was what the path named."""
+    """The files found. `capacity` or `allocations` is set only if the path named that file."""
 
     folder: Path
     site: PropertyFile | None
@@ -29,32 +29,33 @@ class Sources:
 
 def find_sources(path: Path) -> Sources:
     if path.is_dir():
-        return Sources(path, read_property_file(path / "yarn-site.xml"), _beside(path, forms.TYPES))
+        return Sources(path, read_property_file(path / "yarn-site.xml"), _read_if_present(path, forms.TYPES))
     folder, given = path.parent, _read_one(path)
-    site, types = (given.get(name) or _beside(folder, name) for name in (forms.SITE, forms.TYPES))
+    site, types = (given.get(name) or _read_if_present(folder, name) for name in (forms.SITE, forms.TYPES))
     return Sources(folder, site, types, given.get(forms.CAPACITY), None if given else path)
 
 
-def _beside(folder: Path, name: str) -> PropertyFile | None:
+def _read_if_present(folder: Path, name: str) -> PropertyFile | None:
     return read_property_file(path) if (path := folder / f"{name}.xml").exists() else None
 
 
 def _read_one(path: Path) -> dict[str, PropertyFile]:
-    """Nothing for an allocation file, which has no properties."""
+    """Return the properties in a file of any form, by Hadoop's file name. An allocation file has none."""
     content = read_bytes(path)
-    sign = match[1] if (match := _FIRST_SIGN.match(content)) else b""
-    if sign in (b"{", b"["):
+    first_char = match[1] if (match := _FIRST_CHAR.match(content)) else b""
+    if first_char in (b"{", b"["):
         files = forms.read_json(path, content)
-    elif sign != b"<":
+    elif first_char != b"<":
         files = {forms.UNNAMED: forms.read_pairs(path, content)}
-    elif _Outermost.of(path) == "allocations":
+    elif _OutermostTag.of(path) == "allocations":
         return {}
     else:
         files = {forms.UNNAMED: read_property_file(path)}
-    return {name or _role(file): file for name, file in files.items()}
+    return {name or _guess_file_name(file): file for name, file in files.items()}
 
 
-def _role(file: PropertyFile) -> str:
+def _guess_file_name(file: PropertyFile) -> str:
+    """Return which of Hadoop's files this one stands for, from its name or else from its keys."""
     if file.path.stem in (forms.SITE, forms.CAPACITY):
         return file.path.stem
     keys = {entry.name for entry in file.properties}
@@ -62,7 +63,9 @@ def _role(file: PropertyFile) -> str:
     return forms.CAPACITY if of_capacity else forms.SITE
 
 
-class _Outermost(XmlReader):
+class _OutermostTag(XmlReader):
+    """Finds the tag of a file's outermost element."""
+
     tag = ""
 
     @classmethod
