@@ -1,4 +1,4 @@
-"""The hooks."""
+"""The plugin's hooks, which set up a round's strategies and hand over to the algorithm."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -6,13 +6,14 @@ import attrs
 
 from giveway import Node, Reason, Resource
 from giveway.plugin import Claim, QueueTree, Quota, Round, Share, Waiting, hookimpl
+from giveway_capacity._arithmetic.exact import Arithmetic
 from giveway_capacity._arithmetic.hadoop import hadoop_arithmetic
-from giveway_capacity._arithmetic.hadoop_vector_quotas import apportion
-from giveway_capacity._context import Context
+from giveway_capacity._arithmetic.hadoop_vector_quotas import hadoop_portions
+from giveway_capacity._choices import DEFAULT_CHOICES, HADOOP_CHOICES, Choices
 from giveway_capacity._placement.place import Answer, place
-from giveway_capacity._preemption.fast_path import is_calm
-from giveway_capacity._preemption.passes import Passes
-from giveway_capacity._settings import Settings, named
+from giveway_capacity._preemption.passes import Passes, nothing_to_preempt
+from giveway_capacity._quotas import HadoopQuotas, Quotas
+from giveway_capacity._settings import Settings, setting_ref
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -23,29 +24,46 @@ class Capacity(Settings):
     def giveway_quotas(
         self, queues: QueueTree, totals: Mapping[str, Resource], dimensions: Sequence[str]
     ) -> Mapping[tuple[str, str], Quota] | None:
+        """Return guarantees and limits as Hadoop rounds them, or None to keep the engine's exact ones."""
         if not self.hadoop_rounding:
             return None
-        arithmetic, quotas = hadoop_arithmetic(dimensions, self.step), {}
+        arithmetic = hadoop_arithmetic(dimensions, self.step)
+        quotas = {}
         for partition in totals:
-            portions = apportion(self, queues, partition, totals, arithmetic)
-            quotas.update(
-                {(name, partition): portion.quota(dimensions) for name, portion in portions.items()}
-            )
+            for name, portion in hadoop_portions(self, queues, partition, totals, arithmetic).items():
+                quotas[name, partition] = portion.quota(dimensions)
         return quotas
 
     @hookimpl
     def giveway_claims(self, round: Round) -> Iterable[Claim | Share | Waiting]:
-        context = Context(round, self)
-        return Passes(context) if round.explains or not is_calm(context) else ()
+        """Return each pass's claims, and then the shares and reasons to wait if they are asked for."""
+        quotas, choices = _strategies(round, self)
+        dying = frozenset([container.id for container in round.taken])
+        if not round.explains and nothing_to_preempt(round, self, quotas, choices, dying):
+            return ()
+        return Passes(round, self, quotas, choices, dying)
 
     @hookimpl
     def giveway_place(self, round: Round, nodes: Sequence[Node]) -> Iterable[Answer]:
-        return place(Context(round, self), nodes)
+        """Start requests on the offered nodes, for the least served queue first."""
+        quotas, choices = _strategies(round, self)
+        return place(round, self, quotas, choices, nodes)
 
     @hookimpl
     def giveway_needs(self) -> Iterator[Reason]:
         yield Reason("selector", "another plugin has to choose its victims")
         if self.lazy:
-            yield Reason("lazy-kills", "it kills only when a start needs the room", {}, (named("lazy"),))
+            yield Reason(
+                "lazy-kills", "it kills only when a start needs the room", {}, (setting_ref("lazy"),)
+            )
         if self.reserve_from is not None:
-            yield Reason("reservations", "it reserves nodes", {}, (named("reserve_from"),))
+            yield Reason("reservations", "it reserves nodes", {}, (setting_ref("reserve_from"),))
+
+
+def _strategies(round: Round, settings: Settings) -> tuple[Quotas, Choices]:
+    """Turn `hadoop_rounding` into an arithmetic and named choices, so that the algorithm never reads it."""
+    if settings.hadoop_rounding:
+        hadoops = hadoop_arithmetic(round.dimensions, settings.step)
+        return HadoopQuotas(round.cluster, round.queues, settings, hadoops), HADOOP_CHOICES
+    exact = Arithmetic(round.dimensions, settings.step)
+    return Quotas(round.cluster, round.queues, settings, exact), DEFAULT_CHOICES

@@ -12,6 +12,8 @@ from giveway.plugin import setting
 
 @attrs.frozen(eq=False, kw_only=True)
 class Settings:
+    """The settings of `capacity`. `QueueTree.options` returns them as they apply to one queue."""
+
     budget: float | None = setting(
         None, "The largest fraction of the cluster that one round may take.", least=0, most=1000
     )
@@ -101,5 +103,8 @@ class Settings:
 
 
 @functools.lru_cache(maxsize=16384, typed=True)
-def named(name: str, queue: str | None = None, *, worth_trying: bool | float | str | None = None) -> Setting:
+def setting_ref(
+    name: str, queue: str | None = None, *, worth_trying: bool | float | str | None = None
+) -> Setting:
+    """Return a reference to one of these settings, for a reason to name."""
     return Setting(name, "capacity", queue, worth_trying=worth_trying)

@@ -23,12 +23,15 @@ class Portion:
     written_limit: Resource | None = None
 
     def quota(self, dimensions: Sequence[str]) -> Quota:
+        """Return the amounts in the form that the engine takes."""
         guarantee = {name: self.guarantee[name] for name in dimensions}
         return Quota(guarantee, {name: self.limit[name] for name in dimensions})
 
 
 @attrs.frozen
-class Apportioner:
+class LegacyCalculator:
+    """Works out the portions of one partition, from the root down."""
+
     queues: QueueTree
     partition: str
     totals: Mapping[str, Resource]
@@ -36,21 +39,25 @@ class Apportioner:
     explicit_partitions: bool
 
     def portions(self) -> dict[str, Portion]:
+        """Return every queue's portion."""
         portions = {"root": self._root()}
         for parent in self.queues:
             portions.update(self.divide(parent, portions[parent]))
         return portions
 
     def _root(self) -> Portion:
+        """Return the root's portion, which is nothing in an explicit partition that no queue lists."""
         listed = any(self.partition in queue.partitions for queue in self.queues.values())
         if self.partition and self.explicit_partitions and not listed:
             return Portion(NOTHING, NOTHING, 0, 0)
-        total, allotment = self.totals[self.partition], self.allotment(self.queues["root"])
+        total = self.totals[self.partition]
+        allotment = self.allotment(self.queues["root"])
         limit = None if allotment is _CLOSED else allotment.limit
         written = Resource(allotment.limit_of(total)) if isinstance(limit, Mapping) else None
         return Portion(total, total, 1, self._percent(limit) if isinstance(limit, str) else 1, written)
 
     def allotment(self, queue: Queue) -> Allotment:
+        """Return what the policy says of a queue in this partition."""
         if self.partition and self.explicit_partitions:
             return queue.partitions.get(self.partition, _CLOSED)
         return queue.allotment(self.partition)
@@ -58,7 +65,9 @@ class Apportioner:
     def divide(self, queue: str, parent: Portion) -> dict[str, Portion]:
         """Return the portions of a queue's children, given its own."""
         children = {child.name: self.allotment(child) for child in self.queues.children(queue)}
-        weights, amounts, all_weights = {}, {}, 0.0
+        weights = {}
+        amounts = {}
+        all_weights = 0.0
         for name, allotment in children.items():
             if allotment.guarantee is None:
                 weights[name] = f32(1 if allotment.weight is None else allotment.weight)
@@ -79,17 +88,20 @@ class Apportioner:
         return portions
 
     def _relative(self, parent: Portion, part: float, allotment: Allotment) -> Portion:
-        total, down = self.totals[self.partition], self.arithmetic.down
+        """Return the portion of a child that is guaranteed a `part` of its parent."""
+        total = self.totals[self.partition]
+        times_down = self.arithmetic.times_down
         fraction = f32(part * parent.fraction)
         limit_part = self._percent(allotment.limit) if isinstance(allotment.limit, str) else 1
         limit_fraction = f32(limit_part * parent.limit_fraction)
-        limit = down(total, limit_fraction)
+        limit = times_down(total, limit_fraction)
         if isinstance(allotment.limit, Mapping):
             limit = self._shared({**limit, **allotment.limit_of(parent.limit)})
-        return Portion(down(total, fraction), limit, fraction, limit_fraction)
+        return Portion(times_down(total, fraction), limit, fraction, limit_fraction)
 
     def _absolute(self, parent: Portion, guarantee: Resource, allotment: Allotment) -> Portion:
-        in_cluster = self.arithmetic.order(Resource.sum(self.totals.values()))
+        """Return the portion of a child that is guaranteed an amount."""
+        in_cluster = self.arithmetic.comparator(Resource.sum(self.totals.values()))
         ceiling = parent.written_limit or parent.limit
         written = None if allotment.limit is None else self._shared(allotment.limit_of(ceiling))
         limit = in_cluster.min(written, ceiling) if written else ceiling
@@ -98,9 +110,9 @@ class Apportioner:
         return Portion(guarantee, limit, fraction, limit_fraction, written or parent.written_limit)
 
     def _scaled(self, amounts: dict[str, Resource], whole: Resource) -> dict[str, Resource]:
-        """If the siblings' amounts are too large together, every dimension is scaled, even upwards."""
+        """Scale the siblings' amounts to `whole` if they exceed it: in every dimension, even upwards."""
         promised = Resource.sum(amounts.values())
-        if not self.arithmetic.order(Resource.sum(self.totals.values())).greater(promised, whole):
+        if not self.arithmetic.comparator(Resource.sum(self.totals.values())).greater(promised, whole):
             return amounts
         factors = {name: self.arithmetic.divide(whole[name], promised[name]) for name in promised}
         return {
@@ -116,4 +128,5 @@ class Apportioner:
 
 
 def fraction_of(part: float, whole: float) -> float:
+    """Multiply two fractions in 32 bits. Any part of nothing is 0, even an infinite one."""
     return f32(part * whole) if whole else 0.0

@@ -10,7 +10,7 @@ from giveway import Queue, Resource
 from giveway.plugin import Allotment, QueueTree
 from giveway_capacity._arithmetic.exact import NOTHING
 from giveway_capacity._arithmetic.hadoop import HadoopArithmetic, f32
-from giveway_capacity._arithmetic.hadoop_legacy_quotas import Apportioner, Portion, fraction_of
+from giveway_capacity._arithmetic.hadoop_legacy_quotas import LegacyCalculator, Portion, fraction_of
 from giveway_capacity._settings import Settings
 
 Kind = Literal["amount", "percent", "weight"]
@@ -26,7 +26,9 @@ class _Entry(NamedTuple):
 
 
 @attrs.frozen
-class VectorApportioner(Apportioner):
+class VectorCalculator(LegacyCalculator):
+    """Works out the portions of one partition, dividing each dimension by itself."""
+
     settings: Settings
 
     def divide(self, queue: str, parent: Portion) -> dict[str, Portion]:
@@ -47,13 +49,16 @@ class VectorApportioner(Apportioner):
         return {child: self._portion(parent, Resource(guarantees[child]), limits[child]) for child in limits}
 
     def _in_order(self, parent: str) -> list[Queue]:
+        """Return a parent's children, with those that `child_order` lists first."""
         listed = self.queues.options(self.settings, parent).child_order
         places = {f"{parent}.{name}": place for place, name in enumerate(listed)}
         return sorted(self.queues.children(parent), key=lambda child: places.get(child.name, len(listed)))
 
     def _entry(self, queue: Queue, dimension: str) -> _Entry:
+        """Return a queue's weight, percentage or amount in one dimension."""
         weights = self.queues.options(self.settings, queue.name).vector_weights
-        if (key := f"{self.partition}:{dimension}" if self.partition else dimension) in weights:
+        key = f"{self.partition}:{dimension}" if self.partition else dimension
+        if key in weights:
             return _Entry("weight", f32(weights[key]))
         allotment = self.allotment(queue)
         if allotment.guarantee is None:
@@ -61,7 +66,10 @@ class VectorApportioner(Apportioner):
         return _written(allotment.guarantee, dimension)
 
     def _limit(self, allotment: Allotment, ceiling: Resource) -> Resource:
-        """A limit that comes to 0 is none, as in Hadoop. Only "0%" itself closes a queue."""
+        """Return a child's limit, within its parent's `ceiling`.
+
+        A limit that comes to 0 is none, as in Hadoop. Only "0%" itself closes a queue.
+        """
         if allotment.limit == "0%":
             return NOTHING
         limit = {}
@@ -74,13 +82,14 @@ class VectorApportioner(Apportioner):
         return Resource(limit)
 
     def _portion(self, parent: Portion, guarantee: Resource, limit: Resource) -> Portion:
-        ratio = self.arithmetic.order(self.totals[self.partition]).ratio
+        """Return a child's portion, with the fractions that its amounts come to."""
+        ratio = self.arithmetic.comparator(self.totals[self.partition]).ratio
         fraction = fraction_of(ratio(guarantee, parent.guarantee), parent.fraction)
         limit_fraction = fraction_of(ratio(limit, parent.limit), parent.limit_fraction)
         return Portion(guarantee, limit, fraction, limit_fraction)
 
 
-def apportion(
+def hadoop_portions(
     settings: Settings,
     queues: QueueTree,
     partition: str,
@@ -88,11 +97,14 @@ def apportion(
     arithmetic: HadoopArithmetic,
 ) -> dict[str, Portion]:
     """Return every queue's portion, by the one of Hadoop's two calculations that the settings choose."""
-    given = queues, partition, totals, arithmetic, settings.explicit_partitions
-    return (VectorApportioner(*given, settings) if settings.vectors else Apportioner(*given)).portions()
+    explicit = settings.explicit_partitions
+    if settings.vectors:
+        return VectorCalculator(queues, partition, totals, arithmetic, explicit, settings).portions()
+    return LegacyCalculator(queues, partition, totals, arithmetic, explicit).portions()
 
 
 def _written(amounts: str | Mapping[str, int | str], dimension: str) -> _Entry:
+    """Return what a guarantee or a limit says of one dimension."""
     part = amounts if isinstance(amounts, str) else amounts.get(dimension, 0)
     return _Entry("percent", f32(float(part[:-1]))) if isinstance(part, str) else _Entry("amount", part)
 
@@ -100,11 +112,12 @@ def _written(amounts: str | Mapping[str, int | str], dimension: str) -> _Entry:
 def _share_out(
     whole: int, total: int, entries: Mapping[str, _Entry], ceilings: Mapping[str, int]
 ) -> Iterator[tuple[str, int]]:
-    """Serve amounts first, then percentages of what they leave, then weights."""
+    """Yield each child's guarantee: amounts first, then percentages of what they leave, then weights."""
     left = whole
     for kind in _BATCHES:
         batch = {child: entry.number for child, entry in entries.items() if entry.kind == kind}
-        rest, together = left, math.fsum(batch.values())
+        rest = left
+        together = math.fsum(batch.values())
         for child, number in batch.items():
             due = _due(_Entry(kind, number), together, rest, whole, total) if rest and number else 0
             amount = min(due, ceilings[child], left)
@@ -113,7 +126,10 @@ def _share_out(
 
 
 def _due(entry: _Entry, together: float, rest: int, whole: int, total: int) -> int:
-    """The steps that cancel out on paper stay, because their rounding errors decide the last unit."""
+    """Return what one entry comes to, when the entries of its kind add up to `together` and divide `rest`.
+
+    The steps that cancel out on paper stay, because their rounding errors decide the last unit.
+    """
     kind, number = entry
     if kind == "amount":
         return math.floor(number * f32(f32(whole) / f32(together)) if together > whole else number)

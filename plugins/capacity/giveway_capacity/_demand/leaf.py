@@ -3,34 +3,50 @@
 from collections.abc import Mapping, Sequence
 
 from giveway import Resource
-from giveway.plugin import Want
+from giveway.plugin import Round, Want
 from giveway_capacity._arithmetic.exact import NOTHING
-from giveway_capacity._context import Context
-from giveway_capacity._demand.master_limits import held_back
-from giveway_capacity._demand.user_limits import UserLimits
+from giveway_capacity._choices import Choices
+from giveway_capacity._demand.app_order import sorted_apps
+from giveway_capacity._demand.master_limits import inactive_apps
+from giveway_capacity._demand.user_limits import UserLimits, has_user_limits
+from giveway_capacity._quotas import Quotas
+from giveway_capacity._settings import Settings
 
 
 class Demand:
-    """The demand of one leaf that has apps that ask."""
+    """What the apps of one leaf ask for. It is made only for a leaf in which some app asks.
 
-    def __init__(self, context: Context, leaf: str) -> None:
-        self._context = context
+    `apps` are the active ones, in the order in which they are served. `inactive` has the others, each with
+    the master limit that stops it. `users` and `user_limits` are by partition, and are empty if the leaf has
+    no user limits.
+    """
+
+    def __init__(self, round: Round, settings: Settings, quotas: Quotas, choices: Choices, leaf: str) -> None:
+        self._round = round
+        self._cluster = round.cluster
+        self._queues = round.queues
+        self._quotas = quotas
+        self._arithmetic = quotas.arithmetic
+        self._choices = choices
         self.leaf = leaf
-        asking = self.apps = context.cluster.asking_by_leaf[leaf]
-        self.held_back = held_back(context, leaf, asking)
-        if self.held_back or context.options(leaf).order != "fifo":
-            self.apps = context.in_line(leaf, [app for app in asking if app.id not in self.held_back])
-        self.partitions = [name for name in context.totals if context.cluster.queue_usage(leaf, name).asked]
+        options = round.queues.options(settings, leaf)
+        asking = round.cluster.asking_by_leaf[leaf]
+        self.apps = asking
+        self.inactive = inactive_apps(round, quotas, choices, options, leaf, asking)
+        if self.inactive or options.order != "fifo":
+            active_apps = [app for app in asking if app.id not in self.inactive]
+            self.apps = sorted_apps(round.cluster, quotas, options.order, active_apps)
+        self.partitions = [name for name in quotas.totals if round.cluster.queue_usage(leaf, name).asked]
 
         self.users: dict[str, UserLimits] = {}
         self.user_limits: dict[str, Mapping[str, Mapping[str, int]]] = {}
         self._rooms: dict[tuple[str, str], Mapping[str, int]] = {}
-        if UserLimits.apply_in(context, leaf):
+        if has_user_limits(options):
             active = {app.user for app in asking}
-            if self.held_back:
-                active &= {app.user for app in context.cluster.apps_in(leaf) if app.id not in self.held_back}
+            if self.inactive:
+                active &= {app.user for app in round.cluster.apps_in(leaf) if app.id not in self.inactive}
             for partition in self.partitions:
-                users = self.users[partition] = UserLimits(context, leaf, partition)
+                users = self.users[partition] = UserLimits(round, quotas, options, leaf, partition)
                 self.user_limits[partition] = users.among_active(active)
                 for user, limit in self.user_limits[partition].items():
                     used = users.used[user]
@@ -43,43 +59,49 @@ class Demand:
         return self._rooms[user, partition] if partition in self.users else {}
 
     def user_may_add(self, user: str, partition: str, size: Resource) -> bool:
-        """The last container may pass a share among users, which grows step by step; in Hadoop, any limit."""
+        """Say whether a user's limit lets them start something of this size.
+
+        The last container may pass the share among users, since that grows step by step.
+        """
         room = self.user_room(user, partition)
         if not all(room.get(name, 1) for name in size):
             return False
-        if not room or self._context.settings.hadoop_rounding:
+        if not room or self._choices.user_may_pass_cap:
             return True
         users = self.users[partition]
         return all(users.used[user][name] + size[name] <= most for name, most in users.cap_of(user).items())
 
     def pending(self, partition: str) -> tuple[Resource, Resource]:
         """Return what is asked for: all of it, and without what is already reserved for it."""
-        overall = self._context.cluster.queue_usage(self.leaf, partition)
-        if not (self.users or self.held_back or overall.reserved):
-            return self._context.shared(overall.asked), self._context.shared(overall.asked)
+        overall = self._cluster.queue_usage(self.leaf, partition)
+        if not (self.users or self.inactive or overall.reserved):
+            return self._quotas.shared(overall.asked), self._quotas.shared(overall.asked)
         if partition not in self.partitions:
             return NOTHING, NOTHING
-        cluster, plain, net = self._context.cluster, dict[str, Resource](), dict[str, Resource]()
-        if not (self.held_back or overall.reserved):
+        cluster = self._cluster
+        gross: dict[str, Resource] = {}
+        net: dict[str, Resource] = {}
+        if not (self.inactive or overall.reserved):
             for user in self.user_limits[partition]:
-                plain[user] = cluster.user_usage(self.leaf, user, partition).asked
-            return (asked := self._within_user_limits(plain, partition)), asked
+                gross[user] = cluster.user_usage(self.leaf, user, partition).asked
+            asked = self._within_user_limits(gross, partition)
+            return asked, asked
         for app in self.apps:
             usage = cluster.app_usage(app.id, partition)
-            plain[app.user] = plain.get(app.user, NOTHING) + usage.asked
+            gross[app.user] = gross.get(app.user, NOTHING) + usage.asked
             net[app.user] = net.get(app.user, NOTHING) + (usage.asked - usage.reserved).positive()
-        return self._within_user_limits(plain, partition), self._within_user_limits(net, partition)
+        return self._within_user_limits(gross, partition), self._within_user_limits(net, partition)
 
     def wants(self, partition: str, due: Mapping[str, int], held: Resource) -> Sequence[Want]:
-        """Return the requests, in line, that leave the leaf within `due` even once they are granted."""
+        """Return the requests, in order, that leave the leaf within `due` even once they are granted."""
         room = _less(due, held)
         if partition not in self.partitions or min(room.values(), default=-1) < 0:
             return ()
         wants: list[Want] = []
         user_rooms: dict[str, Mapping[str, int]] = {}
-        sizes = self._context.cluster.sizes_asked_in(self.leaf)
+        sizes = self._cluster.sizes_asked_in(self.leaf)
         viable = {size for size in sizes if is_within(size, room)}
-        headroom = _less(self._context.queues.quota(self.leaf, partition).limit, held) if viable else {}
+        headroom = _less(self._queues.quota(self.leaf, partition).limit, held) if viable else {}
         for app in self.apps:
             if not viable:
                 break
@@ -90,16 +112,18 @@ class Demand:
                 **headroom,
                 **{name: min(most, headroom.get(name, most)) for name, most in user_room.items()},
             }
-            if granted := self._context.round.wants(app, partition, room, cap):
+            if granted := self._round.wants(app, partition, room, cap):
                 wants += granted
                 size = total_of(granted)
-                room, headroom, user_room = _less(room, size), _less(headroom, size), _less(user_room, size)
+                room = _less(room, size)
+                headroom = _less(headroom, size)
+                user_room = _less(user_room, size)
                 viable = {size for size in viable if is_within(size, room)}
             user_rooms[app.user] = user_room
         return wants
 
-    def first_in_part(self, partition: str) -> Sequence[Want]:
-        """Return the first request whose user has any room, as owed in part."""
+    def first_partial_want(self, partition: str) -> Sequence[Want]:
+        """Return the first request whose user has any room, with a count of 0: it is owed in part."""
         for app in self.apps:
             room = self.user_room(app.user, partition)
             for request in app.requests:
@@ -108,7 +132,8 @@ class Demand:
         return ()
 
     def _within_user_limits(self, by_user: Mapping[str, Resource], partition: str) -> Resource:
-        total = dict.fromkeys(self._context.round.dimensions, 0)
+        """Add up what users ask for, counting each only up to their limit."""
+        total = dict.fromkeys(self._arithmetic.dimensions, 0)
         for user, asked in by_user.items():
             room = self.user_room(user, partition)
             for name in total:
@@ -116,19 +141,22 @@ class Demand:
         return Resource(total)
 
 
-def demands(context: Context) -> dict[str, Demand]:
+def demands(round: Round, settings: Settings, quotas: Quotas, choices: Choices) -> dict[str, Demand]:
     """Return the demand of each leaf that has any, in the order of the tree."""
-    return {leaf: Demand(context, leaf) for leaf in sorted(context.cluster.asking_by_leaf)}
+    return {
+        leaf: Demand(round, settings, quotas, choices, leaf) for leaf in sorted(round.cluster.asking_by_leaf)
+    }
 
 
 def total_of(wants: Sequence[Want]) -> Resource:
+    """Return the size of all the containers of some wants."""
     if len(wants) == 1:
         return wants[0].request.size * wants[0].count
     return Resource.sum(want.request.size * want.count for want in wants)
 
 
 def is_within(size: Resource, due: Mapping[str, int]) -> bool:
-    """A request is within a guarantee if it asks for a dimension that is named, and fits in all that are."""
+    """Say whether a size asks for some dimension that `due` names, and fits in all that it names."""
     for name, room in due.items():
         if size[name] > room:
             return False
@@ -136,4 +164,5 @@ def is_within(size: Resource, due: Mapping[str, int]) -> bool:
 
 
 def _less(room: Mapping[str, int], amount: Resource) -> dict[str, int]:
+    """Subtract an amount in the dimensions of `room`, keeping those that come to 0 or less."""
     return {name: value - amount[name] for name, value in room.items()}

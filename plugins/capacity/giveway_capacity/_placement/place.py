@@ -3,131 +3,193 @@
 import functools
 import itertools
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 
 from giveway import Node, Resource, Start
-from giveway.plugin import Pick, Release, Want
-from giveway_capacity._context import Context
+from giveway.plugin import ClusterView, Pick, Release, Round, Want
+from giveway_capacity._choices import Choices
 from giveway_capacity._demand.leaf import total_of
-from giveway_capacity._placement.lazy_kills import back_under_limits, make_way
-from giveway_capacity._placement.order import Line
-from giveway_capacity._placement.reservations import honour_reservations, reserve
+from giveway_capacity._placement.lazy_kills import back_under_limits, kill_to_start
+from giveway_capacity._placement.reserve_nodes import reserve_node, settle_reservations
+from giveway_capacity._placement.scheduling_order import SchedulingOrder
+from giveway_capacity._quotas import Quotas
+from giveway_capacity._settings import Settings
 
 Answer = Start | Release | Pick
 
 _id_of = operator.attrgetter("id")
 
 
-def place(context: Context, nodes: Sequence[Node]) -> Iterator[Answer]:
-    cluster = context.cluster
-    if context.round.killable:
-        yield from back_under_limits(context)
+def place(
+    round: Round, settings: Settings, quotas: Quotas, choices: Choices, nodes: Sequence[Node]
+) -> Iterator[Answer]:
+    """Yield what to start, reserve, release or kill on the offered nodes.
+
+    The engine applies each answer before it asks for the next.
+    """
+    cluster = round.cluster
+    if round.killable:
+        yield from back_under_limits(round, quotas)
     if cluster.reservations:
-        yield from honour_reservations(context, nodes)
-    for offered in [nodes] if context.settings.best_fit else ([node] for node in nodes):
+        yield from settle_reservations(round, nodes)
+    for offered in _batches(nodes, together=settings.best_fit):
         if not cluster.asking:
             return
-        partitions = (
-            {node.partition for node in offered} if len(context.totals) > 1 else context.totals.keys()
-        )
-        offers = [_Offer(context, partition, offered, nodes) for partition in sorted(partitions)]
+        partitions = {node.partition for node in offered} if len(quotas.totals) > 1 else quotas.totals.keys()
+        offers = [
+            _Offer(round, settings, quotas, choices, partition, offered, nodes)
+            for partition in sorted(partitions)
+        ]
         for offer in offers:
             yield from offer.own_requests()
-        for offer in offers if cluster.shared_partitions else ():
-            yield from offer.borrowers()
+        if cluster.shared_partitions:
+            for offer in offers:
+                yield from offer.borrowers()
 
 
-def _is_contested(context: Context) -> bool:
-    """The order of service cannot matter to a single request."""
-    asking = context.cluster.asking
+def _batches(nodes: Sequence[Node], *, together: bool) -> Iterable[Sequence[Node]]:
+    """Return the nodes as one batch, or each as a batch of its own."""
+    if together:
+        return [nodes]
+    return ([node] for node in nodes)
+
+
+def _is_contested(cluster: ClusterView) -> bool:
+    """Say whether there are several requests. The order of service cannot matter to a single one."""
+    asking = cluster.asking
     return len(asking) > 1 or any(len(app.requests) > 1 for app in asking.values())
 
 
+def _any_size(size: Resource) -> bool:
+    return True
+
+
 class _Offer:
-    """Some nodes of one partition. A gang may also use the others that are offered in the same call."""
+    """Fills some nodes of one partition. A gang may also use the others that are offered in the same call."""
 
     def __init__(
-        self, context: Context, partition: str, nodes: Sequence[Node], all_nodes: Sequence[Node]
+        self,
+        round: Round,
+        settings: Settings,
+        quotas: Quotas,
+        choices: Choices,
+        partition: str,
+        nodes: Sequence[Node],
+        all_nodes: Sequence[Node],
     ) -> None:
-        self._context = context
+        self._round = round
+        self._cluster = round.cluster
+        self._settings = settings
+        self._quotas = quotas
+        self._choices = choices
         self._partition = partition
-        self._nodes = (
-            nodes if len(context.totals) == 1 else [node for node in nodes if node.partition == partition]
-        )
+        self._nodes = nodes
+        if len(quotas.totals) > 1:
+            self._nodes = [node for node in nodes if node.partition == partition]
         self._all_nodes = all_nodes
         self._no_room_for: set[Resource] = set()
 
     def own_requests(self) -> Iterator[Answer]:
-        """What is within a guarantee starts before what borrows, which would only be preempted for it."""
-        context, settings = self._context, self._context.settings
+        """Serve the requests that ask for this partition.
+
+        By default, what is within a guarantee starts before what borrows, which would only be preempted for
+        it.
+        """
         is_full = (
-            context.cluster.queue_usage("root", self._partition).used
-            == context.cluster.partitions[self._partition]
+            self._cluster.queue_usage("root", self._partition).used
+            == self._cluster.partitions[self._partition]
         )
-        if is_full and not context.round.killable:
+        if is_full and not self._round.killable:
             return
-        if not settings.hadoop_rounding and _is_contested(context):
+        if self._choices.places_guarantees_first and _is_contested(self._cluster):
             yield from self._serve(self._seat, within_guarantee=True)
-        if context.round.killable:
-            yield from self._serve(self._seat_or_make_way, within_guarantee=True, ignore_limits=True)
+        if self._round.killable:
+            yield from self._serve(self._seat_or_kill, within_guarantee=True, ignore_limits=True)
         yield from self._serve(self._seat, within_guarantee=False)
-        if settings.reserve_from is not None:
-            yield from self._serve(
-                lambda bundle: reserve(context, bundle, list(self._open(self._nodes))), within_guarantee=True
-            )
+        if self._settings.reserve_from is not None:
+            yield from self._serve(self._reserve, within_guarantee=True)
 
     def borrowers(self) -> Iterator[Answer]:
-        if self._partition and self._partition in self._context.cluster.shared_partitions:
+        """Serve requests for the default partition on the idle room of this one, if it is shared."""
+        if self._partition and self._partition in self._cluster.shared_partitions:
             yield from self._serve(self._seat, within_guarantee=False, borrowing=True)
 
     def _serve(self, attempt: Callable[[Sequence[Want]], Answer | None], **terms: bool) -> Iterator[Answer]:
-        if not self._context.cluster.asking:
+        """Try `attempt` on each bundle in scheduling order, and yield its answers.
+
+        After each answer the order starts again from the least served leaf. `terms` go to `SchedulingOrder`.
+        """
+        if not self._cluster.asking:
             return
         # Only a start on free room is ruled out by the lack of it.
+        has_room_for: Callable[[Resource], bool] = _any_size
+        no_room_for: Set[Resource] = frozenset()
         if attempt == self._seat:
-            line = Line(self._context, self._partition, self._has_room_for, self._no_room_for, **terms)
-        else:
-            line = Line(self._context, self._partition, lambda size: True, (), **terms)
-        for leaf in line.leaves():
-            if answer := next(filter(None, map(attempt, line.candidates(leaf))), None):
-                yield answer
-                line.note_change(leaf)
+            has_room_for = self._has_room_for
+            no_room_for = self._no_room_for
+        order = SchedulingOrder(
+            self._round,
+            self._settings,
+            self._quotas,
+            self._choices,
+            self._partition,
+            has_room_for,
+            no_room_for,
+            **terms,
+        )
+        for leaf in order.leaves():
+            for bundle in order.candidates(leaf):
+                if answer := attempt(bundle):
+                    yield answer
+                    order.note_change(leaf)
+                    break
+
+    def _reserve(self, bundle: Sequence[Want]) -> Start | None:
+        """Reserve one of the nodes that nobody has reserved yet."""
+        nodes = list(self._unreserved(self._nodes))
+        return reserve_node(self._round, self._settings, self._quotas, bundle, nodes)
 
     def _has_room_for(self, size: Resource) -> bool:
-        return self._context.cluster.has_room_for(size, self._partition)
+        return self._cluster.has_room_for(size, self._partition)
 
-    def _seat_or_make_way(self, bundle: Sequence[Want]) -> Answer | None:
-        leaf = self._context.cluster.apps[bundle[0].app].queue
-        headroom = self._context.round.headroom(leaf, self._partition)
+    def _seat_or_kill(self, bundle: Sequence[Want]) -> Answer | None:
+        """Start a bundle on free room, or else kill killable containers for it."""
+        leaf = self._cluster.apps[bundle[0].app].queue
+        headroom = self._round.headroom(leaf, self._partition)
         size = total_of(bundle)
-        start = self._seat(bundle) if all(size[name] <= room for name, room in headroom.items()) else None
-        return start or make_way(self._context, bundle, list(self._open(self._nodes)))
+        is_within_limits = all(size[name] <= room for name, room in headroom.items())
+        if is_within_limits and (start := self._seat(bundle)):
+            return start
+        return kill_to_start(self._round, bundle, list(self._unreserved(self._nodes)))
 
     def _seat(self, bundle: Sequence[Want]) -> Start | None:
-        context = self._context
+        """Return a start for a bundle on free room, or None. A size that fits nowhere is remembered."""
         is_gang = len(bundle) > 1 or bundle[0].count > 1
         smallest = functools.reduce(operator.and_, (want.request.size for want in bundle))
-        if context.settings.best_fit:
-            nodes: Iterable[Node] = self._fullest_first(smallest)
+        if self._settings.best_fit:
+            nodes = self._fullest_first(smallest)
         else:
             offered = self._all_nodes if is_gang else self._nodes
             nodes = (
                 n
                 for n in offered
-                if n.partition == self._partition and smallest.fits(context.cluster.free(n.id))
+                if n.partition == self._partition and smallest.fits(self._cluster.free(n.id))
             )
-        if (first := next(nodes := iter(nodes), None)) is None:
+        first = next(nodes, None)
+        if first is None:
             self._no_room_for.add(smallest)
             return None
-        open_nodes, again = itertools.tee(self._open(itertools.chain([first], nodes)))
-        start = context.round.seat(bundle, open_nodes)
-        if start is None and not any(smallest.fits(context.round.room(node.id)) for node in again):
+        unreserved, again = itertools.tee(self._unreserved(itertools.chain([first], nodes)))
+        start = self._round.seat(bundle, unreserved)
+        if start is None and not any(smallest.fits(self._round.room(node.id)) for node in again):
             self._no_room_for.add(smallest)  # what is free is held
         return start
 
     def _fullest_first(self, size: Resource) -> Iterator[Node]:
-        cluster = self._context.cluster
-        if not (groups := cluster.nodes_with_room(size, self._partition)):
+        """Yield the offered nodes that have room for a size, from the one with the least room on."""
+        cluster = self._cluster
+        groups = cluster.nodes_with_room(size, self._partition)
+        if not groups:
             return
         scale = cluster.partitions[self._partition].only(size)
         groups.sort(key=lambda group: (group[0].dominant_share(scale), sorted(group[0].items())))
@@ -135,6 +197,7 @@ class _Offer:
         for _, nodes in groups:
             yield from (node for node in sorted(nodes, key=_id_of) if node.id in offered)
 
-    def _open(self, nodes: Iterable[Node]) -> Iterable[Node]:
-        reserved = {reservation.node for reservation in self._context.cluster.reservations.values()}
+    def _unreserved(self, nodes: Iterable[Node]) -> Iterable[Node]:
+        """Return those of some nodes that have no reservation."""
+        reserved = {reservation.node for reservation in self._cluster.reservations.values()}
         return (node for node in nodes if node.id not in reserved) if reserved else nodes

@@ -1,113 +1,146 @@
 """The intra-queue pass: apps give way to more important ones, and to users below their limit."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+
+import attrs
 
 from giveway import Container, Reason, Resource
 from giveway.plugin import Claim, Pick, Round, Source, Taken, Terms, Trial, Want
 from giveway_capacity._arithmetic.exact import NOTHING
-from giveway_capacity._context import Context
+from giveway_capacity._choices import Choices
 from giveway_capacity._demand.leaf import Demand
 from giveway_capacity._preemption.intra_queue_plan import LeafPlan
-from giveway_capacity._preemption.reclaim_rule import Targets
-from giveway_capacity._preemption.round_budget import Budget
-from giveway_capacity._settings import named
-from giveway_capacity._shares.imbalance import Outlook
-from giveway_capacity._shares.tree import Branch
+from giveway_capacity._preemption.picked import picked_this_round
+from giveway_capacity._preemption.reclaim import Targets
+from giveway_capacity._preemption.round_budget import RoundBudget
+from giveway_capacity._quotas import Quotas
+from giveway_capacity._settings import Settings, setting_ref
+from giveway_capacity._shares.imbalance import Imbalance
+from giveway_capacity._shares.tree import QueueNode
 
 _NO_MASTER = Reason("master-spared", "no master gives way within its own queue")
 _NOT_HERE = Reason("other-partition", "it does not run in the partition that is short")
 _NEWEST = Reason("newest", "its newest container of the lowest priority goes first")
 
 
-def intra_queue_claims(
-    context: Context,
-    terms: Terms,
-    demands: Mapping[str, Demand],
-    outlooks: Mapping[str, Outlook],
-    targets: Targets,
-    budget: Budget,
-) -> Iterator[Claim]:
-    """Every leaf is planned before any loses, with the budget as it is now."""
-    picked, plans, left = defaultdict(list), [], budget.left(context.round.taken)
-    for container in context.picked():
-        picked[context.cluster.app_of(container).queue].append(container)
-    for partition, outlook in outlooks.items():
-        for name, demand in demands.items():
-            leaf = outlook.partition.leaves[name]
-            if name in outlook.under_served and _is_contended(context, leaf):
-                plans.append(plan := LeafPlan(context, leaf, demand.held_back))
-                plan.work_out(targets.get(name, {}).get(partition, NOTHING), left, picked[name])
-    for plan in plans:
-        if any(each.matched for each in plan.apps):
-            yield _Exchange(context, plan, budget).claim(terms)
+@attrs.frozen
+class IntraQueuePass:
+    """Makes one claim for each leaf and partition in which some app should give way to another."""
+
+    round: Round
+    settings: Settings
+    quotas: Quotas
+    choices: Choices
+    dying: Set[str]
+    budget: RoundBudget
+
+    def claims(
+        self,
+        terms: Terms,
+        demands: Mapping[str, Demand],
+        imbalances: Mapping[str, Imbalance],
+        targets: Targets,
+    ) -> Iterator[Claim]:
+        """Yield the claims. Every leaf is planned before any loses, with the budget as it is now."""
+        left = self.budget.left(self.round.taken)
+        picked = defaultdict(list)
+        for container in picked_this_round(self.round, self.dying):
+            picked[self.round.cluster.app_of(container).queue].append(container)
+        plans = []
+        for partition, imbalance in imbalances.items():
+            for name, demand in demands.items():
+                leaf = imbalance.partition.leaves[name]
+                if name in imbalance.under_served and self._applies_to(leaf):
+                    plan = LeafPlan(
+                        self.round, self.settings, self.quotas, self.choices, leaf, demand.inactive
+                    )
+                    plan.calculate(targets.get(name, {}).get(partition, NOTHING), left, picked[name])
+                    plans.append(plan)
+        for plan in plans:
+            if any(each.matched for each in plan.apps):
+                yield _LeafClaim(
+                    self.round, self.settings, self.quotas, self.choices, plan, self.budget
+                ).claim(terms)
+
+    def _applies_to(self, leaf: QueueNode) -> bool:
+        """Say whether a leaf allows this pass, has several apps and uses enough of its guarantee."""
+        queues = self.round.queues
+        if not (queues.options(self.settings, leaf.name).intra_queue and queues[leaf.name].preemptable):
+            return False
+        comparator = self.quotas.in_partition(leaf.partition)
+        arithmetic = self.quotas.arithmetic
+        fullness = comparator.ratio(leaf.used, comparator.max(leaf.guarantee, arithmetic.step))
+        threshold = arithmetic.to_precision(self.settings.intra_queue_threshold)
+        return len(self.round.cluster.apps_in(leaf.name)) > 1 and fullness >= threshold
 
 
-def _is_contended(context: Context, leaf: Branch) -> bool:
-    if not (context.options(leaf.name).intra_queue and context.queues[leaf.name].preemptable):
-        return False
-    order, arithmetic = context.in_partition(leaf.partition), context.arithmetic
-    fullness = order.ratio(leaf.used, order.max(leaf.guarantee, arithmetic.step))
-    return len(context.cluster.apps_in(leaf.name)) > 1 and fullness >= arithmetic.narrow(
-        context.settings.intra_queue_threshold
-    )
-
-
-class _Exchange:
+class _LeafClaim:
     """The claim of one leaf in one partition, with its rule and its own selector."""
 
-    def __init__(self, context: Context, plan: LeafPlan, budget: Budget) -> None:
-        self._context = context
+    def __init__(
+        self,
+        round: Round,
+        settings: Settings,
+        quotas: Quotas,
+        choices: Choices,
+        plan: LeafPlan,
+        budget: RoundBudget,
+    ) -> None:
+        self._round = round
+        self._cluster = round.cluster
+        self._settings = settings
+        self._quotas = quotas
+        self._arithmetic = quotas.arithmetic
+        self._choices = choices
         self._plan = plan
         self._budget = budget
-        self._leaf, self._partition = plan.leaf.name, plan.leaf.partition
+        self._leaf = plan.leaf.name
+        self._partition = plan.leaf.partition
         self._matched = {each.app.id: each.matched for each in reversed(plan.apps) if each.matched}
-        taken = context.round.taken
+        taken = round.taken
         # Taken counts what was lost before this claim too, so that is added to what may be lost.
         self._users_hold = {user: used + self._lost(taken, user) for user, used in plan.user_used.items()}
-        self._apps_spare = {
-            app: matched + taken.app_usage(app, self._partition).used
-            for app, matched in self._matched.items()
-            if not context.settings.hadoop_rounding
-        }
+        self._apps_spare = {}
+        if not choices.intra_queue_by_amount:
+            for app, matched in self._matched.items():
+                self._apps_spare[app] = matched + taken.app_usage(app, self._partition).used
 
     def claim(self, terms: Terms) -> Claim:
-        context, takers = self._context, [each for each in self._plan.apps if each.received]
-        wants = [
-            want
-            for each in takers
-            for want in context.round.wants(
-                each.app, self._partition, {name: each.demand[name] for name in context.round.dimensions}
-            )
-        ]
+        """Return the claim of the apps that the plan gives something, on those that it takes from."""
+        receivers = [each for each in self._plan.apps if each.received]
+        wants: list[Want] = []
+        for each in receivers:
+            room = {name: each.demand[name] for name in self._arithmetic.dimensions}
+            wants += self._round.wants(each.app, self._partition, room)
         template = "in {queue}, {taker!r} comes before it and lacks {lack}"
-        facts = {"queue": self._leaf, "taker": takers[0].app.id, "lack": takers[0].demand}
+        facts = {"queue": self._leaf, "taker": receivers[0].app.id, "lack": receivers[0].demand}
         reason = Reason(
-            "ahead-in-queue", template, facts, (named("intra_queue", self._leaf, worth_trying=False),)
+            "ahead-in-queue", template, facts, (setting_ref("intra_queue", self._leaf, worth_trying=False),)
         )
-        # Within a leaf the same apps would lose again and again if the taker did not then fit. So only
+        # Within a leaf the same apps would lose again and again if the receiver did not then fit. So only
         # Hadoop's pass goes by an amount; otherwise the source has none, and a selector must find places.
-        is_hadoops = context.settings.hadoop_rounding
-        amounts = {self._partition: Resource.sum(self._matched.values())} if is_hadoops else {}
+        by_amount = self._choices.intra_queue_by_amount
+        amounts = {self._partition: Resource.sum(self._matched.values())} if by_amount else {}
         return Claim(
             "capacity.intra-queue",
             wants,
             [Source(list(self._matched), amounts, reason=reason)],
             rule=self._rule,
             terms=terms,
-            selector=self._by_amount if is_hadoops else self._by_node,
-            pinned=is_hadoops,
+            selector=self._by_amount if by_amount else self._by_node,
+            pinned=by_amount,
             confined=True,
         )
 
     def _rule(self, container: Container, taken: Taken) -> Reason | None:
-        context = self._context
+        """Return why a container may not go on top of what is `taken`, or None if it may."""
         if container.master:
             return _NO_MASTER
-        if container.reserved or context.cluster.partition_of(container) != self._partition:
+        if container.reserved or self._cluster.partition_of(container) != self._partition:
             return _NOT_HERE
         # Hadoop lets an app lose more than was matched, as long as the leaf's target is open.
-        if not context.settings.hadoop_rounding:
+        if not self._choices.intra_queue_by_amount:
             lost = taken.app_usage(container.app, self._partition).used
             if not container.size.helps(self._apps_spare[container.app] - lost):
                 return Reason(
@@ -116,23 +149,27 @@ class _Exchange:
         return self._at_user_limit(container, taken) or self._budget.refusal(container, taken)
 
     def _at_user_limit(self, container: Container, taken: Taken) -> Reason | None:
-        context, plan, user = self._context, self._plan, self._context.cluster.app_of(container).user
+        """Return a refusal if user limits come first and the container's user would be down to theirs."""
+        plan = self._plan
+        user = self._cluster.app_of(container).user
         if not plan.user_limits_first:
             return None
         kept = self._users_hold[user] - self._lost(taken, user) - container.size
-        if context.in_cluster.greater(kept, plan.user_limits[user]):
+        if self._quotas.in_cluster.greater(kept, plan.user_limits[user]):
             return None
         template = "user limits come first, and {user!r} would be down to the limit of {limit}"
-        setting = named("intra_queue_order", worth_trying="priority")
+        setting = setting_ref("intra_queue_order", worth_trying="priority")
         return Reason("user-floor", template, {"user": user, "limit": plan.user_limits[user]}, (setting,))
 
     def _by_node(self, round: Round, claim: Claim) -> Iterator[Pick]:
-        in_line = [container for app in self._matched for container in self._in_kill_order(app)]
+        """Pick victims for each want on the first node on which they make it fit."""
+        ordered = [container for app in self._matched for container in self._in_kill_order(app)]
 
         def find(trial: Trial, want: Want) -> Trial | None:
             by_node: dict[str, Trial] = {}
-            for container in in_line:
-                node, size = container.node, want.request.size
+            for container in ordered:
+                node = container.node
+                size = want.request.size
                 if container not in trial.taken and not round.refusal(want.app, want.request, node):
                     branch = by_node[node] = by_node.get(node) or trial.branch()
                     if container.size.helps(size.beyond(branch.room(node))):
@@ -144,6 +181,7 @@ class _Exchange:
         return (Pick(trial.victims, _NEWEST, trial.places) for _, trial in round.make_room(claim, find))
 
     def _by_amount(self, round: Round, claim: Claim) -> Iterator[Pick]:
+        """Pick victims, app by app and on any node, until the claim's amount is freed."""
         (source,) = claim.sources
         target = (source.amounts or {})[self._partition]
         for app in source.apps:
@@ -157,18 +195,22 @@ class _Exchange:
                 if refusal and refusal.code == "user-floor":
                     break
                 if not refusal and self._is_of_use(container, target):
-                    yield Pick(victims := trial.victims, _NEWEST)
+                    victims = trial.victims
+                    yield Pick(victims, _NEWEST)
                     for victim in victims:
                         target -= victim.size
 
     def _is_of_use(self, container: Container, target: Resource) -> bool:
-        if self._context.settings.intra_queue_conservative:
-            return all(target[name] > 0 for name in self._context.round.dimensions)
+        """Say whether a container brings what is left of the target any nearer."""
+        if self._settings.intra_queue_conservative:
+            return all(target[name] > 0 for name in self._arithmetic.dimensions)
         return container.size.helps(target)
 
     def _in_kill_order(self, app: str) -> Sequence[Container]:
-        workers = (c for c in self._context.cluster.containers_of(app) if not (c.master or c.reserved))
+        """Return an app's workers by rising priority, and then with the newest first."""
+        workers = (c for c in self._cluster.containers_of(app) if not (c.master or c.reserved))
         return sorted(workers, key=lambda c: (c.priority, -c.started, c.id))
 
     def _lost(self, taken: Taken, user: str) -> Resource:
+        """Return what has been taken from a user in this leaf and partition."""
         return taken.user_usage(self._leaf, user, self._partition).used

@@ -7,15 +7,21 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from giveway import App, Container, Resource
+from giveway.plugin import Round
 from giveway_capacity._arithmetic.exact import NOTHING
-from giveway_capacity._context import Context, by_priority
+from giveway_capacity._choices import Choices
+from giveway_capacity._demand.app_order import by_priority, sorted_apps
 from giveway_capacity._demand.master_limits import requested_master
 from giveway_capacity._demand.user_limits import UserLimits
-from giveway_capacity._shares.tree import Branch
+from giveway_capacity._quotas import Quotas
+from giveway_capacity._settings import Settings
+from giveway_capacity._shares.tree import QueueNode
 
 
 @attrs.define
 class _User:
+    """One user's limit and what the plan has given them so far."""
+
     limit: Resource  # both without the user's masters
     holds: Resource
     is_over: bool
@@ -25,8 +31,12 @@ class _User:
 
 
 @attrs.define
-class Standing:
-    """One app. `received` is the part of its demand that was met, and `matched` the part of its surplus."""
+class AppShare:
+    """One app's figures in the plan.
+
+    `demand` is how far it is below its `ideal`, and `surplus` how much it may lose. `received` is the part of
+    its demand that was met, and `matched` the part of its surplus that meets the demand of others.
+    """
 
     app: App
     user: _User
@@ -41,143 +51,175 @@ class Standing:
 
 
 class LeafPlan:
-    def __init__(self, context: Context, leaf: Branch, held_back: Mapping[str, object]) -> None:
-        self._context = context
-        self._order = context.in_cluster
-        self._options = context.options(leaf.name)
+    """Works out which apps of one leaf should lose how much, and for which others, in one partition."""
+
+    def __init__(
+        self,
+        round: Round,
+        settings: Settings,
+        quotas: Quotas,
+        choices: Choices,
+        leaf: QueueNode,
+        inactive: Mapping[str, object],
+    ) -> None:
+        self._cluster = round.cluster
+        self._settings = settings
+        self._quotas = quotas
+        self._arithmetic = quotas.arithmetic
+        self._choices = choices
+        self._comparator = quotas.in_cluster
+        self._options = round.queues.options(settings, leaf.name)
         self.leaf = leaf
-        self.user_limits_first = context.settings.intra_queue_order == "user_limit"
+        self.user_limits_first = settings.intra_queue_order == "user_limit"
 
-        apps = sorted(context.cluster.apps_in(leaf.name), key=by_priority)
-        limits = UserLimits(context, leaf.name, leaf.partition)
-        self.user_used, self.user_limits = limits.used, limits.among_all()
-        usages = {app.id: context.cluster.app_usage(app.id, leaf.partition) for app in apps}
-        self._masters: defaultdict[str, Resource] = defaultdict(Resource)
+        apps = sorted(round.cluster.apps_in(leaf.name), key=by_priority)
+        limits = UserLimits(round, quotas, self._options, leaf.name, leaf.partition)
+        self.user_used = limits.used
+        self.user_limits = limits.among_all()
+        usages = {app.id: round.cluster.app_usage(app.id, leaf.partition) for app in apps}
+        self._masters: defaultdict[str, Resource] = defaultdict(Resource)  # by user
         for app in apps:
-            partition, requested = requested_master(context, app)
-            counts = partition == leaf.partition and app.id not in held_back
-            self._masters[app.user] += context.shared(usages[app.id].masters) + (
-                requested if counts else NOTHING
-            )
+            self._masters[app.user] += quotas.shared(usages[app.id].masters)
+            partition, requested = requested_master(quotas, app)
+            if partition == leaf.partition and app.id not in inactive:
+                self._masters[app.user] += requested
         users = {name: self._user(name) for name in self.user_used}
-        self.apps = self._in_line(
-            [
-                Standing(
-                    app,
-                    users[app.user],
-                    context.shared(usages[app.id].used),
-                    context.shared(usages[app.id].masters),
-                )
-                for app in apps
-            ]
-        )
+        shares = []
+        for app in apps:
+            usage = usages[app.id]
+            shares.append(
+                AppShare(app, users[app.user], quotas.shared(usage.used), quotas.shared(usage.masters))
+            )
+        self.apps = self._sorted(shares)
 
-    def work_out(self, target: Resource, budget: Resource | None, picked: Sequence[Container]) -> None:
-        """`target` is what the leaf loses to other queues, and `picked` what this round has taken from it."""
-        self._share_out(self.leaf.used - target - Resource.sum(self._masters.values()), picked)
-        self._find_surpluses(target, budget)
+    def calculate(self, target: Resource, budget_left: Resource | None, picked: Sequence[Container]) -> None:
+        """Fill in the figures of `apps`.
+
+        `target` is what the leaf loses to other queues, and `picked` what this round has taken from it.
+        """
+        self._assign_ideals(self.leaf.used - target - Resource.sum(self._masters.values()), picked)
+        self._find_surpluses(target, budget_left)
         self._match()
-        if self._context.settings.hadoop_rounding:
+        if self._choices.deducts_picks_from_every_app:
             self._deduct_from_everybody(picked)
 
     def _user(self, name: str) -> _User:
         limit = self.user_limits[name] - self._masters[name]
         holds = self.user_used[name] - self._masters[name]
-        return _User(limit, holds, self._order.greater(holds, limit))
+        return _User(limit, holds, self._comparator.greater(holds, limit))
 
-    def _in_line(self, apps: list[Standing]) -> list[Standing]:
+    def _sorted(self, apps: list[AppShare]) -> list[AppShare]:
+        """Return the apps in the order in which they get their ideal shares.
+
+        That is by priority, unless the leaf's order is "fair" and user limits come first. Then the user who
+        holds the least is first.
+        """
         if self._options.order != "fair" or not self.user_limits_first:
             return apps
-        in_line = self._context.in_line(self.leaf.name, [each.app for each in apps])
-        turn = {app.id: position for position, app in enumerate(in_line)}
+        ordered = sorted_apps(self._cluster, self._quotas, "fair", [each.app for each in apps])
+        position_of = {app.id: position for position, app in enumerate(ordered)}
 
-        def compare(a: Standing, b: Standing) -> int:
+        def compare(a: AppShare, b: AppShare) -> int:
             if a.user is b.user:
-                return turn[a.app.id] - turn[b.app.id]
-            more = self._order.greater(a.user.holds, b.user.holds)
-            less = self._order.greater(b.user.holds, a.user.holds)
+                return position_of[a.app.id] - position_of[b.app.id]
+            more = self._comparator.greater(a.user.holds, b.user.holds)
+            less = self._comparator.greater(b.user.holds, a.user.holds)
             return more - less or (a.app.submitted > b.app.submitted) - (a.app.submitted < b.app.submitted)
 
         return sorted(apps, key=functools.cmp_to_key(compare))
 
-    def _share_out(self, pool: Resource, picked: Sequence[Container]) -> None:
-        context, order, partition = self._context, self._order, self.leaf.partition
+    def _assign_ideals(self, unassigned: Resource, picked: Sequence[Container]) -> None:
+        """Give each app in turn what it uses and asks for, within its user's limit, while any is left."""
+        comparator = self._comparator
+        partition = self.leaf.partition
         picked_of: defaultdict[str, Resource] = defaultdict(Resource)
         for container in picked:
-            asked_for = (
-                context.cluster.partition_of(container)
-                if container.partition is None
-                else container.partition
-            )
-            picked_of[container.app] += context.shared(container.size) if asked_for == partition else NOTHING
+            asked_for = container.partition
+            if asked_for is None:
+                asked_for = self._cluster.partition_of(container)
+            if asked_for == partition:
+                picked_of[container.app] += self._quotas.shared(container.size)
         for each in self.apps:
-            ran_out = any(pool[name] <= 0 for name in context.round.dimensions)
-            if not order.any(pool) or (ran_out and context.settings.intra_queue_conservative):
+            ran_out = any(unassigned[name] <= 0 for name in self._arithmetic.dimensions)
+            if not comparator.any(unassigned) or (ran_out and self._settings.intra_queue_conservative):
                 return
-            user, each.picked = each.user, picked_of[each.app.id]
+            user = each.user
+            each.picked = picked_of[each.app.id]
             user.picked += each.picked
-            if order.greater(user.limit, user.given):
+            if comparator.greater(user.limit, user.given):
                 has = each.used - each.master - each.picked
-                pending = context.shared(context.cluster.app_usage(each.app.id, partition).asked)
-                each.ideal = order.min(pool, order.min(has + pending, user.limit - user.given))
-                each.demand = order.excess(each.ideal, has)
+                pending = self._quotas.shared(self._cluster.app_usage(each.app.id, partition).asked)
+                each.ideal = comparator.min(
+                    unassigned, comparator.min(has + pending, user.limit - user.given)
+                )
+                each.demand = comparator.excess(each.ideal, has)
                 user.given += each.ideal
-                pool = (pool - each.ideal).positive()
+                unassigned = (unassigned - each.ideal).positive()
 
-    def _find_surpluses(self, target: Resource, budget: Resource | None) -> None:
-        order, arithmetic = self._order, self._context.arithmetic
-        fraction = self._context.settings.intra_queue_limit
-        most = (
-            self.leaf.used
-            if fraction is None
-            else arithmetic.pace(self.leaf.guarantee, arithmetic.narrow(fraction))
-        )
-        cap = order.excess(most, target) if budget is None else order.min(order.excess(most, target), budget)
+    def _find_surpluses(self, target: Resource, budget_left: Resource | None) -> None:
+        """Set what each app may lose, from the last app on, up to what one round may take from the leaf."""
+        comparator = self._comparator
+        arithmetic = self._arithmetic
+        fraction = self._settings.intra_queue_limit
+        most = self.leaf.used
+        if fraction is not None:
+            most = arithmetic.per_round(self.leaf.guarantee, arithmetic.to_precision(fraction))
+        cap = comparator.excess(most, target)
+        if budget_left is not None:
+            cap = comparator.min(cap, budget_left)
         spared = arithmetic.step if self.user_limits_first else NOTHING
         for each in reversed(self.apps):
-            if not order.any(cap):
+            if not comparator.any(cap):
                 return
-            if order.any(each.used):
-                each.surplus = order.min(
+            if comparator.any(each.used):
+                each.surplus = comparator.min(
                     (each.used - each.ideal - each.picked - each.master - spared).positive(), cap
                 )
                 cap = (cap - each.surplus).positive()
 
     def _match(self) -> None:
-        order = self._order
-        givers = [each for each in reversed(self.apps) if order.any(each.surplus)]
-        for taker in (each for each in self.apps if order.any(each.demand)):
-            for giver in givers:
-                if taker.received == taker.demand:
+        """Meet the demand of the first apps with the surplus of the last."""
+        comparator = self._comparator
+        donors = [each for each in reversed(self.apps) if comparator.any(each.surplus)]
+        for receiver in self.apps:
+            if not comparator.any(receiver.demand):
+                continue
+            for donor in donors:
+                if receiver.received == receiver.demand:
                     break
-                if order.any(available := self._available(giver, taker)):
-                    moved = order.min(taker.demand - taker.received, available)
-                    taker.received += moved
-                    giver.matched += moved
-            givers = [each for each in givers if order.greater(each.surplus, each.matched)]
+                available = self._available(donor, receiver)
+                if comparator.any(available):
+                    moved = comparator.min(receiver.demand - receiver.received, available)
+                    receiver.received += moved
+                    donor.matched += moved
+            donors = [each for each in donors if comparator.greater(each.surplus, each.matched)]
 
-    def _available(self, giver: Standing, taker: Standing) -> Resource:
-        user, available = giver.user, giver.surplus - giver.matched
-        if user is taker.user:
-            return available if giver.app.priority < taker.app.priority else NOTHING
+    def _available(self, donor: AppShare, receiver: AppShare) -> Resource:
+        """Return how much of a donor's surplus may go to a receiver, given their users and priorities."""
+        user = donor.user
+        available = donor.surplus - donor.matched
+        if user is receiver.user:
+            return available if donor.app.priority < receiver.app.priority else NOTHING
         if not user.is_over:
             # Hadoop lets the older of two equals take from the newer, whom placement then serves first.
-            may_take = self._context.settings.hadoop_rounding or giver.app.priority < taker.app.priority
+            may_take = self._choices.older_app_outranks_equal or donor.app.priority < receiver.app.priority
             return available if may_take and not self.user_limits_first else NOTHING
-        if giver.app.priority == taker.app.priority:
+        if donor.app.priority == receiver.app.priority:
             # Between equals, a user gives up only what is above the limit.
             over = NOTHING if user.is_done else user.holds - user.picked - user.limit
-            if self._order.greater(available, over):
+            if self._comparator.greater(available, over):
                 user.is_done = True
                 return over
         return available
 
     def _deduct_from_everybody(self, picked: Sequence[Container]) -> None:
-        """Hadoop takes each earlier pick off every app of the leaf, not just off its own."""
-        context, partition = self._context, self.leaf.partition
-        order, givers = context.in_partition(partition), [each for each in self.apps if each.matched]
+        """Take each earlier pick off what every app of the leaf has to lose, as Hadoop does."""
+        partition = self.leaf.partition
+        comparator = self._quotas.in_partition(partition)
+        donors = [each for each in self.apps if each.matched]
         for container in picked:
-            if context.cluster.partition_of(container) == partition:
-                size = context.shared(container.size)
-                for each in givers:
-                    each.matched -= size if order.greater(each.matched, size) else NOTHING
+            if self._cluster.partition_of(container) == partition:
+                size = self._quotas.shared(container.size)
+                for each in donors:
+                    if comparator.greater(each.matched, size):
+                        each.matched -= size

@@ -1,71 +1,131 @@
-"""One round: the passes in their order, each seeing what the earlier ones took."""
+"""One round of preemption: the passes in their order, each seeing what the earlier ones took."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 
 import attrs
 
 from giveway import Resource
-from giveway.plugin import Claim, Share, Terms, Waiting
-from giveway_capacity._context import Context
-from giveway_capacity._demand.leaf import demands
+from giveway.plugin import Claim, Round, Share, Terms, Waiting
+from giveway_capacity._choices import Choices
+from giveway_capacity._demand.leaf import Demand, demands
 from giveway_capacity._explain.waiting import explain
-from giveway_capacity._preemption.intra_queue import intra_queue_claims
-from giveway_capacity._preemption.queue_priority import QueuePriority
-from giveway_capacity._preemption.reclaim import reclaim
-from giveway_capacity._preemption.reserved import reserved_claim
-from giveway_capacity._preemption.round_budget import Budget
-from giveway_capacity._settings import named
-from giveway_capacity._shares.imbalance import Forecaster, Outlook
+from giveway_capacity._preemption.for_reservations import QueuePriorityPass, ReservedPass
+from giveway_capacity._preemption.intra_queue import IntraQueuePass
+from giveway_capacity._preemption.reclaim import Reclaimer
+from giveway_capacity._preemption.round_budget import RoundBudget
+from giveway_capacity._quotas import Quotas
+from giveway_capacity._settings import Settings, setting_ref
+from giveway_capacity._shares.imbalance import Imbalance, ImbalanceCalculator
 from giveway_capacity._shares.tree import read_partition
 
-Look = Callable[[Forecaster, Resource | None, Outlook | None], Outlook]
+Calculation = Callable[[ImbalanceCalculator, Resource | None, Imbalance | None], Imbalance]
 
 
 class Passes:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._demands = demands(context)
-        self._forecasters = [
-            Forecaster(context, read_partition(context, partition, self._demands), self._demands)
-            for partition in context.totals
-        ]
-        self._budget = Budget(context)
-        self._outlooks: dict[str, Outlook] = {}
+    """One round's claims and then, if the round explains itself, the shares and the reasons to wait.
+
+    The demand and the queue tree are read once, before any pass. `dying` holds the ids of the containers
+    that were taken by then. The engine serves each claim before it asks for the next.
+    """
+
+    def __init__(
+        self, round: Round, settings: Settings, quotas: Quotas, choices: Choices, dying: Set[str]
+    ) -> None:
+        self._round = round
+        self._settings = settings
+        self._quotas = quotas
+        self._dying = dying
+        self._demands = demands(round, settings, quotas, choices)
+        self._calculators = []
+        for name in quotas.totals:
+            partition = read_partition(round, settings, quotas, choices, dying, name, self._demands)
+            self._calculators.append(
+                ImbalanceCalculator(round, settings, quotas, choices, partition, self._demands)
+            )
+        self._budget = RoundBudget(round, settings, quotas)
+        self._reclaimer = Reclaimer(round, settings, quotas, choices, dying, self._budget)
+        self._intra_queue = IntraQueuePass(round, settings, quotas, choices, dying, self._budget)
+        self._imbalances: dict[str, Imbalance] = {}  # of the latest pass, by partition
 
     def __iter__(self) -> Iterator[Claim | Share | Waiting]:
         for claim in self._claims():
-            if (claim.sources or claim.wants) and not self._context.settings.observe_only:
+            if (claim.sources or claim.wants) and not self._settings.observe_only:
                 yield claim
-        if not self._context.round.explains:
+        if not self._round.explains:
             return
-        for name, outlook in self._outlooks.items():
-            yield from (Share(leaf, name, outlook.ideal[leaf]) for leaf in outlook.partition.leaves)
-        yield from explain(self._context, self._demands, self._outlooks)
+        for name, imbalance in self._imbalances.items():
+            for leaf in imbalance.partition.leaves:
+                yield Share(leaf, name, imbalance.ideal[leaf])
+        yield from explain(self._round, self._settings, self._quotas, self._demands, self._imbalances)
 
     def _claims(self) -> Iterator[Claim]:
-        context, settings, budget = self._context, self._context.settings, self._budget
+        """Yield the claims of each pass that is switched on."""
+        settings = self._settings
         terms = Terms(firm=settings.firm, lazy=settings.lazy)
 
         if settings.queue_priority:
-            yield QueuePriority(context, budget).claim(terms)
-        if settings.reserved:
-            yield reserved_claim(context, terms, self._look(Forecaster.to_reservations), budget)
+            yield QueuePriorityPass(self._round, settings, self._quotas, self._dying, self._budget).claim(
+                terms
+            )
 
-        look = Forecaster.to_reservations if settings.reservation_aware else Forecaster.to_guarantees
-        targets = yield from reclaim(context, "capacity.guarantee", terms, self._look(look), budget)
+        if settings.reserved:
+            self._recalculate(ImbalanceCalculator.to_reservations)
+            yield ReservedPass(self._round, self._quotas, self._dying, self._imbalances, self._budget).claim(
+                terms
+            )
+
+        if settings.reservation_aware:
+            self._recalculate(ImbalanceCalculator.to_reservations)
+        else:
+            self._recalculate(ImbalanceCalculator.to_guarantees)
+        targets = yield from self._reclaimer.claims("capacity.guarantee", terms, self._imbalances)
 
         if settings.balance:
-            patient = attrs.evolve(terms, wait=settings.balance_wait, setting=named("balance_wait"))
-            its_terms = terms if settings.balance_wait is None else patient
-            outlooks = self._look(Forecaster.to_balance)
-            targets = yield from reclaim(context, "capacity.balance", its_terms, outlooks, budget)
+            balance_terms = terms
+            if settings.balance_wait is not None:
+                balance_terms = attrs.evolve(
+                    terms, wait=settings.balance_wait, setting=setting_ref("balance_wait")
+                )
+            self._recalculate(ImbalanceCalculator.to_balance)
+            targets = yield from self._reclaimer.claims("capacity.balance", balance_terms, self._imbalances)
 
-        yield from intra_queue_claims(context, terms, self._demands, self._outlooks, targets, budget)
+        yield from self._intra_queue.claims(terms, self._demands, self._imbalances, targets)
 
-    def _look(self, look: Look) -> dict[str, Outlook]:
-        left = self._budget.left(self._context.round.taken)
-        self._outlooks = {
-            each.partition.name: look(each, left, self._outlooks.get(each.partition.name))
-            for each in self._forecasters
+    def _recalculate(self, calculation: Calculation) -> None:
+        """Work out each partition's imbalance for the next pass, with what is left of the budget."""
+        left = self._budget.left(self._round.taken)
+        earlier = self._imbalances
+        self._imbalances = {
+            each.partition.name: calculation(each, left, earlier.get(each.partition.name))
+            for each in self._calculators
         }
-        return self._outlooks
+
+
+def nothing_to_preempt(
+    round: Round, settings: Settings, quotas: Quotas, choices: Choices, dying: Set[str]
+) -> bool:
+    """Say whether a round is sure to take nothing, without working out its shares.
+
+    When only the guarantee pass can act, it takes something only for a want or from above a limit.
+    """
+    cluster = round.cluster
+    queues = round.queues
+    if choices.counts_all_demand or settings.balance or cluster.reservations or dying:
+        return False
+    if any(queues.options(settings, leaf).intra_queue for leaf in cluster.asking_by_leaf):
+        return False
+    for partition, total in quotas.totals.items():
+        if not quotas.shared(cluster.queue_usage("root", partition).used).fits(total):
+            return False
+        for name in queues:
+            if limit := queues.quota(name, partition).limit:
+                used = cluster.queue_usage(name, partition).used
+                if any(used[dimension] > most for dimension, most in limit.items()):
+                    return False
+        for leaf in cluster.asking_by_leaf:
+            used = cluster.queue_usage(leaf, partition).used
+            guarantee = queues.quota(leaf, partition).guarantee
+            has_room = any(used[dimension] < amount for dimension, amount in guarantee.items())
+            if has_room and Demand(round, settings, quotas, choices, leaf).wants(partition, guarantee, used):
+                return False
+    return True

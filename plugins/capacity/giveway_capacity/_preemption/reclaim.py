@@ -1,82 +1,206 @@
-"""The claim of the guarantee pass and of the balance pass: leaves above their due give way to those below."""
+"""The guarantee pass and the balance pass: leaves above what they are due give way to those below it."""
 
 from collections import defaultdict
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence, Set
+from typing import NamedTuple
 
-from giveway import Reason, Resource, Setting
-from giveway.plugin import Claim, Source, Terms, Want
+import attrs
+
+from giveway import Container, Reason, Resource, Setting
+from giveway.plugin import Claim, Round, Source, Taken, Terms, Want
 from giveway_capacity._arithmetic.exact import NOTHING
-from giveway_capacity._context import Context
-from giveway_capacity._preemption.reclaim_rule import Limits, Targets
-from giveway_capacity._preemption.round_budget import Budget
-from giveway_capacity._shares.imbalance import Outlook
+from giveway_capacity._choices import Choices
+from giveway_capacity._demand.app_order import sorted_apps
+from giveway_capacity._demand.master_limits import spared_masters
+from giveway_capacity._preemption.picked import picked_this_round
+from giveway_capacity._preemption.round_budget import RoundBudget
+from giveway_capacity._quotas import Quotas
+from giveway_capacity._settings import Settings, setting_ref
+from giveway_capacity._shares.imbalance import Imbalance
+
+Targets = dict[str, dict[str, Resource]]  # by leaf and partition
 
 
-def lowered_targets(context: Context, outlooks: Mapping[str, Outlook]) -> Targets:
-    """Return the targets, less what earlier passes of this round have picked."""
-    targets: Targets = defaultdict(dict)
-    for partition, outlook in outlooks.items():
-        for leaf, target in outlook.targets.items():
-            targets[leaf][partition] = target
-    orders = {partition: context.in_partition(partition) for partition in outlooks}
-    for container in context.picked():
-        leaf, partition = context.cluster.app_of(container).queue, context.cluster.partition_of(container)
-        if (target := targets.get(leaf, {}).get(partition, NOTHING)) is not NOTHING:
-            size, order = context.shared(container.size), orders[partition]
-            if not context.settings.overpick or order.greater(target, size):
+@attrs.frozen
+class Reclaimer:
+    """Makes the claims of the guarantee pass and of the balance pass, which differ in their imbalances."""
+
+    round: Round
+    settings: Settings
+    quotas: Quotas
+    choices: Choices
+    dying: Set[str]
+    budget: RoundBudget
+
+    def claims(
+        self, kind: str, terms: Terms, imbalances: Mapping[str, Imbalance]
+    ) -> Generator[Claim, None, Targets]:
+        """Yield the claims of one pass, and return the targets that its last claim began with."""
+        wants: Sequence[Want] = _least_served_first(imbalances)
+        if self.choices.claims_under_full_queues:
+            by_full_queue = dict(self.round.split_by_limit(wants))
+            wants = by_full_queue.pop(None)
+            # Room that is freed outside a full queue is of no use to the wants below it.
+            for full_queue, its_wants in by_full_queue.items():
+                sources = [
+                    self._source(leaf, None, imbalances[min(by_partition)])
+                    for leaf, by_partition in self._remaining_targets(imbalances).items()
+                    if full_queue in self.round.queues.lineage(leaf)
+                ]
+                rule = self._rule(imbalances, {})
+                yield Claim(kind, its_wants, sources, rule=rule, terms=terms, confined=True)
+
+        targets = self._remaining_targets(imbalances)
+        is_open = self.quotas.in_cluster.any
+        amounts: Targets = {}
+        sources = []
+        for leaf, by_partition in targets.items():
+            amounts[leaf] = {name: target for name, target in by_partition.items() if is_open(target)}
+            if wants or amounts[leaf]:
+                partition = min(amounts[leaf] or by_partition)
+                sources.append(self._source(leaf, amounts[leaf], imbalances[partition]))
+        yield Claim(kind, wants, sources, rule=self._rule(imbalances, amounts), terms=terms)
+        return targets
+
+    def _remaining_targets(self, imbalances: Mapping[str, Imbalance]) -> Targets:
+        """Return the targets, less what earlier claims of this round have picked."""
+        cluster = self.round.cluster
+        targets: Targets = defaultdict(dict)
+        for partition, imbalance in imbalances.items():
+            for leaf, target in imbalance.targets.items():
+                targets[leaf][partition] = target
+        comparators = {partition: self.quotas.in_partition(partition) for partition in imbalances}
+        for container in picked_this_round(self.round, self.dying):
+            leaf = cluster.app_of(container).queue
+            partition = cluster.partition_of(container)
+            target = targets.get(leaf, {}).get(partition, NOTHING)
+            if target is NOTHING:
+                continue
+            size = self.quotas.shared(container.size)
+            comparator = comparators[partition]
+            if not self.settings.overpick or comparator.greater(target, size):
                 target -= size
-            targets[leaf][partition] = order.max(target, NOTHING)
-    return dict(sorted(targets.items()))
+            targets[leaf][partition] = comparator.max(target, NOTHING)
+        return dict(sorted(targets.items()))
+
+    def _source(self, leaf: str, amounts: Mapping[str, Resource] | None, imbalance: Imbalance) -> Source:
+        """Return a leaf as a source of victims. The app that is served last loses first."""
+        cluster = self.round.cluster
+        app_order = self.round.queues.options(self.settings, leaf).order
+        apps = sorted_apps(cluster, self.quotas, app_order, list(cluster.apps_in(leaf)))
+        return Source(
+            [app.id for app in reversed(apps)], amounts, reason=_above_share_reason(leaf, imbalance)
+        )
+
+    def _rule(self, imbalances: Mapping[str, Imbalance], amounts: Targets) -> "_ReclaimRule":
+        """Return the rule of a claim. Where targets may pass the floor, it is no tighter than they are."""
+        may_lose = {}
+        if self.choices.targets_may_pass_floor:
+            for leaf, by_partition in amounts.items():
+                for partition, amount in by_partition.items():
+                    may_lose[leaf, partition] = amount + self.round.taken.queue_usage(leaf, partition).held
+        return _ReclaimRule(self.round, self.settings, self.quotas, imbalances, may_lose, self.budget)
 
 
-def reclaim(
-    context: Context, kind: str, terms: Terms, outlooks: Mapping[str, Outlook], budget: Budget
-) -> Generator[Claim, None, Targets]:
-    """Yield the claims of one pass, and return the targets that its last one began with."""
-    wants: Sequence[Want] = _least_served_first(context, outlooks)
-    if not context.settings.hadoop_rounding:  # Hadoop's targets alone see to limits
-        groups = dict(context.round.split_by_limit(wants))
-        wants = groups.pop(None)
-        for full, group in groups.items():
-            targets = lowered_targets(context, outlooks)
-            below = [leaf for leaf in targets if full in context.queues.lineage(leaf)]
-            sources = [_source(context, leaf, None, outlooks[min(targets[leaf])]) for leaf in below]
-            yield Claim(
-                kind, group, sources, rule=Limits(context, outlooks, {}, budget), terms=terms, confined=True
-            )
+def _least_served_first(imbalances: Mapping[str, Imbalance]) -> list[Want]:
+    """Return the wants of all leaves, beginning with the leaf that has the least of what it is due."""
 
-    targets, is_open = lowered_targets(context, outlooks), context.in_cluster.any
-    amounts = {
-        leaf: {name: each for name, each in targets[leaf].items() if is_open(each)} for leaf in targets
-    }
-    sources = [
-        _source(context, leaf, amounts[leaf], outlooks[min(amounts[leaf] or targets[leaf])])
-        for leaf in targets
-        if wants or amounts[leaf]
-    ]
-    yield Claim(kind, wants, sources, rule=Limits(context, outlooks, amounts, budget), terms=terms)
-    return targets
-
-
-def _source(context: Context, leaf: str, amounts: Mapping[str, Resource] | None, outlook: Outlook) -> Source:
-    in_line = context.in_line(leaf, list(context.cluster.apps_in(leaf)))
-    return Source([app.id for app in reversed(in_line)], amounts, reason=_why(leaf, outlook))
-
-
-def _least_served_first(context: Context, outlooks: Mapping[str, Outlook]) -> list[Want]:
-    def served(entry: tuple[Outlook, str]) -> float:
+    def served(entry: tuple[Imbalance, str]) -> float:
         leaf = entry[0].partition.leaves[entry[1]]
         return leaf.used.dominant_share(entry[0].due(leaf))
 
-    owed = [(outlook, leaf) for outlook in outlooks.values() for leaf in outlook.wants]
-    return [want for outlook, leaf in sorted(owed, key=served) for want in outlook.wants[leaf]]
+    owed = [(imbalance, leaf) for imbalance in imbalances.values() for leaf in imbalance.wants]
+    return [want for imbalance, leaf in sorted(owed, key=served) for want in imbalance.wants[leaf]]
 
 
-def _why(name: str, outlook: Outlook) -> Reason:
-    leaf = outlook.partition.leaves[name]
+def _above_share_reason(name: str, imbalance: Imbalance) -> Reason:
+    """Return the reason that a leaf's victims are given."""
+    leaf = imbalance.partition.leaves[name]
     template = "{queue} uses {used}, with a guarantee of {guarantee}"
-    if (leaf.used - outlook.ideal[name]).positive():
+    if (leaf.used - imbalance.ideal[name]).positive():
         template += ", and is due {due}"
-    facts = {"queue": name, "used": leaf.used, "guarantee": leaf.guarantee, "due": outlook.ideal[name]}
+    facts = {"queue": name, "used": leaf.used, "guarantee": leaf.guarantee, "due": imbalance.ideal[name]}
     settings = Setting("guarantee", queue=name, partition=leaf.partition), Setting("preemptable", queue=name)
     return Reason("above-share", template, facts, settings)
+
+
+class _Floor(NamedTuple):
+    """How far a leaf is above what it is due, and the reason to refuse a victim once that is used up.
+
+    A leaf may lose while it has lost less than its `excess` in any dimension.
+    """
+
+    excess: Resource
+    refusal: Reason
+
+
+class _ReclaimRule:
+    """Refuses a victim whose leaf is down to its floor, that is a spared master, or that is over budget.
+
+    It binds every selector.
+    """
+
+    def __init__(
+        self,
+        round: Round,
+        settings: Settings,
+        quotas: Quotas,
+        imbalances: Mapping[str, Imbalance],
+        may_lose: Mapping[tuple[str, str], Resource],
+        budget: RoundBudget,
+    ) -> None:
+        self._cluster = round.cluster
+        self._queues = round.queues
+        self._settings = settings
+        self._quotas = quotas
+        self._imbalances = imbalances
+        self._budget = budget
+        self._floors: dict[tuple[str, str], _Floor] = {}
+        self._may_lose = may_lose  # by leaf and partition, whatever the floor
+
+    def __call__(self, container: Container, taken: Taken) -> Reason | None:
+        """Return why a container may not go on top of what is `taken`, or None if it may."""
+        cluster = self._cluster
+        leaf = cluster.app_of(container).queue
+        partition = cluster.partition_of(container)
+        where = leaf, partition
+        lost = taken.queue_usage(leaf, partition).held
+        floor = self._floors.get(where) or self._floor(*where)
+        if floor.excess.fits(lost) and not container.size.helps(self._may_lose.get(where, NOTHING) - lost):
+            return floor.refusal
+        if container.master and not container.reserved:
+            is_borrower = partition and container.partition == ""
+            if not is_borrower and (refusal := self._spares_master(leaf, taken)):
+                return refusal
+        return self._budget.refusal(container, taken)
+
+    def _floor(self, name: str, partition: str) -> _Floor:
+        """Work out a leaf's floor and remember it."""
+        imbalance = self._imbalances[partition]
+        leaf = imbalance.partition.leaves[name]
+        held = self._cluster.queue_usage(name, partition).held
+        due = imbalance.due(leaf)
+        excess = held.beyond(due).only(leaf.guaranteed) if name in imbalance.targets else NOTHING
+        template = "{queue} is down to the {floor} that it is due"
+        setting = Setting("guarantee", queue=name, partition=partition)
+        floor = self._floors[name, partition] = _Floor(
+            excess, Reason("floor", template, {"queue": name, "floor": due}, (setting,))
+        )
+        return floor
+
+    def _spares_master(self, leaf: str, taken: Taken) -> Reason | None:
+        """Return a refusal if the masters that a leaf has left are within its master limit."""
+        spared = spared_masters(self._quotas, self._queues.options(self._settings, leaf), leaf)
+        if spared is None:
+            return None
+        masters = Resource.sum(
+            self._cluster.queue_usage(leaf, partition).masters - taken.queue_usage(leaf, partition).masters
+            for partition in self._quotas.totals
+        )
+        if self._quotas.in_cluster.greater(self._quotas.shared(masters), spared):
+            return None
+        template = "the masters of {queue} may keep {spared}"
+        facts = {"queue": leaf, "spared": spared}
+        return Reason(
+            "master-spared", template, facts, (setting_ref("master_limit", leaf, worth_trying=0.0),)
+        )

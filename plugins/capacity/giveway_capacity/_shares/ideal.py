@@ -6,85 +6,98 @@ from collections.abc import Callable, Sequence
 import attrs
 
 from giveway import Resource
-from giveway_capacity._arithmetic.exact import NOTHING, Order
-from giveway_capacity._context import Context
-from giveway_capacity._shares.tree import Branch
-from giveway_capacity._shares.unassigned import Appetite, pot_for
+from giveway_capacity._arithmetic.exact import NOTHING, Comparator
+from giveway_capacity._choices import Choices
+from giveway_capacity._quotas import Quotas
+from giveway_capacity._shares.tree import QueueNode
+from giveway_capacity._shares.unassigned import ShareRequest, unassigned_for
 
-Sought = Callable[[Branch], Resource]
+PendingOf = Callable[[QueueNode], Resource]
 
 
 @attrs.define
-class Division:
-    """One run down a tree.
+class IdealShares:
+    """Divides a partition among its queues, from the root down.
 
-    `sought` is how much more each queue would take. Unless `balancing`, a leaf gets no more than its
+    `pending_of` says how much more each queue would take. Unless `balancing`, a leaf gets no more than its
     guarantee or what it uses.
     """
 
-    context: Context
-    sought: Sought
+    quotas: Quotas
+    choices: Choices
+    pending_of: PendingOf
     balancing: bool
     # It may start with an earlier run's, which a queue keeps if this one does not reach it.
     ideal: dict[str, Resource] = attrs.Factory(dict)
-    needy: set[str] = attrs.Factory(set)
+    under_served: set[str] = attrs.Factory(set)
 
-    def run(self, root: Branch, whole: Resource) -> "Division":
+    def calculate(self, root: QueueNode, whole: Resource) -> None:
+        """Fill in `ideal` and `under_served` for the tree below `root`, which has `whole` to divide."""
         self.ideal[root.name] = whole
-        for parent in root.families():
+        for parent in root.parents():
             self._divide(self.ideal[parent.name], parent.children)
-        return self
 
-    def _divide(self, whole: Resource, children: Sequence[Branch]) -> None:
-        order = self.context.arithmetic.order(whole)
-        guaranteed, others = list[Branch](), list[Branch]()
+    def _divide(self, whole: Resource, children: Sequence[QueueNode]) -> None:
+        """Divide a parent's share among its children. Those with no guarantee get what the others leave."""
+        comparator = self.quotas.arithmetic.comparator(whole)
+        guaranteed = []
+        others = []
         for child in children:
-            (guaranteed if order.any(child.guarantee) else others).append(child)
+            if comparator.any(child.guarantee):
+                guaranteed.append(child)
+            else:
+                others.append(child)
             self.ideal.setdefault(child.name, NOTHING)
 
-        if self.context.arithmetic.guarantee_first:
-            rest = whole - self._start(order, children)
-            self._offer(order, others, self._offer(order, guaranteed, rest))
+        if self.choices.grants_guarantees_first:
+            rest = whole - self._assign_base(comparator, children)
+            rest = self._offer(comparator, guaranteed, rest)
+            self._offer(comparator, others, rest)
             return
-        rest = self._offer(order, guaranteed, whole - self._start(order, guaranteed))
-        if others and order.any(rest):
-            self._offer(order, others, rest - self._start(order, others))
+        rest = self._offer(comparator, guaranteed, whole - self._assign_base(comparator, guaranteed))
+        if others and comparator.any(rest):
+            self._offer(comparator, others, rest - self._assign_base(comparator, others))
 
-    def _start(self, order: Order, children: Sequence[Branch]) -> Resource:
+    def _assign_base(self, comparator: Comparator, children: Sequence[QueueNode]) -> Resource:
         """Give each child what nobody can take from it, and return the sum."""
         for child in children:
             claimed = child.used
-            if self.context.arithmetic.guarantee_first:
-                claimed += self.sought(child)
-            over = order.greater(claimed, child.guarantee)
-            self.ideal[child.name] = (child.guarantee & claimed) + child.untouchable if over else claimed
+            if self.choices.grants_guarantees_first:
+                claimed += self.pending_of(child)
+            if comparator.greater(claimed, child.guarantee):
+                claimed = (child.guarantee & claimed) + child.untouchable
+            self.ideal[child.name] = claimed
         return Resource.sum(self.ideal[child.name] for child in children)
 
-    def _offer(self, order: Order, children: Sequence[Branch], rest: Resource) -> Resource:
+    def _offer(self, comparator: Comparator, children: Sequence[QueueNode], rest: Resource) -> Resource:
         """Hand `rest` out among the children that need more, and return what nobody took."""
-        needy = [
-            child for child in children if order.greater(child.used + child.pending, self.ideal[child.name])
+        under_served = [
+            child
+            for child in children
+            if comparator.greater(child.used + child.pending, self.ideal[child.name])
         ]
-        if not needy:
+        if not under_served:
             return rest
-        self.needy.update(child.name for child in needy)
-        pot = pot_for(
-            self.context, order, rest, self.ideal, {child: self._appetite(child) for child in needy}
-        )
-        line = [(pot.rank(child), child.name, child) for child in needy]
-        heapq.heapify(line)
-        while line and not pot.is_empty():
-            first, offers = line[0][0], []
-            while line and line[0][0] == first:
-                neediest = heapq.heappop(line)[2]
-                offers.append((neediest, pot.offer(neediest)))
+        self.under_served.update(child.name for child in under_served)
+        requests = {child: self._request_of(child) for child in under_served}
+        unassigned = unassigned_for(self.quotas, comparator, rest, self.ideal, requests)
+        heap = [(unassigned.sort_key(child), child.name, child) for child in under_served]
+        heapq.heapify(heap)
+        while heap and not unassigned.is_empty():
+            # Children that are served equally get their offers before any of them takes one.
+            first = heap[0][0]
+            offers = []
+            while heap and heap[0][0] == first:
+                child = heapq.heappop(heap)[2]
+                offers.append((child, unassigned.offer(child)))
             for child, offer in offers:
-                if pot.give(child, offer):
-                    heapq.heappush(line, (pot.rank(child), child.name, child))
+                if unassigned.give(child, offer):
+                    heapq.heappush(heap, (unassigned.sort_key(child), child.name, child))
                 else:
-                    pot.scales.remove(child)
-        return pot.close()
+                    unassigned.weights.remove(child)
+        return unassigned.close()
 
-    def _appetite(self, child: Branch) -> Appetite:
+    def _request_of(self, child: QueueNode) -> ShareRequest:
+        """Return how much a child would take if it were offered everything."""
         is_capped = not child.children and not self.balancing
-        return Appetite(child.used + self.sought(child), is_capped)
+        return ShareRequest(child.used + self.pending_of(child), is_capped)

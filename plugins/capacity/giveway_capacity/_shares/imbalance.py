@@ -1,117 +1,168 @@
-"""Who is owed and who should lose, in one pass between queues."""
+"""Which leaves are owed room and how much the others should lose, in one pass between queues."""
 
 from collections.abc import Callable, Mapping, Sequence, Set
 
 import attrs
 
 from giveway import Resource
-from giveway.plugin import Want
+from giveway.plugin import Round, Want
 from giveway_capacity._arithmetic.exact import NOTHING
-from giveway_capacity._context import Context
+from giveway_capacity._choices import Choices
 from giveway_capacity._demand.leaf import Demand, total_of
-from giveway_capacity._shares.ideal import Division, Sought
-from giveway_capacity._shares.targets import targets
-from giveway_capacity._shares.tree import Branch, Partition
+from giveway_capacity._quotas import Quotas
+from giveway_capacity._settings import Settings
+from giveway_capacity._shares.ideal import IdealShares, PendingOf
+from giveway_capacity._shares.tree import Partition, QueueNode
 
 
 @attrs.frozen
-class Outlook:
-    """One partition's figures, by leaf. A leaf is owed up to its `due`, and may lose while above it."""
+class Imbalance:
+    """What one pass finds in one partition, by leaf.
+
+    A leaf is owed up to its `due`, and may lose while it is above that. `wants` are the requests that it is
+    owed, and `targets` say how much it should lose in this round.
+    """
 
     partition: Partition
     ideal: Mapping[str, Resource]
-    due: Callable[[Branch], Resource]
+    due: Callable[[QueueNode], Resource]
     wants: Mapping[str, Sequence[Want]]
     targets: Mapping[str, Resource]
     under_served: Set[str]  # in this pass or an earlier one
 
 
 @attrs.frozen
-class Forecaster:
-    context: Context
+class ImbalanceCalculator:
+    """Works out the `Imbalance` of one partition, with one method for each goal that a pass can have."""
+
+    round: Round
+    settings: Settings
+    quotas: Quotas
+    choices: Choices
     partition: Partition
     demands: Mapping[str, Demand]
 
-    def to_guarantees(self, budget: Resource | None, earlier: Outlook | None) -> Outlook:
-        """Look at what it takes to bring every leaf up to its guarantee."""
-        return self._up_to_guarantees(_net_pending, self.context.settings.damping, budget, earlier)
+    def to_guarantees(self, budget_left: Resource | None, earlier: Imbalance | None) -> Imbalance:
+        """Return what it takes to bring every leaf up to its guarantee."""
+        return self._up_to_guarantees(_net_pending, self.settings.damping, budget_left, earlier)
 
-    def to_reservations(self, budget: Resource | None, earlier: Outlook | None) -> Outlook:
-        """The same at full pace, and with what is reserved counted as still waiting."""
-        return self._up_to_guarantees(_pending, 1, budget, earlier)
+    def to_reservations(self, budget_left: Resource | None, earlier: Imbalance | None) -> Imbalance:
+        """Return the same without damping, and with reserved requests counted as still waiting."""
+        return self._up_to_guarantees(_pending, 1, budget_left, earlier)
 
-    def to_balance(self, budget: Resource | None, earlier: Outlook | None) -> Outlook:
-        """Look at what it takes to bring every leaf up to its ideal share of all that there is."""
-        division = aim = self._divide(_net_pending, earlier, balancing=True)
+    def to_balance(self, budget_left: Resource | None, earlier: Imbalance | None) -> Imbalance:
+        """Return what it takes to bring every leaf up to its ideal share of all that there is."""
+        shares = granted = self._divide(_net_pending, earlier, balancing=True)
 
-        def due(leaf: Branch) -> Resource:
-            return division.ideal[leaf.name] | leaf.guarantee
+        def due(leaf: QueueNode) -> Resource:
+            return shares.ideal[leaf.name] | leaf.guarantee
 
         wants = self._wants(due)
-        if self.context.arithmetic.guarantee_first:
-            aim = self._divide(self._wanted(wants), None, balancing=True)
-        losses = targets(self.context, self.partition.root, aim.ideal, budget, self.context.settings.damping)
-        return self._outlook(division, due, wants, losses)
+        if not self.choices.counts_all_demand:
+            granted = self._divide(self._grantable(wants), None, balancing=True)
+        targets = self._targets(granted.ideal, budget_left, self.settings.damping)
+        return self._imbalance(shares, due, wants, targets)
 
     def _up_to_guarantees(
-        self, pending: Sought, damping: float, budget: Resource | None, earlier: Outlook | None
-    ) -> Outlook:
+        self, pending: PendingOf, damping: float, budget_left: Resource | None, earlier: Imbalance | None
+    ) -> Imbalance:
         wants = self._wants(_guarantee)
-        sought = self._wanted(wants) if self.context.arithmetic.guarantee_first else pending
-        division = self._divide(sought, earlier, balancing=False)
-        losses = targets(self.context, self.partition.root, division.ideal, budget, damping)
-        return self._outlook(division, _guarantee, wants, losses)
+        pending_of = pending if self.choices.counts_all_demand else self._grantable(wants)
+        shares = self._divide(pending_of, earlier, balancing=False)
+        targets = self._targets(shares.ideal, budget_left, damping)
+        return self._imbalance(shares, _guarantee, wants, targets)
 
-    def _outlook(
+    def _imbalance(
         self,
-        division: Division,
-        due: Callable[[Branch], Resource],
+        shares: IdealShares,
+        due: Callable[[QueueNode], Resource],
         wants: dict[str, Sequence[Want]],
-        losses: Mapping[str, Resource],
-    ) -> Outlook:
-        # Hadoop also preempts for a leaf that is owed less than its next container.
-        for name, demand in () if self.context.arithmetic.guarantee_first else self.demands.items():
+        targets: Mapping[str, Resource],
+    ) -> Imbalance:
+        if self.choices.counts_all_demand:
+            self._add_partial_wants(wants, shares.ideal)
+        return Imbalance(self.partition, shares.ideal, due, wants, targets, shares.under_served)
+
+    def _add_partial_wants(self, wants: dict[str, Sequence[Want]], ideal: Mapping[str, Resource]) -> None:
+        """Add a want for each leaf that is below its ideal share by less than its next container."""
+        for name, demand in self.demands.items():
             leaf = self.partition.leaves[name]
-            is_owed = name not in wants and self.context.in_cluster.greater(division.ideal[name], leaf.used)
-            if is_owed and (part := demand.first_in_part(leaf.partition)):
+            is_owed = name not in wants and self.quotas.in_cluster.greater(ideal[name], leaf.used)
+            if is_owed and (part := demand.first_partial_want(leaf.partition)):
                 wants[name] = part
-        return Outlook(self.partition, division.ideal, due, wants, losses, division.needy)
 
-    def _divide(self, sought: Sought, earlier: Outlook | None, *, balancing: bool) -> Division:
-        ideal, needy = (dict(earlier.ideal), set(earlier.under_served)) if earlier else ({}, set())
-        return Division(self.context, sought, balancing, ideal, needy).run(
-            self.partition.root, self.partition.whole
-        )
+    def _divide(self, pending_of: PendingOf, earlier: Imbalance | None, *, balancing: bool) -> IdealShares:
+        """Return the ideal shares of the partition, starting from those of any earlier pass."""
+        shares = IdealShares(self.quotas, self.choices, pending_of, balancing)
+        if earlier:
+            shares.ideal.update(earlier.ideal)
+            shares.under_served.update(earlier.under_served)
+        shares.calculate(self.partition.root, self.partition.whole)
+        return shares
 
-    def _wants(self, due: Callable[[Branch], Resource]) -> dict[str, Sequence[Want]]:
+    def _targets(
+        self, ideal: Mapping[str, Resource], budget_left: Resource | None, damping: float
+    ) -> dict[str, Resource]:
+        """Return how much each leaf that may lose should lose in this round, which can be nothing."""
+        arithmetic = self.quotas.arithmetic
+        targets = {}
+        for parent in self.partition.root.parents():
+            losers = [leaf for leaf in parent.children if not leaf.children and self._may_lose(leaf)]
+            if not losers:
+                continue
+            comparator = arithmetic.comparator(ideal[parent.name])
+            need = Resource.sum(comparator.excess(child.used, ideal[child.name]) for child in parent.children)
+            scale: float = 1
+            if budget_left is not None and comparator.greater(need, budget_left):
+                scale = comparator.ratio(budget_left, need)
+            for leaf in losers:
+                floor = comparator.max(
+                    comparator.min(leaf.used + leaf.pending, leaf.guarantee), ideal[leaf.name]
+                )
+                target = arithmetic.per_round(comparator.excess(leaf.used, floor), min(scale, 1))
+                if self.quotas.in_cluster.any(target):
+                    target = arithmetic.times_up(target, damping)
+                targets[leaf.name] = target
+        return targets
+
+    def _may_lose(self, leaf: QueueNode) -> bool:
+        """Say whether a leaf is preemptable and above its dead zone, which lies around its guarantee."""
+        if not leaf.used or not self.round.queues[leaf.name].preemptable:
+            return False
+        tolerated = self.quotas.arithmetic.times_down(leaf.guarantee, 1 + self.settings.dead_zone)
+        return self.quotas.in_cluster.greater(leaf.used.only(leaf.guaranteed), tolerated)
+
+    def _wants(self, due: Callable[[QueueNode], Resource]) -> dict[str, Sequence[Want]]:
+        """Return, by leaf, the requests that would leave it within what it is due."""
         wants = {}
         for name, demand in self.demands.items():
             leaf = self.partition.leaves[name]
-            share, running = due(leaf), leaf.used - self._reserved(name)  # a reserved request is still asked
-            if owed := demand.wants(leaf.partition, {each: share[each] for each in leaf.named}, running):
+            share = due(leaf)
+            running = leaf.used - self._reserved_amount(name)  # a reserved request is still asked
+            if owed := demand.wants(leaf.partition, {each: share[each] for each in leaf.guaranteed}, running):
                 wants[name] = owed
         return wants
 
-    def _reserved(self, leaf: str) -> Resource:
-        return self.context.shared(self.context.cluster.queue_usage(leaf, self.partition.name).reserved)
+    def _reserved_amount(self, leaf: str) -> Resource:
+        return self.quotas.shared(self.round.cluster.queue_usage(leaf, self.partition.name).reserved)
 
-    def _wanted(self, wants: Mapping[str, Sequence[Want]]) -> Sought:
-        """Count only the requests that would be granted, so that nothing dies for the others."""
+    def _grantable(self, wants: Mapping[str, Sequence[Want]]) -> PendingOf:
+        """Return a measure of what is pending that counts only `wants`, so nothing dies for the rest."""
         totals: dict[str, Resource] = {}
         for name, owed in wants.items():
-            amount = (self.context.shared(total_of(owed)) - self._reserved(name)).positive()
-            for queue in self.context.queues.lineage(name):
+            amount = (self.quotas.shared(total_of(owed)) - self._reserved_amount(name)).positive()
+            for queue in self.round.queues.lineage(name):
                 totals[queue] = totals.get(queue, NOTHING) + amount
-        return lambda branch: totals.get(branch.name, NOTHING)
+        return lambda node: totals.get(node.name, NOTHING)
 
 
-def _guarantee(leaf: Branch) -> Resource:
+def _guarantee(leaf: QueueNode) -> Resource:
     return leaf.guarantee
 
 
-def _net_pending(branch: Branch) -> Resource:
-    return branch.net_pending
+def _net_pending(queue: QueueNode) -> Resource:
+    return queue.net_pending
 
 
-def _pending(branch: Branch) -> Resource:
-    return branch.pending
+def _pending(queue: QueueNode) -> Resource:
+    return queue.pending

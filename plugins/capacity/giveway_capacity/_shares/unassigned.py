@@ -1,138 +1,194 @@
 """What a parent has left to offer, and how much of an offer a child takes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from giveway import Resource
-from giveway_capacity._arithmetic.exact import NOTHING, Order
+from giveway_capacity._arithmetic.exact import NOTHING, Arithmetic, Comparator
 from giveway_capacity._arithmetic.hadoop import MemoryOnly, divide, nearest
-from giveway_capacity._context import Context
-from giveway_capacity._shares.tree import Branch
-from giveway_capacity._shares.weights import Scales
+from giveway_capacity._quotas import Quotas
+from giveway_capacity._shares.tree import QueueNode
 
-Rank = tuple[bool, int, float]
+SortKey = tuple[bool, int, float]
 
 _WITHOUT_GUARANTEE = 2**31
 
 
-class Appetite(NamedTuple):
-    """A child takes up to `wanted`. If `is_capped`, also no more than its guarantee or what it uses."""
+class ShareRequest(NamedTuple):
+    """How much a child would take.
+
+    That is up to `wanted` and, if `is_capped`, no more than the larger of its guarantee and what it uses.
+    """
 
     wanted: Resource
     is_capped: bool
 
 
-class Pot(Protocol):
-    scales: Scales
+class Weights:
+    """What part of an offer each under-served child gets, going by the guarantees in each dimension."""
 
-    def is_empty(self) -> bool: ...
+    def __init__(self, quotas: Quotas, comparator: Comparator, under_served: Collection[QueueNode]) -> None:
+        self._quotas = quotas
+        self._arithmetic = quotas.arithmetic
+        self._divide = quotas.arithmetic.divide
+        self._under_served = {child.name: child for child in under_served}
+        self._equal = not any(comparator.any(child.guarantee) for child in under_served)
+        self._guarantees = Resource.sum(child.guarantee for child in under_served)
+        self._lacking = {
+            dimension: {
+                child.name
+                for child in under_served
+                if not self._equal and not child.guarantee[dimension] and self._fraction(child)
+            }
+            for dimension in quotas.arithmetic.dimensions
+            if self._guarantees[dimension]
+        }
 
-    def rank(self, child: Branch) -> Rank: ...
+    def remove(self, child: QueueNode) -> None:
+        """Leave out a child that takes no more, so that the others get larger parts."""
+        del self._under_served[child.name]
+        self._guarantees -= child.guarantee
+        for lacking in self._lacking.values():
+            lacking.discard(child.name)
 
-    def offer(self, child: Branch) -> Any: ...
+    def weight(self, child: QueueNode, dimension: str) -> float:
+        """Return a child's part of an offer in one dimension, between 0 and 1."""
+        if self._equal or not (guarantees := self._guarantees[dimension]):
+            return self._divide(1, len(self._under_served))
+        if not self._lacking[dimension]:
+            return self._divide(child.guarantee[dimension], guarantees)
+        # A guarantee that was rounded down to 0 here would get nothing, so all go by their fractions.
+        fractions = self._arithmetic.add_up(map(self._fraction, self._under_served.values()))
+        return self._divide(self._fraction(child), fractions)
 
-    def give(self, child: Branch, offer: Any) -> bool:
+    def _fraction(self, child: QueueNode) -> float:
+        return self._quotas.fraction(child.name, child.partition)
+
+
+class Unassigned(Protocol):
+    """The part of a parent's share that no child has taken yet."""
+
+    weights: Weights
+
+    def is_empty(self) -> bool:
+        """Say whether nothing is left to offer."""
+
+    def sort_key(self, child: QueueNode) -> SortKey:
+        """Return a key by which the child that is to be served next sorts first."""
+
+    def offer(self, child: QueueNode) -> Any:
+        """Return a child's part of what is left, in the form that `give` takes."""
+
+    def give(self, child: QueueNode, offer: Any) -> bool:
         """Let a child take what it can of an offer, and say whether that was anything."""
 
     def close(self) -> Resource:
         """Leave the children's shares in `ideal`, and return what nobody took."""
 
 
-def pot_for(
-    context: Context,
-    order: Order,
+def unassigned_for(
+    quotas: Quotas,
+    comparator: Comparator,
     rest: Resource,
     ideal: dict[str, Resource],
-    needy: Mapping[Branch, Appetite],
-) -> Pot:
-    scales = Scales(context, order, needy)
-    if isinstance(context.arithmetic, MemoryOnly):
-        return _PotOfMemory(context.round.dimensions[0], scales, rest, ideal, needy)
-    return _PotOfResources(context, order, scales, rest, ideal, needy)
+    under_served: Mapping[QueueNode, ShareRequest],
+) -> Unassigned:
+    """Return the fastest kind of `Unassigned` that the arithmetic allows, holding `rest`."""
+    weights = Weights(quotas, comparator, under_served)
+    if isinstance(quotas.arithmetic, MemoryOnly):
+        return _UnassignedMemory(quotas.arithmetic.dimensions[0], weights, rest, ideal, under_served)
+    return _UnassignedResources(quotas.arithmetic, comparator, weights, rest, ideal, under_served)
 
 
-def _rank(child: Branch, served: float) -> Rank:
-    """Those below their guarantee come first, then the higher priority, then the less served."""
+def _sort_key(child: QueueNode, served: float) -> SortKey:
+    """Return a child's key: below its guarantee first, then the higher priority, then the less served."""
     return served >= 1, -child.priority, served
 
 
-class _PotOfResources:
+class _UnassignedResources:
+    """An `Unassigned` for any arithmetic and any number of dimensions."""
+
     def __init__(
         self,
-        context: Context,
-        order: Order,
-        scales: Scales,
+        arithmetic: Arithmetic,
+        comparator: Comparator,
+        weights: Weights,
         rest: Resource,
         ideal: dict[str, Resource],
-        needy: Mapping[Branch, Appetite],
+        under_served: Mapping[QueueNode, ShareRequest],
     ) -> None:
-        self.scales = scales
-        self._arithmetic = context.arithmetic
-        self._order = order
+        self._arithmetic = arithmetic
+        self.weights = weights
+        self._comparator = comparator
         self._rest = rest
         self._ideal = ideal
-        self._needy = needy
+        self._under_served = under_served
 
     def is_empty(self) -> bool:
-        return not self._order.any(self._rest)
+        return not self._comparator.any(self._rest)
 
-    def rank(self, child: Branch) -> Rank:
-        if not self._order.any(child.guarantee):
-            return _rank(child, _WITHOUT_GUARANTEE)
-        return _rank(child, self._order.ratio(self._ideal[child.name], child.guarantee))
+    def sort_key(self, child: QueueNode) -> SortKey:
+        if not self._comparator.any(child.guarantee):
+            return _sort_key(child, _WITHOUT_GUARANTEE)
+        return _sort_key(child, self._comparator.ratio(self._ideal[child.name], child.guarantee))
 
-    def offer(self, child: Branch) -> Resource:
+    def offer(self, child: QueueNode) -> Resource:
         rest = self._rest.positive()
-        return self._arithmetic.offer(rest, {name: self.scales.weight(child, name) for name in rest})
+        return self._arithmetic.offer(rest, {name: self.weights.weight(child, name) for name in rest})
 
-    def give(self, child: Branch, offer: Resource) -> bool:
-        order, ideal, (wanted, is_capped) = self._order, self._ideal[child.name], self._needy[child]
+    def give(self, child: QueueNode, offer: Resource) -> bool:
+        comparator = self._comparator
+        ideal = self._ideal[child.name]
+        (wanted, is_capped) = self._under_served[child]
         offer &= self._rest.positive()
-        taken = (child.limit - ideal).positive() & order.min(offer, wanted - ideal)
+        taken = (child.limit - ideal).positive() & comparator.min(offer, wanted - ideal)
         if is_capped:
-            taken = order.min(taken, order.max(order.max(child.used, child.guarantee) - ideal, NOTHING))
+            taken = comparator.min(
+                taken, comparator.max(comparator.max(child.used, child.guarantee) - ideal, NOTHING)
+            )
         taken = taken.positive() & offer
         self._ideal[child.name] += taken
         self._rest = (self._rest - taken).positive()
-        return order.any(taken)
+        return comparator.any(taken)
 
     def close(self) -> Resource:
         return self._rest
 
 
-class _PotOfMemory:
-    """The same under Hadoop's default calculator, where an amount is one number: four times as fast."""
+class _UnassignedMemory:
+    """An `Unassigned` for Hadoop's default calculator, where an amount is one number: four times as fast."""
 
     def __init__(
         self,
         memory: str,
-        scales: Scales,
+        weights: Weights,
         rest: Resource,
         ideal: dict[str, Resource],
-        needy: Mapping[Branch, Appetite],
+        under_served: Mapping[QueueNode, ShareRequest],
     ) -> None:
-        self.scales = scales
+        self.weights = weights
         self._memory = memory
         self._rest = rest[memory]
         self._ideal = ideal
-        self._has = {child: ideal[child.name][memory] for child in needy}
+        self._has = {child: ideal[child.name][memory] for child in under_served}
         self._most = {}
-        for child, (wanted, is_capped) in needy.items():
+        for child, (wanted, is_capped) in under_served.items():
             cap = max(child.used[memory], child.guarantee[memory]) if is_capped else wanted[memory]
             self._most[child] = min(child.limit[memory], wanted[memory], cap)
 
     def is_empty(self) -> bool:
         return self._rest <= 0
 
-    def rank(self, child: Branch) -> Rank:
+    def sort_key(self, child: QueueNode) -> SortKey:
         guarantee = child.guarantee[self._memory]
-        return _rank(child, divide(self._has[child], guarantee) if guarantee > 0 else _WITHOUT_GUARANTEE)
+        return _sort_key(child, divide(self._has[child], guarantee) if guarantee > 0 else _WITHOUT_GUARANTEE)
 
-    def offer(self, child: Branch) -> int:
-        return nearest(self._rest * self.scales.weight(child, self._memory))
+    def offer(self, child: QueueNode) -> int:
+        return nearest(self._rest * self.weights.weight(child, self._memory))
 
-    def give(self, child: Branch, offer: int) -> bool:
-        if (taken := min(offer, self._rest, self._most[child] - self._has[child])) <= 0:
+    def give(self, child: QueueNode, offer: int) -> bool:
+        taken = min(offer, self._rest, self._most[child] - self._has[child])
+        if taken <= 0:
             return False
         self._has[child] += taken
         self._rest -= taken
