@@ -46,6 +46,8 @@ def test_a_gang_within_its_guarantee_starts_in_the_room_of_the_cheapest_pods(wor
     assert not world.warned("team-a") and not world.warned("team-b")
     world.assert_evicted_once_and_on_time(deadlines)
     assert controller.metric("giveway_actions_total", action="evict", outcome="done") == 2
+    for action in "warn", "hold", "admit", "tell":
+        assert controller.metric("giveway_actions_total", action=action, outcome="done") >= 1
     assert controller.metric("giveway_pods", queue="root.a", state="waiting") == 2
 
     world.admin("DELETE", "/apis/batch/v1/namespaces/team-b/jobs/train", propagationPolicy="Background")
@@ -218,3 +220,14 @@ def test_a_pod_that_is_pinned_where_it_cannot_start_is_replaced_by_one_that_is_n
 
     until(lambda: len(world.running("team-a")) == 2 or len(world.evicted()) > 1)
     assert world.evicted() == [stranded]
+
+
+def test_an_outside_entitlement_that_needs_a_selector_is_given_one(world, outside_plugins):
+    world.policy(plugins="[plugins.borrowed]")
+    world.node(gpus=2)
+    world.fill("team-a", "cheap", cost=1000)
+    world.fill("team-a", "dear", cost=50_000)
+    world.submit("team-b", "claimant")
+    world.enforce()
+    until(lambda: world.running("team-b"))
+    assert world.evicted() == ["cheap"]

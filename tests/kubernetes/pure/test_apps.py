@@ -1,7 +1,7 @@
 import pytest
 
 from giveway import InputError, Snapshot
-from kube_objects import GATE, GPU, NOW, asking, at, capture, cluster, only, pod
+from kube_objects import GATE, GPU, NOW, affinity, asking, at, capture, cluster, only, pod, term
 
 NESTED = ["root.a.default", "root.a.vision", "root.ab", "root.b"]
 
@@ -152,3 +152,12 @@ def test_a_namespace_must_have_a_leaf(namespaces, message):
 def test_a_capture_is_a_state_file():
     plain = capture(pod("runs", on="n1"), pod("waits", nodeSelector={"zone": "none"})).snapshot.to_plain()
     assert Snapshot.from_plain(plain).to_plain() == plain
+
+
+def test_a_request_has_the_id_by_which_the_first_release_saved_its_holds():
+    picky = pod(
+        nodeSelector={"zone": "east"},
+        affinity=affinity(term("rack", "In", "r1")),
+        tolerations=[{"key": "spot"}],
+    )
+    assert only(only(cluster(picky).apps).requests).id == "588bb0f469ee"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from giveway import InputError, PluginError
 from giveway_kubernetes._log import log
-from giveway_kubernetes._mapping.policy import Policy
+from giveway_kubernetes._mapping.policy import FALLBACK_SELECTOR, Policy
 from giveway_kubernetes._objects.keys import Json
 
 
@@ -39,8 +39,11 @@ class PolicySource:
             policy = Policy(plain, self._namespaces)
         except (InputError, PluginError) as error:
             raise InputError(str(error), self._name) from error
-        if policy.is_node_blind:
+        if policy.node_blind_selector:
             log.warning(
-                "%s: fifo may evict on nodes that the waiting pods cannot use; prefer leastloss", self._name
+                "%s: %s may evict on nodes that the waiting pods cannot use; prefer %s",
+                self._name,
+                policy.node_blind_selector,
+                FALLBACK_SELECTOR,
             )
         return policy

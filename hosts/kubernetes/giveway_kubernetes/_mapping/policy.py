@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from giveway import Engine, InputError
+from giveway import Engine, InputError, Reason
 from giveway_kubernetes._mapping import dimensions
 from giveway_kubernetes._mapping.queues import NamespaceQueues
 from giveway_kubernetes._objects.keys import Json
@@ -11,45 +11,50 @@ from giveway_kubernetes._objects.nodes import KubeNode
 
 LEAST_PATIENCE = 5
 
-_DEFAULTS = {"grace": 15, "patience": 60}
-_NO_EARLY_START = "no pod can start before its victims have exited"
-_NO_RESERVATIONS = "a gated pod cannot reserve a node"
-_NO_LOCALITY = "no pod has a preferred node to wait for"
+# For an entitlement that leaves the choice of victims to another plugin.
+FALLBACK_SELECTOR = "leastloss"
+
+# Why this host cannot meet a need, by the need's code.
 _UNSUPPORTED = {
-    ("capacity", "lazy"): _NO_EARLY_START,
-    ("capacity", "reserve_from"): _NO_RESERVATIONS,
-    ("fair", "reservable_nodes"): _NO_RESERVATIONS,
-    ("fair", "node_offers"): _NO_LOCALITY,
-    ("fair", "node_wait"): _NO_LOCALITY,
+    "lazy-kills": "no pod can start before its victims have exited",
+    "reservations": "a gated pod cannot reserve a node",
+    "locality-delay": "no pod has a preferred node to wait for",
 }
 
 
 class Policy:
-    def __init__(self, plain: Json, namespaces: Mapping[str, str]) -> None:
-        self._plain: dict[str, Any] = {**_DEFAULTS, **plain}
-        self._engine = Engine.from_plain(self._plain)
-        self.grace: float = self._plain["grace"]
-        self.patience: float = self._plain["patience"]
-        self.pass_over_seconds = self.grace + self.patience  # long enough for another victim to go
-        plugins = self._plain["plugins"]
-        self.is_node_blind = (
-            next((name for name in plugins if name in ("fifo", "leastloss", "newest")), "") == "fifo"
-        )
+    """A policy file that has been checked against what this host can do, and its engine.
 
-        for (plugin, setting), why in _UNSUPPORTED.items():
-            if plugins.get(plugin, {}).get(setting) not in (None, 0):
-                raise InputError(f"not for Kubernetes, where {why}", f"plugins.{plugin}.{setting}")
+    `node_blind_selector` names the plugin that picks victims without looking at nodes, if there is one.
+    """
+
+    def __init__(self, plain: Json, namespaces: Mapping[str, str]) -> None:
+        self._plain: dict[str, Any] = dict(plain)
+        self._engine = Engine.from_plain(self._plain)
+        self.grace = self._engine.grace
+        self.patience = self._engine.patience
+        self.pass_over_seconds = self.grace + self.patience  # long enough for another victim to go
+
+        needs = self._engine.needs()
+        _refuse_unsupported(needs)
         if self.patience < LEAST_PATIENCE:
             raise InputError(f"expected {LEAST_PATIENCE} or more, as evictions take some rounds", "patience")
-        if "capacity" in plugins and "leastloss" not in plugins:
-            # It has no selector of its own, and any that is listed comes before this one.
-            self._plain["plugins"] = {**plugins, "leastloss": {}}
+
+        codes = {need.code for need in needs}
+        self.node_blind_selector = _first_selector(self._engine) if "ignores-nodes" in codes else None
+        if "selector" in codes and FALLBACK_SELECTOR not in self._engine.plugins:
+            # It goes last, so it gets only the claims that no listed selector takes.
+            self._plain["plugins"] = {**self._plain["plugins"], FALLBACK_SELECTOR: {}}
             self._engine = Engine.from_plain(self._plain)
-        self._named = dimensions.named_by(self._engine)
+        self._named_dimensions = dimensions.named_by(self._engine)
         self.queues = NamespaceQueues(namespaces, self._engine)
 
     def engine_for(self, kube_nodes: Iterable[KubeNode]) -> Engine:
-        """Unless the policy lists its dimensions, share out all that the nodes have, but for their slots."""
+        """Return the engine for these nodes.
+
+        Unless the policy lists its dimensions, all the nodes' resources are shared out, but for pod slots
+        and storage.
+        """
         if "dimensions" not in self._plain:
             shared = dimensions.shared_by_default(dimensions.offered_by(kube_nodes))
             if shared and tuple(shared) != self._engine.dimensions:
@@ -57,4 +62,20 @@ class Policy:
         return self._engine
 
     def remarks_on(self, kube_nodes: Iterable[KubeNode]) -> Iterator[str]:
-        return dimensions.remarks_on_missing(self._named, dimensions.offered_by(kube_nodes))
+        return dimensions.remarks_on_missing(self._named_dimensions, dimensions.offered_by(kube_nodes))
+
+
+def _refuse_unsupported(needs: Iterable[Reason]) -> None:
+    """Raise `InputError` for the first need that this host cannot meet, at the setting that causes it."""
+    for need in needs:
+        if need.code in _UNSUPPORTED:
+            place = str(need.settings[0]) if need.settings else "plugins"
+            raise InputError(f"not for Kubernetes, where {_UNSUPPORTED[need.code]}", place)
+
+
+def _first_selector(engine: Engine) -> str:
+    """Return the name of the first listed selector, or words for the entitlement's own if none is listed."""
+    for name, plugin in engine.plugins.items():
+        if hasattr(plugin, "giveway_select"):
+            return name
+    return "the entitlement's own selector"
