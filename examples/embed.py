@@ -5,7 +5,7 @@ from giveway import App, Cluster, Container, Engine, Node, Request
 GPU = {"gpu": 1}
 
 engine = Engine(
-    {"capacity": {}, "fifo": {}},
+    {"capacity": {}, "leastloss": {}},
     queues={"root.vision": {"guarantee": "50%"}, "root.speech": {"guarantee": "50%"}},
     grace=30,
 )
@@ -19,12 +19,14 @@ now, state = 100.0, None
 while True:
     decision = engine.decide(cluster, now, state)
     state = decision.state  # a real host saves this before it acts
-    for victim in decision.victims:
-        if victim.phase == "kill":
-            print(f"{now:.0f}: kill {victim.container.id}")
-            cluster.remove(victim.container)
+    for event in decision.events:  # what has changed since the last round
+        if event.victim is None:
+            print(f"{now:.0f}: spare {event.container.id}")
+        elif event.kind == "warned":
+            print(f"{now:.0f}: warn {event.container.id}: {event.victim.reason}")
         else:
-            print(f"{now:.0f}: warn {victim.container.id}: {victim.reason}")
+            print(f"{now:.0f}: kill {event.container.id}")
+            cluster.remove(event.container)
     if not decision.victims or decision.wake is None:
         break
     now = decision.wake  # a real host sleeps until then, or until something changes

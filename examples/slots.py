@@ -6,7 +6,7 @@
 A job that has to give way gets SIGTERM as its warning and SIGKILL after the grace, and runs again later.
 A signal cannot be taken back. So a warned job is never spared here: the engine is told that it is `stopping`.
 
-All that is true is in FOLDER, so the scheduler can be killed and started again while its jobs run on.
+All state is kept in FOLDER, so the scheduler can be killed and started again while its jobs run on.
 It needs a POSIX system.
 """
 
@@ -37,6 +37,7 @@ def save(path: Path, value: object) -> None:
 
 
 def lock(file: IO[bytes]) -> bool:
+    """Try to lock a file without waiting, and return whether that worked."""
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -58,6 +59,7 @@ class Job:
         self._submission = json.loads((folder / "job").read_text())
 
     def describe(self) -> list[App | Container]:
+        """Return the job as the engine's values: an app that asks for a slot, or one with its container."""
         queue, submitted = f"root.{self._submission['queue']}", self._submission["submitted"]
         if not self._running.exists():
             return [App(self.name, queue, [Request(SLOT)], submitted=submitted)]
@@ -85,7 +87,7 @@ class Job:
         save(self._kill_at, kill_at)
         self._signal(signal.SIGTERM)
 
-    def follow_up(self, now: float) -> None:
+    def check(self, now: float) -> None:
         """Kill it if it is due, and take note if it has ended."""
         if not self._running.exists():
             return
@@ -122,8 +124,9 @@ class Scheduler:
         return {path.parent.name: Job(path.parent) for path in sorted(self._folder.glob("*/job"))}
 
     def run_round(self, now: float) -> None:
+        """Check the running jobs, ask the engine for a decision, save its state, and act on it."""
         for job in self.jobs().values():
-            job.follow_up(now)
+            job.check(now)
         jobs, cluster = self.jobs(), Cluster([self._node])
         for job in jobs.values():
             cluster.put(*job.describe())
@@ -135,6 +138,8 @@ class Scheduler:
         for start in decision.starts:
             print(f"start {start.app}")
             jobs[start.app].start(now)
+        # A warned job is `stopping`, so `victims` has just those that still need their signal. That includes
+        # one that a crash after the save kept from it, which `decision.events` would not report again.
         for victim in decision.victims:
             print(f"warn {victim.container.id}: {victim.reason}")
             jobs[victim.container.id].warn(victim.kill_at)
@@ -147,8 +152,8 @@ def submit(folder: Path, queue: str, name: str, command: str) -> None:
 
 def serve(folder: Path, slots: int, grace: int) -> None:
     """Run rounds until every job is done."""
-    with (folder / "scheduler.lock").open("wb") as turn:
-        if not lock(turn):
+    with (folder / "scheduler.lock").open("wb") as lock_file:
+        if not lock(lock_file):
             sys.exit(f"another scheduler serves {folder}")
         scheduler = Scheduler(folder, slots, grace)
         while scheduler.jobs():

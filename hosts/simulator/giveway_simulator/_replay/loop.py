@@ -146,8 +146,8 @@ class _Simulation:
         self._state = decision.state
         if decision.wake is not None and decision.wake > self._now:
             self._wake = min(self._wake, decision.wake)
-        doomed = [victim for victim in decision.victims if victim.phase == "kill"]
-        for victim in doomed:
+        kills = [event.victim for event in decision.events if event.kind == "kill" and event.victim]
+        for victim in kills:
             if victim.container.reserved:
                 self._cluster.remove(victim.container)
             elif victim.container.id in self._cluster.containers:
@@ -156,7 +156,7 @@ class _Simulation:
             containers = self._cluster.start(start, self._now)
             if not start.reserve:
                 self._begin(self._active[start.app], containers)
-        return bool(doomed)
+        return bool(kills)
 
     def _has_room(self) -> bool:
         return self._cluster.queue_usage("root").used != self._cluster.partitions[""]
