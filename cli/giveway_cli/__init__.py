@@ -1,7 +1,7 @@
 """The `giveway` command.
 
-Each command is a package or a module of its name; the other modules here are what several share. A command
-imports only click, so that `--help` is quick. It imports the core, a host or its view when it runs.
+Each command is a package or a module in `_commands`; the other modules are what several share. A command
+imports the core, a host or its view only when it runs, so that `--help` is quick.
 """
 
 import click
@@ -16,11 +16,13 @@ from giveway_cli._commands.queues import queues
 from giveway_cli._commands.simulate import simulate
 from giveway_cli._commands.why import why
 from giveway_cli._commands.yarn import yarn
+from giveway_cli._group import MainGroup
 
 __all__ = ["main"]
 
 
 @click.group(
+    cls=MainGroup,
     commands=[plan, why, diff, place, queues, simulate, plugins, new_plugin, yarn, kube],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -1,4 +1,4 @@
-"""Faults as one line on stderr, with an exit status."""
+"""Errors that click prints as one line on stderr, each with its exit status."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,19 +11,21 @@ from giveway_cli._text import printable
 
 
 class Failure(click.ClickException):
-    """The input may be sound, but there is no answer."""
+    """The command has no answer, though its input may be sound. The exit status is 1."""
 
     def __init__(self, message: str) -> None:
         super().__init__(printable(message))
 
 
 class BadInput(Failure):
+    """A file or a flag is wrong. The exit status is 2."""
+
     exit_code = 2
 
 
 @contextmanager
 def reading(path: Path | str) -> Iterator[None]:
-    """Whatever goes wrong in here is the fault of this file, even a plugin that it names in vain."""
+    """Report any error in the block as bad input in this file, even a plugin that cannot be loaded."""
     try:
         yield
     except (InputError, PluginError) as error:
@@ -34,7 +36,7 @@ def reading(path: Path | str) -> Iterator[None]:
 
 @contextmanager
 def running(state_file: Path) -> Iterator[None]:
-    """The engine is at work: either the state does not suit the policy, or a plugin is at fault."""
+    """Report the errors of a round: a state file that does not suit the policy, or a plugin's failure."""
     try:
         yield
     except InputError as error:
@@ -44,8 +46,8 @@ def running(state_file: Path) -> Iterator[None]:
 
 
 @contextmanager
-def naming_its_source() -> Iterator[None]:
-    """A fault in here says itself which file, flag or address it is in."""
+def as_bad_input() -> Iterator[None]:
+    """Report an `InputError` whose message already names its file, flag or address."""
     try:
         yield
     except InputError as error:
@@ -54,11 +56,8 @@ def naming_its_source() -> Iterator[None]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
+    """Report an `OSError` in the block as a failure to write this path."""
     try:
         yield
     except OSError as error:
         raise BadInput(f"{path}: cannot be written: {error.strerror}") from error
-
-
-def warn(message: str) -> None:
-    click.echo(f"Warning: {printable(message)}", err=True)

@@ -35,7 +35,7 @@ def test_every_change_that_is_offered_to_a_waiter_works_and_none_that_does_not()
 def test_a_victim_is_told_what_would_spare_it_or_give_it_time():
     (finding,) = answer("why", "sweep-3", *ON_EXAMPLE)["findings"]
     later, spared = finding["advice"]
-    assert (later["set"], later["effect"]) == ({"grace": "300"}, "the kill would come after 300 s, not 30 s")
+    assert later["set"] == {"grace": "300"}
     assert "sweep-3" not in [
         row["container"] for row in answer("plan", *ON_EXAMPLE, *flags(spared))["victims"]
     ]
@@ -51,13 +51,13 @@ def test_two_obstacles_get_two_changes_together():
         "plugins.capacity.observe_only",
         "plugins.capacity.dead_zone",
     ]
-    assert answer("why", served, *ON_EXAMPLE)["findings"][0]["verdict"].startswith("Room is being made")
+    assert answer("why", served, *ON_EXAMPLE)["findings"][0]["code"] is None
 
 
 def test_the_page_has_flags_to_copy():
     page = text("why", "sweep", *ON_EXAMPLE)
     assert page.startswith("3 containers of sweep must give way, in 30 s")
-    assert "  with --set grace=300\n" in page
+    assert "  with --set grace=300\n    the kill would come after 300 s, not 30 s\n" in page
 
 
 def test_an_unknown_subject_gets_the_nearest_app():

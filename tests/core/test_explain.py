@@ -6,7 +6,7 @@ import pickle
 import attrs
 import pytest
 
-from core_support import GPU, NO, QUEUES, blind, busy, claim_of, engine, needy, placing, plugin
+from core_support import GPU, NO, QUEUES, blind, busy, claim_of, engine, placing, plugin
 from giveway import App, Cluster, Container, Engine, InputError, Node, Reason, Request, Setting
 from giveway.explain import diff, why
 from giveway.plugin import Share, Waiting, hookimpl, setting

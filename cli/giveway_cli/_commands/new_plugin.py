@@ -11,7 +11,9 @@ from string import Template
 
 import click
 
-_LONGEST = 64
+from giveway_cli._streams import echo
+
+_MAX_NAME_LENGTH = 64
 # What the new folder's own tests and build import, whether or not it is installed yet.
 _NEEDED = frozenset(["conftest", "pip", "pytest", "setup", "setuptools", "test", "tests", "tox", "wheel"])
 # By kind: where it goes in a policy, and a policy that has it.
@@ -36,39 +38,42 @@ def new_plugin(*, name: str, kind: str) -> None:
 
     NAME is also how a policy names it: small letters, digits, hyphens and underscores.
     """
-    from giveway_cli._errors import BadInput
+    from giveway_cli._errors import BadInput, writing
 
     module = name.replace("-", "_")
-    if fault := _fault_in(name, module):
-        raise BadInput(f"{name[: 2 * _LONGEST]!r} {fault}")
+    problem = _problem_with(name, module)
+    if problem:
+        raise BadInput(f"{name[: 2 * _MAX_NAME_LENGTH]!r} {problem}")
     files = _files(name, module, kind)
-    try:
+    with writing(Path(name)):
         _write(Path(name), files)
-    except OSError as error:
-        raise BadInput(f"{name}: cannot be written: {error.strerror}") from error
-    click.echo(f"Wrote the {kind} {name}/src/{module}.py and its tests. To install it and run them:\n")
+    echo(f"Wrote the {kind} {name}/src/{module}.py and its tests. To install it and run them:\n")
     python = _this_python()
-    click.echo(f"  {python} -m pip install -e ./{name} pytest\n  {python} -m pytest {name}\n")
+    echo(f"  {python} -m pip install -e ./{name} pytest\n  {python} -m pytest {name}\n")
     where, policy = _USES[kind]
-    click.echo(f"Then put [plugins.{name}] in a policy file, {where}. Or compare:\n")
-    click.echo(f"  giveway simulate --policy capacity+leastloss --policy {policy.format(name)}")
+    echo(f"Then put [plugins.{name}] in a policy file, {where}. Or compare:\n")
+    echo(f"  giveway simulate --policy capacity+leastloss --policy {policy.format(name)}")
 
 
 def _this_python() -> str:
-    """A bare `pip` may be that of another environment, which would look for the core in an index."""
+    """Return the shell's word for this Python.
+
+    A bare `pip` may be that of another environment, which would look for the core in an index.
+    """
     python = Path(sys.executable)
     if python.is_relative_to(Path.cwd()):
         return shlex.quote(os.path.join(os.curdir, python.relative_to(Path.cwd())))
     return shlex.quote(str(python))
 
 
-def _fault_in(name: str, module: str) -> str | None:
+def _problem_with(name: str, module: str) -> str | None:
+    """Say why a name will not do for a new plugin, or return None."""
     from giveway.plugin import installed_plugins
 
-    if len(name) > _LONGEST or not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name):
+    if len(name) > _MAX_NAME_LENGTH or not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name):
         return (
-            f"is no name for a plugin: use up to {_LONGEST} small letters, digits and single hyphens, "
-            "with a letter first, as in night-shift"
+            f"is no name for a plugin: use up to {_MAX_NAME_LENGTH} small letters, digits and "
+            "single hyphens, with a letter first, as in night-shift"
         )
     if Path(name).exists() or Path(name).is_symlink():
         return "already exists here; choose another name, or remove it"
@@ -93,6 +98,7 @@ def _is_taken(module: str) -> bool:
 
 
 def _files(name: str, module: str, kind: str) -> dict[str, str]:
+    """Return the text of each new file, by its path in the folder."""
     from importlib.metadata import version
     from importlib.resources import files
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from giveway import InputError
 from giveway_cli._errors import BadInput, reading, writing
-from giveway_cli._inputs.gc import collector_paused
+from giveway_cli._inputs.gc import gc_paused
 
 T = TypeVar("T")
 
@@ -36,8 +36,9 @@ TOML_TEXT = re.compile(
 LONG_DOTTED_KEY = re.compile(rf"(?:\.[\w \t-]*+){{{MAX_NESTING}}}")
 
 
-@collector_paused()
+@gc_paused()
 def read_json(path: Path, build: Callable[[Any], T]) -> T:
+    """Parse a JSON file, and return what `build` makes of it. Any error names the file."""
     with reading(path), _parsing("JSON"):
         plain = _parse_json(_read(path, MAX_JSON_MIB))
     with reading(path):
@@ -45,16 +46,20 @@ def read_json(path: Path, build: Callable[[Any], T]) -> T:
 
 
 def read_toml(path: Path, build: Callable[[Any], T]) -> T:
+    """Parse a TOML file, and return what `build` makes of it. Any error names the file."""
     with reading(path), _parsing("TOML"):
         plain = parse_toml(_read(path, MAX_TOML_MIB))
     with reading(path):
         return build(plain)
 
 
-def write_json(path: Path, plain: object, *, spare: Iterable[Path | None] = ()) -> None:
-    """Write the file whole or not at all. click's atomic files would replace it even after a failure."""
+def write_json(path: Path, plain: object, *, inputs: Iterable[Path | None] = ()) -> None:
+    """Write a file whole or not at all, and never over one of the command's `inputs`.
+
+    click's atomic files would replace the old file even after a failure.
+    """
     with writing(path):
-        check_replaceable(path, spare)
+        check_replaceable(path, inputs)
         target = Path(os.path.realpath(path))
         with tempfile.TemporaryDirectory(prefix=".giveway-", dir=target.parent) as scratch:
             draft = Path(scratch, target.name)
@@ -67,13 +72,13 @@ def write_json(path: Path, plain: object, *, spare: Iterable[Path | None] = ()) 
             draft.replace(target)
 
 
-def check_replaceable(path: Path, spare: Iterable[Path | None]) -> None:
-    """Only a regular file may be written over, and none of the command's inputs."""
+def check_replaceable(path: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse to write over anything but a regular file, or over one of the command's `inputs`."""
     if not path.exists():
         return
     if not path.is_file():
         raise BadInput(f"{path}: cannot be written: not a regular file")
-    if any(source and source.exists() and path.samefile(source) for source in spare):
+    if any(source and source.exists() and path.samefile(source) for source in inputs):
         raise BadInput(f"{path}: cannot be written: it is an input of this command")
 
 
@@ -90,6 +95,7 @@ def _read(path: Path, max_mib: int) -> bytes:
 
 @contextmanager
 def _parsing(language: str) -> Iterator[None]:
+    """Turn a parser's errors into `InputError`, with the place where it is known."""
     try:
         yield
     except InputError:
@@ -110,6 +116,7 @@ def _parsing(language: str) -> Iterator[None]:
 
 
 def parse_toml(data: bytes) -> dict[str, Any]:
+    """Parse TOML, and refuse a key that is nested too deeply."""
     text = data.decode(json.detect_encoding(data))
     # tomllib needs memory by the square of a dotted key's length, so it must not see a long one.
     if LONG_DOTTED_KEY.search(TOML_TEXT.sub("", text)):

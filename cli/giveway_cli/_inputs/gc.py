@@ -1,4 +1,4 @@
-"""Python's cycle collector, which would walk a large cluster again and again and find nothing."""
+"""Pausing Python's garbage collector."""
 
 import gc
 from collections.abc import Iterator
@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
+    """Turn the cycle collector off in the block. It would walk a large cluster often, and find nothing."""
     was_on = gc.isenabled()
     gc.disable()
     try:

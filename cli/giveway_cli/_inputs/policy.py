@@ -8,9 +8,10 @@ import attrs
 import click
 
 from giveway import Cluster, Engine, Setting
-from giveway_cli._errors import naming_its_source, reading, warn
+from giveway_cli._errors import as_bad_input, reading
 from giveway_cli._inputs.files import read_toml
 from giveway_cli._inputs.overrides import overridden
+from giveway_cli._streams import warn
 
 if TYPE_CHECKING:
     from giveway_yarn import Conf
@@ -20,7 +21,7 @@ Changes = Mapping[str, str]
 
 @attrs.frozen(kw_only=True)
 class Policy:
-    """An engine, and how to speak of its settings to the user who wrote them."""
+    """An engine, and the way in which the user writes its settings."""
 
     engine: Engine
     name_setting: Callable[[Setting], Iterable[str]]
@@ -48,7 +49,7 @@ def read_hadoop(folder: Path, changes: Changes | None = None) -> "Conf":
     """Read Hadoop's configuration, and print its warnings."""
     from giveway_yarn import read_conf
 
-    with naming_its_source():
+    with as_bad_input():
         conf = read_conf(folder, changes or {})
     for warning in conf.warnings:
         warn(warning)

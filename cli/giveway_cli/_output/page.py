@@ -1,4 +1,4 @@
-"""Lines for a person, on a terminal or in a pipe. Users' text stays text, and nothing is cut off."""
+"""Text for a terminal or a pipe. Names are never read as markup, and nothing is cut off."""
 
 import textwrap
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
+from giveway_cli._streams import echo, printing
 from giveway_cli._text import printable
 
 T = TypeVar("T")
@@ -19,8 +20,8 @@ MAX_NAME_WIDTH = 48  # a longer name gets a line of its own, rather than push ev
 MIN_BAR_WIDTH, MAX_BAR_WIDTH = 6, 32
 
 
-class Ink(NamedTuple):
-    """One kind of stretch in a bar. It differs in shape as well as in colour, for pipes."""
+class Fill(NamedTuple):
+    """How one part of a bar is drawn. Fills differ in shape as well as in colour, which a pipe lacks."""
 
     glyph: str
     ascii: str
@@ -29,9 +30,11 @@ class Ink(NamedTuple):
 
 
 class Row(NamedTuple):
+    """A row of a table: a name, its figures, and the amounts that its bar shows."""
+
     name: str
     cells: Sequence[str]
-    bar: Sequence[tuple[Ink, int]] = ()
+    bar: Sequence[tuple[Fill, int]] = ()
     style: str = ""
 
 
@@ -45,36 +48,47 @@ class Page:
         self._width = self._console.width
         self._encoding = self._console.encoding
         self._segments: list[Segment] = []
-        self._inks_used: set[Ink] = set()
+        self._fills_used: set[Fill] = set()
 
     def show(self) -> None:
-        self._console.print(Segments(self._segments), crop=False)
+        """Print the lines that were collected."""
+        with printing(), self._console.capture() as capture:
+            self._console.print(Segments(self._segments), crop=False)
+        echo(capture.get().removesuffix("\n"))
 
     def fold(self, items: Sequence[T], most: int) -> Sequence[T]:
-        """The items to show. One too many is shown too: to say that it is folded takes as much room."""
+        """Return the first `most` items, or all under `--all`.
+
+        One item too many is kept, since saying that it was left out would take as much room.
+        """
         if self._show_all or len(items) <= most + 1:
             return items
         self.folded = True
         return items[:most]
 
-    def listed(self, names: Sequence[str], most: int) -> str:
-        """The names to show, and how many more there are."""
+    def join_folded(self, names: Sequence[str], most: int) -> str:
+        """Join the first `most` names with commas, and say how many more there are."""
         shown = self.fold(names, most)
         more = f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else ""
         return ", ".join(shown) + more
 
     def heading(self, text: str) -> None:
+        """Add a bold line, with a blank one before it unless it is the first."""
         if self._segments:
             self.blank()
         self.paragraph(text, style="bold")
 
     def blank(self) -> None:
+        """Add an empty line."""
         self._line()
 
     def paragraph(self, text: str, *, indent: int = 0, hang: int = 0, style: str = "") -> None:
-        """A paragraph, wrapped between words so that a name or a key stays whole."""
+        """Add text, wrapped between words so that a name or a key stays whole.
+
+        Lines after the first are indented by `hang` more.
+        """
         for line in textwrap.wrap(
-            self._safe(text),
+            self._printable(text),
             min(self._width, MAX_PROSE_WIDTH),
             initial_indent=" " * indent,
             subsequent_indent=" " * (indent + hang),
@@ -84,16 +98,16 @@ class Page:
             self._line((line, style))
 
     def line(self, text: str, *, style: str = "") -> None:
-        """One line that is never wrapped, so that it can be copied."""
-        self._line((self._safe(text), style))
+        """Add one line that is never wrapped, so that it can be copied."""
+        self._line((self._printable(text), style))
 
     def table(self, headers: Sequence[str], rows: Sequence[Row]) -> None:
-        """Names, then figures, then bars on one scale if there is room left.
+        """Add a table of names and figures, with bars on one scale if there is room for them.
 
         rich's Table would crop or fold what does not fit, and is slow with thousands of rows.
         """
         rows = [Row(headers[0], headers[1:], style="dim"), *rows]
-        names = [self._safe(row.name) for row in rows]
+        names = [self._printable(row.name) for row in rows]
         widths = [max(map(len, column)) + GAP for column in zip(*(row.cells for row in rows), strict=True)]
         name_width = max(width for width in map(cell_len, names) if width <= MAX_NAME_WIDTH)
         bar_width = min(MAX_BAR_WIDTH, self._width - name_width - sum(widths) - GAP)
@@ -104,34 +118,40 @@ class Page:
                 self._line((name, row.style))
                 label = " " * name_width
             figures = "".join(cell.rjust(width) for cell, width in zip(row.cells, widths, strict=True))
+            parts = [(label + figures, row.style)]
             bar = self._bar(row.bar, longest, bar_width) if bar_width >= MIN_BAR_WIDTH else []
-            self._line((label + figures, row.style), *([(" " * GAP, ""), *bar] if bar else []))
+            if bar:
+                parts += [(" " * GAP, ""), *bar]
+            self._line(*parts)
 
-    def legend(self, inks: Sequence[Ink]) -> None:
-        """Explain those of the inks that some bar has used."""
+    def legend(self, fills: Sequence[Fill]) -> None:
+        """Add a line that explains those of the fills that some bar has used."""
         parts = []
-        for ink in inks:
-            if ink in self._inks_used:
-                parts += [("  ", ""), (self._glyph(ink), ink.style), (f" {ink.meaning}", "dim")]
+        for fill in fills:
+            if fill in self._fills_used:
+                parts += [("  ", ""), (self._glyph(fill), fill.style), (f" {fill.meaning}", "dim")]
         if parts:
             self._line(*parts[1:])
 
-    def _bar(self, stretches: Sequence[tuple[Ink, int]], longest: int, width: int) -> list[tuple[str, str]]:
-        """Each stretch shows, however small: the little that a queue loses is what the reader looks for."""
-        shown = [(ink, amount) for ink, amount in stretches if amount > 0]
+    def _bar(self, amounts: Sequence[tuple[Fill, int]], longest: int, width: int) -> list[tuple[str, str]]:
+        """Return the text and style of each part of a bar.
+
+        Every part gets at least one cell, since the reader looks for the little that a queue loses.
+        """
+        shown = [(fill, amount) for fill, amount in amounts if amount > 0]
         parts, reached, drawn = [], 0, 0
-        for index, (ink, amount) in enumerate(shown, start=1):
+        for index, (fill, amount) in enumerate(shown, start=1):
             reached += amount
             end = min(max(round(reached * width / longest), drawn + 1), width - (len(shown) - index))
-            parts.append((self._glyph(ink) * (end - drawn), ink.style))
+            parts.append((self._glyph(fill) * (end - drawn), fill.style))
             drawn = end
-            self._inks_used.add(ink)
+            self._fills_used.add(fill)
         return parts
 
-    def _glyph(self, ink: Ink) -> str:
-        return ink.glyph if self._encoding.startswith("utf") else ink.ascii
+    def _glyph(self, fill: Fill) -> str:
+        return fill.glyph if self._encoding.startswith("utf") else fill.ascii
 
-    def _safe(self, text: str) -> str:
+    def _printable(self, text: str) -> str:
         return printable(text).encode(self._encoding, "backslashreplace").decode(self._encoding)
 
     def _line(self, *parts: tuple[str, str]) -> None:

@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Give a function that takes how many are done, and of how many."""
+    """Show a bar during the block. Yield a function that takes how many are done, and of how many."""
     console = Console(stderr=True)
     columns = title, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(

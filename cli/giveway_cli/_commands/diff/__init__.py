@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from giveway_cli._options import PATH, echo_json, json_option, set_option
+from giveway_cli._options import PATH, json_option, set_option
+from giveway_cli._streams import echo_json
 
 
 @click.command()

@@ -2,9 +2,9 @@
 
 import click
 
-from giveway_cli._commands.kube.release import release
-from giveway_cli._commands.kube.run import run
-from giveway_cli._commands.kube.snapshot import snapshot
+from giveway_cli._commands.kube._release import release
+from giveway_cli._commands.kube._run import run
+from giveway_cli._commands.kube._snapshot import snapshot
 
 
 @click.group(commands=[snapshot, run, release])

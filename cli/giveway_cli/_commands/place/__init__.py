@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from giveway_cli._options import PATH, echo_json, json_option, policy_options
+from giveway_cli._options import PATH, json_option, policy_options
+from giveway_cli._streams import echo_json
 
 
 @click.command()
@@ -41,7 +42,7 @@ def place(
     if nodes is None:
         offered = list(snapshot.cluster.nodes)
     else:
-        offered = [name for part in nodes.split(",") if (name := part.strip())]
+        offered = [name.strip() for name in nodes.split(",") if name.strip()]
     with running(state_file):
         offers = offer_in_turn(policy.engine, snapshot.cluster, snapshot.now, offered)
 

@@ -7,7 +7,7 @@ from giveway import Cluster, Container, Engine, Resource
 
 
 class Placed(NamedTuple):
-    """One container."""
+    """One container that was started or reserved."""
 
     app: str
     node: str
@@ -20,6 +20,8 @@ class Placed(NamedTuple):
 
 
 class Offer(NamedTuple):
+    """What happened when one node was offered."""
+
     node: str
     free: Resource
     """Before the offer."""
@@ -28,6 +30,7 @@ class Offer(NamedTuple):
 
 
 def offer_in_turn(engine: Engine, cluster: Cluster, now: float, nodes: Iterable[str]) -> list[Offer]:
+    """Offer each node to the engine, and enter what it starts and releases in `cluster`."""
     offers, state = [], None
     for node in nodes:
         decision = engine.place(cluster, now, state, nodes=[node])

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from giveway_cli._inputs.gc import collector_paused
-from giveway_cli._options import PATH, echo_json, engine_state_option, json_option, policy_options, set_option
+from giveway_cli._inputs.gc import gc_paused
+from giveway_cli._options import PATH, engine_state_option, json_option, policy_options, set_option
+from giveway_cli._streams import echo_json, warn
 
 
 @click.command()
@@ -23,7 +24,7 @@ from giveway_cli._options import PATH, echo_json, engine_state_option, json_opti
 @click.option("--all", "show_all", is_flag=True, help="Show every queue, victim and waiting app.")
 @click.option("--timings", is_flag=True, help="Add the CPU seconds of loading and of deciding.")
 @json_option
-@collector_paused()
+@gc_paused()
 def plan(
     *,
     state_file: Path,
@@ -42,7 +43,7 @@ def plan(
     """
     started = time.process_time()
     from giveway import Snapshot, State
-    from giveway_cli._errors import running, warn
+    from giveway_cli._errors import running
     from giveway_cli._inputs.files import read_json, write_json
     from giveway_cli._inputs.policy import load_policy
 
@@ -59,7 +60,7 @@ def plan(
     for caveat in policy.caveats(snapshot.cluster):
         warn(caveat)
     if save_engine_state:
-        write_json(save_engine_state, decision.state.to_plain(), spare=[state_file, policy_file])
+        write_json(save_engine_state, decision.state.to_plain(), inputs=[state_file, policy_file])
 
     if tree is None:
         answer = decision.to_plain(name_setting=policy.name_setting)

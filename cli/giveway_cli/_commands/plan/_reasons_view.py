@@ -18,6 +18,7 @@ MAX_NAMES = 4
 
 
 def add_starved(page: Page, cluster: Cluster, owed: Sequence[Owed]) -> None:
+    """Add the apps that are owed something, the largest amount first."""
     if not owed:
         return
     page.heading("Starved")
@@ -36,6 +37,7 @@ def add_starved(page: Page, cluster: Cluster, owed: Sequence[Owed]) -> None:
 
 
 def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequence[Victim]) -> None:
+    """Add the victims by app. Those with the same status and reason are listed together."""
     if not victims:
         return
     page.heading("Giving way")
@@ -46,13 +48,13 @@ def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequenc
         lost = Resource.sum(victim.container.size for victim in of_app)
         title = f"{app.id} in {app.queue} loses {counted(len(of_app), 'container')}: {amounts(lost)}"
         page.paragraph(title, indent=2, hang=4, style="red")
-        alike = _groups(of_app, lambda victim: (_fate(victim, snapshot.now), str(victim.reason)))
-        told = page.fold(alike, MAX_REASONS)
-        for group in told:
-            ids = page.listed([victim.container.id for victim in group], MAX_NAMES)
-            page.paragraph(f"{ids}: {_fate(group[0], snapshot.now)}", indent=4, hang=2)
+        alike = _groups(of_app, lambda victim: (_status(victim, snapshot.now), str(victim.reason)))
+        listed = page.fold(alike, MAX_REASONS)
+        for group in listed:
+            ids = page.join_folded([victim.container.id for victim in group], MAX_NAMES)
+            page.paragraph(f"{ids}: {_status(group[0], snapshot.now)}", indent=4, hang=2)
             page.paragraph(str(group[0].reason), indent=4)
-        if rest := alike[len(told) :]:
+        if rest := alike[len(listed) :]:
             page.paragraph(f"and {counted(sum(map(len, rest)), 'more container')}", indent=4, style="dim")
     if rest := by_app[len(shown) :]:
         more = f"and {counted(sum(map(len, rest)), 'container')} of {counted(len(rest), 'more app')}"
@@ -62,37 +64,39 @@ def add_victims(page: Page, snapshot: Snapshot, policy: Policy, victims: Sequenc
 
 
 def add_waiting(page: Page, cluster: Cluster, policy: Policy, waiting: Sequence[Waiting]) -> None:
+    """Add the waiting apps. Those of one queue with the same reason are listed together."""
     if not waiting:
         return
     page.heading("Still waiting")
     # Folding within each code keeps a rare cause from being buried under a common one.
     for of_code in _groups(waiting, lambda row: row.reason.code):
         alike = _groups(of_code, lambda row: (cluster.apps[row.app].queue, str(row.reason)))
-        told = page.fold(alike, MAX_REASONS)
-        for group in told:
-            apps, reason = page.listed([row.app for row in group], MAX_NAMES), group[0].reason
+        listed = page.fold(alike, MAX_REASONS)
+        for group in listed:
+            apps, reason = page.join_folded([row.app for row in group], MAX_NAMES), group[0].reason
             page.paragraph(f"{apps} in {cluster.apps[group[0].app].queue}", indent=2, hang=4, style="yellow")
             page.paragraph(str(reason), indent=4)
             add_settings(page, policy, reason.settings, indent=4)
-        if rest := alike[len(told) :]:
+        if rest := alike[len(listed) :]:
             more = counted(sum(map(len, rest)), "more app")
             page.paragraph(f"and {more} for the same cause ({of_code[0].reason.code})", indent=2, style="dim")
 
 
-def _fate(victim: Victim, now: float) -> str:
+def _status(victim: Victim, now: float) -> str:
+    """Say what happens to a victim, when, and for whom."""
     if victim.container.reserved:
-        fate = "reservation cancelled"
+        status = "reservation cancelled"
     elif victim.phase == "kill":
-        fate = "to be killed now"
+        status = "to be killed now"
     elif victim.phase == "killable":
-        fate = "to be killed when the room is needed"
+        status = "to be killed when the room is needed"
     else:
-        fate = f"warned, may be killed in {seconds(max(0, victim.kill_at - now))} s"
-    return f"{fate}, for {victim.claimant}" if victim.claimant else fate
+        status = f"warned, may be killed in {seconds(max(0, victim.kill_at - now))} s"
+    return f"{status}, for {victim.claimant}" if victim.claimant else status
 
 
 def _groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    """The largest group first; otherwise in the order of the decision."""
+    """Group items by a key. The largest group comes first, and ties keep their order."""
     groups: dict[Hashable, list[T]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)

@@ -1,4 +1,4 @@
-"""Where each leaf queue stands: a table for each dimension of each partition."""
+"""The figures of the leaf queues: a table for each dimension of each partition."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -6,18 +6,20 @@ from typing import NamedTuple
 
 from giveway import Cluster, Decision, Resource
 from giveway.plugin import QueueTree
-from giveway_cli._output.page import Ink, Page, Row
+from giveway_cli._output.page import Fill, Page, Row
 from giveway_cli._text import table_title
 
 MAX_QUEUES = 12
 
-USED = Ink("█", "#", "green", "used")
-BORROWED = Ink("▒", "+", "yellow", "borrowed")
-LOSING = Ink("x", "x", "bold red", "losing")
-UNUSED = Ink("·", ".", "cyan", "guaranteed, not used")
+USED = Fill("█", "#", "green", "used")
+BORROWED = Fill("▒", "+", "yellow", "borrowed")
+LOSING = Fill("x", "x", "bold red", "losing")
+UNUSED = Fill("·", ".", "cyan", "guaranteed, not used")
 
 
-class Standing(NamedTuple):
+class QueueFigures(NamedTuple):
+    """One leaf's figures in one dimension. The names of the fields head the table's columns."""
+
     guarantee: int
     used: int
     waiting: int
@@ -42,6 +44,7 @@ class Standing(NamedTuple):
 def add_shares(
     page: Page, cluster: Cluster, tree: QueueTree, decision: Decision, dimensions: Collection[str] | None
 ) -> None:
+    """Add the tables of the dimensions that are shared out, and their legend."""
     due = {(share.queue, share.partition): share.due for share in decision.shares}
     losing: dict[tuple[str, str], Resource] = defaultdict(Resource)
     for victim in decision.victims:
@@ -58,38 +61,38 @@ def add_shares(
         for dimension in sorted(total):
             if figures and (dimensions is None or dimension in dimensions):
                 page.heading(table_title(dimension, partition, total[dimension]))
-                standings = {
-                    leaf: Standing(*(each.get(dimension, 0) for each in row)) for leaf, row in figures.items()
+                queues = {
+                    leaf: QueueFigures(*(each.get(dimension, 0) for each in row))
+                    for leaf, row in figures.items()
                 }
-                _add_table(page, standings)
+                _add_table(page, queues)
     page.legend([USED, BORROWED, LOSING, UNUSED])
     if not cluster.nodes:
         page.paragraph("The cluster has no nodes.")
 
 
-def _add_table(page: Page, standings: Mapping[str, Standing]) -> None:
-    ranking = _most_telling_first(standings)
+def _add_table(page: Page, queues: Mapping[str, QueueFigures]) -> None:
+    ranking = _rank_queues(queues)
     shown = page.fold(ranking, MAX_QUEUES)
-    rest = [standings[leaf] for leaf in ranking[len(shown) :]]
-    # A few queues out of many are a ranking; all of them are a list to look a name up in.
-    order = sorted(shown, key=lambda leaf: -standings[leaf].losing) if rest else standings
-    page.table(["queue", *Standing._fields], [standings[leaf].row(leaf) for leaf in order])
+    rest = [queues[leaf] for leaf in ranking[len(shown) :]]
+    # If only some queues are shown, the biggest losers come first. A full list is in the order of names.
+    order = sorted(shown, key=lambda leaf: -queues[leaf].losing) if rest else queues
+    page.table(["queue", *QueueFigures._fields], [queues[leaf].row(leaf) for leaf in order])
     if rest:
-        total = Standing(*map(sum, zip(*rest, strict=True)))
+        total = QueueFigures(*map(sum, zip(*rest, strict=True)))
         figures = f"use {total.used:,}, wait for {total.waiting:,} and lose {total.losing:,}"
         page.paragraph(f"{len(rest):,} more queues {figures}", style="dim")
 
 
-def _most_telling_first(standings: Mapping[str, Standing]) -> list[str]:
-    """Those that lose most and those that are owed most take turns; then come the busiest of the rest."""
-    losers = sorted(
-        (leaf for leaf in standings if standings[leaf].losing), key=lambda leaf: -standings[leaf].losing
-    )
-    owed = sorted(
-        (leaf for leaf in standings if standings[leaf].owed), key=lambda leaf: -standings[leaf].owed
-    )
-    turn = {leaf: index for ranking in (owed, losers) for index, leaf in enumerate(ranking)}
+def _rank_queues(queues: Mapping[str, QueueFigures]) -> list[str]:
+    """Order the queues by how much they matter to the reader.
+
+    Those that lose most alternate with those that are owed most. The busiest of the rest follow.
+    """
+    losers = sorted((leaf for leaf in queues if queues[leaf].losing), key=lambda leaf: -queues[leaf].losing)
+    owed = sorted((leaf for leaf in queues if queues[leaf].owed), key=lambda leaf: -queues[leaf].owed)
+    rank = {leaf: index for ranking in (owed, losers) for index, leaf in enumerate(ranking)}
     return sorted(
-        standings,
-        key=lambda leaf: (turn.get(leaf, len(turn)), -standings[leaf].waiting, -standings[leaf].used),
+        queues,
+        key=lambda leaf: (rank.get(leaf, len(rank)), -queues[leaf].waiting, -queues[leaf].used),
     )

@@ -1,4 +1,4 @@
-"""A decision for a person: the upshot, the queues, who gives way, who still waits."""
+"""The text that `giveway plan` prints."""
 
 from collections.abc import Mapping
 
@@ -20,8 +20,9 @@ def show_plan(
     timings: Mapping[str, float] | None,
     show_all: bool,
 ) -> None:
+    """Print a summary, the queues, who gives way and who still waits."""
     page = Page(show_all=show_all)
-    page.paragraph(_upshot(decision), style="bold")
+    page.paragraph(_summary(decision), style="bold")
     add_shares(page, snapshot.cluster, tree, decision, policy.engine.dimensions)
     add_starved(page, snapshot.cluster, decision.owed)
     add_victims(page, snapshot, policy, decision.victims)
@@ -37,13 +38,13 @@ def show_plan(
     page.show()
 
 
-def _upshot(decision: Decision) -> str:
-    upshot = "Nothing has to give way."
+def _summary(decision: Decision) -> str:
+    summary = "Nothing has to give way."
     if containers := [victim.container for victim in decision.victims]:
         apps = {container.app for container in containers}
         freed = Resource.sum(container.size for container in containers)
-        upshot = f"{counted(len(containers), 'container')} of {counted(len(apps), 'app')} must give way: "
-        upshot += f"{amounts(freed)}."
+        summary = f"{counted(len(containers), 'container')} of {counted(len(apps), 'app')} must give way: "
+        summary += f"{amounts(freed)}."
     if waiting := len({row.app for row in decision.waiting}):
-        upshot += f" {counted(waiting, 'app')} still {'waits' if waiting == 1 else 'wait'}."
-    return upshot
+        summary += f" {counted(waiting, 'app')} still {'waits' if waiting == 1 else 'wait'}."
+    return summary

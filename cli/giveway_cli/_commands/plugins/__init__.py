@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from giveway_cli._options import echo_json, json_option
+from giveway_cli._options import json_option
+from giveway_cli._streams import echo_json
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""The installed plugins for a person, each setting as a line of a policy file."""
+"""The text that `giveway plugins` prints."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,7 @@ SCOPES = {"plugin": "", "subtree": "; also per queue, inherited", "queue": "; al
 
 
 def show_plugins(rows: Sequence[Mapping[str, Any]]) -> None:
+    """Print each plugin with its hooks, and each setting as a line of a policy file."""
     page = Page()
     for row in rows:
         page.heading(f"{row['name']} ({row['distribution']} {row['version']})")

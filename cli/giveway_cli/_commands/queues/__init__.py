@@ -1,10 +1,15 @@
 """`giveway queues`: the tree as it is in force."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from giveway_cli._options import PATH, echo_json, json_option, policy_options, set_option
+from giveway_cli._options import PATH, json_option, policy_options, set_option
+from giveway_cli._streams import echo_json
+
+if TYPE_CHECKING:
+    from giveway.plugin import QueueTree
 
 
 @click.command()
@@ -37,22 +42,23 @@ def queues(
         tree = policy.engine.queues(snapshot.cluster, snapshot.now)
 
     if as_json:
-        rows = [
-            {
-                "queue": name,
-                "partition": partition,
-                "guarantee": dict(quota.guarantee),
-                "limit": dict(quota.limit),
-                "steady": None if quota.steady is None else dict(quota.steady),
-                "weight": float(queue.weight),
-                "preemptable": queue.preemptable,
-            }
-            for partition in sorted({"", *snapshot.cluster.partitions})
-            for name, queue in tree.items()
-            for quota in [tree.quota(name, partition)]
-        ]
+        partitions = sorted({"", *snapshot.cluster.partitions})
+        rows = [_plain_queue(tree, name, partition) for partition in partitions for name in tree]
         echo_json({"queues": rows})
     else:
         from giveway_cli._commands.queues._view import show_queues
 
         show_queues(snapshot.cluster, tree)
+
+
+def _plain_queue(tree: "QueueTree", name: str, partition: str) -> dict[str, Any]:
+    queue, quota = tree[name], tree.quota(name, partition)
+    return {
+        "queue": name,
+        "partition": partition,
+        "guarantee": dict(quota.guarantee),
+        "limit": dict(quota.limit),
+        "steady": None if quota.steady is None else dict(quota.steady),
+        "weight": float(queue.weight),
+        "preemptable": queue.preemptable,
+    }

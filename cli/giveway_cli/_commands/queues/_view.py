@@ -1,19 +1,20 @@
-"""The queue tree for a person: a table for each dimension of each partition."""
+"""The text that `giveway queues` prints."""
 
 from collections.abc import Iterator
 
 from giveway import Cluster
 from giveway.plugin import QueueTree, Quota
-from giveway_cli._output.page import Ink, Page, Row
+from giveway_cli._output.page import Fill, Page, Row
 from giveway_cli._text import table_title
 
-GUARANTEED = Ink("█", "#", "green", "guaranteed")
-ALLOWED = Ink("·", ".", "cyan", "may borrow")
+GUARANTEED = Fill("█", "#", "green", "guaranteed")
+ALLOWED = Fill("·", ".", "cyan", "may borrow")
 HEADERS = ["queue", "guarantee", "share", "limit", "weight", "preemptable"]
 STEADY = "steady"
 
 
 def show_queues(cluster: Cluster, tree: QueueTree) -> None:
+    """Print the queue tree, as a table for each dimension of each partition."""
     page = Page()
     names = list(_depth_first(tree))
     tables = [
@@ -35,7 +36,8 @@ def show_queues(cluster: Cluster, tree: QueueTree) -> None:
 def _depth_first(tree: QueueTree) -> Iterator[str]:
     stack = ["root"]
     while stack:
-        yield (name := stack.pop())
+        name = stack.pop()
+        yield name
         stack.extend(child.name for child in reversed(tree.children(name)))
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from giveway_cli._commands.simulate._defaults import ASSUMED, CHECKPOINT, GRACE, POLICIES, RESTART
-from giveway_cli._commands.simulate._values import MAX_SEEDS, Seconds, as_amounts, as_sizes
-from giveway_cli._options import PATH, echo_json, json_option
+from giveway_cli._commands.simulate._values import MAX_SEEDS, as_amounts, as_seconds, as_sizes
+from giveway_cli._options import PATH, json_option
+from giveway_cli._streams import echo_json
 
 
 @click.command()
@@ -44,10 +45,23 @@ from giveway_cli._options import PATH, echo_json, json_option
     help="For a policy without queues: by share of the work (the default), or equal.",
 )
 @click.option(
-    "--checkpoint", type=Seconds(), help=f"Between checkpoints; 0 is never.  [default: {CHECKPOINT}]"
+    "--checkpoint",
+    metavar="SECONDS",
+    callback=as_seconds,
+    help=f"Between checkpoints; 0 is never.  [default: {CHECKPOINT}]",
 )
-@click.option("--restart", type=Seconds(), help=f"To get going again after a kill.  [default: {RESTART}]")
-@click.option("--grace", type=Seconds(), help=f"From warning to kill.  [default: the policy's, or {GRACE}]")
+@click.option(
+    "--restart",
+    metavar="SECONDS",
+    callback=as_seconds,
+    help=f"To get going again after a kill.  [default: {RESTART}]",
+)
+@click.option(
+    "--grace",
+    metavar="SECONDS",
+    callback=as_seconds,
+    help=f"From warning to kill.  [default: the policy's, or {GRACE}]",
+)
 @click.option(
     "--seeds",
     type=click.IntRange(1, MAX_SEEDS),
@@ -82,9 +96,9 @@ def simulate(
     TRACE is CSV, SWF, sacct's output or Hadoop's SLS JSON, perhaps gzipped; without it, a synthetic one is
     made. Whatever is not given is assumed, and printed with the flag that changes it.
     """
-    from giveway_cli._commands.simulate import _inputs as inputs
     from giveway_cli._commands.simulate._executors import executor_for
     from giveway_cli._commands.simulate._folder import check_folder, write_folder
+    from giveway_cli._commands.simulate._inputs import fit_all, read_policies, read_workload
     from giveway_cli._commands.simulate._json import as_plain
     from giveway_cli._commands.simulate._notes import notes_on
     from giveway_cli._commands.simulate._view import show_results
@@ -94,11 +108,11 @@ def simulate(
     if dask is not None and workers:
         raise click.UsageError("Give either --workers N or --dask ADDRESS.")
     if out:
-        check_folder(out, spare=trace)
+        check_folder(out, input_file=trace)
     by_default = not policies and not yarn_conf
-    plain = inputs.read_policies(POLICIES if by_default else policies, yarn_conf)
-    workload = inputs.read_workload(trace, columns=columns, queue_by=queue_by, node=node, sizes=sizes)
-    fitted = inputs.fit_all(plain, workload, sizes or [workload.nodes], guarantees, grace)
+    plain = read_policies(POLICIES if by_default else policies, yarn_conf)
+    workload = read_workload(trace, columns=columns, queue_by=queue_by, node=node, sizes=sizes)
+    fitted = fit_all(plain, workload, sizes or [workload.nodes], guarantees, grace)
 
     is_assumed = {
         "--policy": by_default,

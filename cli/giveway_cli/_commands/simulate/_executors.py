@@ -2,21 +2,27 @@
 
 import multiprocessing
 import os
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from giveway import InputError, PluginError
-from giveway_cli._errors import BadInput, Failure, warn
+from giveway_cli._errors import BadInput, Failure
+from giveway_cli._streams import warn
 
 CONNECT_SECONDS = 5
 
 
 @contextmanager
 def executor_for(replays: int, workers: int | None, dask: str | None) -> Iterator[Executor | None]:
-    """Give None if this process alone is quickest. A replay's fault leaves the block as one line."""
+    """Yield where to run the replays, or None if this process alone is quickest.
+
+    An error of a replay in the block is reported as one line.
+    """
+    backend = _pool(min(replays, workers or _cores())) if dask is None else _dask(dask)
     try:
-        with _pool(min(replays, workers or _cores())) if dask is None else _dask(dask) as executor:
+        with backend as executor:
             yield executor
     except InputError as error:
         raise BadInput(str(error)) from error
@@ -34,7 +40,13 @@ def _pool(workers: int) -> AbstractContextManager[Executor | None]:
     if workers == 1:
         return nullcontext()
     # A fork could copy a lock that the progress bar's thread holds.
-    return ProcessPoolExecutor(workers, mp_context=multiprocessing.get_context("spawn"))
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(workers, mp_context=context, initializer=_ignore_warnings)
+
+
+def _ignore_warnings() -> None:
+    """Keep a worker from repeating the warnings that the command printed when it loaded the policies."""
+    warnings.simplefilter("ignore", UserWarning)
 
 
 @contextmanager

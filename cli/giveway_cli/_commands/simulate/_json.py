@@ -15,6 +15,7 @@ def as_plain(
     notes: Sequence[str],
     assumed: Sequence[Assumption],
 ) -> dict[str, Any]:
+    """Return the results of a sweep, ready for `json.dump`."""
     rows = [
         {
             "policy": result.policy,
@@ -38,7 +39,7 @@ def as_plain(
 
 
 def _plain_figures(figures: Figures) -> dict[str, float]:
-    """Counts and losses are written as whole numbers where they are; times never."""
+    """Return figures by name. A count or a loss that is whole is an int; a time is always a float."""
     return {
         name: int(value) if value == int(value) and not name.startswith(("wait", "delay")) else float(value)
         for name, value in attrs.asdict(figures).items()

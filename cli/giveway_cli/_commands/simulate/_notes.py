@@ -16,7 +16,7 @@ def notes_on(
     checkpoint: float,
     restart: float,
 ) -> list[str]:
-    """What was replayed, what was left out, and whether the figures are enough to judge by."""
+    """Say what was replayed, what was left out, and whether the figures are enough to judge by."""
     queues = counted(len(fitted[0].leaves), "queue")
     jobs = counted(max(result.jobs for result in results), "job")
     saving = f"a checkpoint every {seconds(checkpoint)} s" if checkpoint else "no checkpoints"
@@ -25,11 +25,11 @@ def notes_on(
         f"{jobs} in {queues}, on nodes of {amounts(workload.node)}, with {saving}, {seconds(restart)} s to "
         f"restart, {graces} s of grace and {counted(len(results[0].seeds), 'seed')}.",
         *(f"Dropped {counted(count, 'row')}: {why}." for why, count in workload.dropped.items()),
-        *dict.fromkeys(_cautions(results)),
+        *dict.fromkeys(_warnings(results)),
     ]
 
 
-def _cautions(results: Sequence[Result]) -> Iterator[str]:
+def _warnings(results: Sequence[Result]) -> Iterator[str]:
     for result in results:
         nodes = counted(result.nodes, "node")
         if result.never_fit:

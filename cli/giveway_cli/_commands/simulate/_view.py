@@ -1,4 +1,4 @@
-"""A sweep for a person: a table for each size of cluster, and what was assumed."""
+"""The text that `giveway simulate` prints."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,6 +20,7 @@ def show_results(
     assumed: Sequence[Assumption],
     out: Path | None,
 ) -> None:
+    """Print the notes, a table for each size of cluster, and what was assumed."""
     page = Page()
     for note in notes:
         page.paragraph(note)

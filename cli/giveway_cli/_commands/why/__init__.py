@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from giveway_cli._options import PATH, echo_json, engine_state_option, json_option, policy_options, set_option
+from giveway_cli._options import PATH, engine_state_option, json_option, policy_options, set_option
+from giveway_cli._streams import echo_json, warn
 
 
 @click.command()
@@ -29,7 +30,7 @@ def why(
     Each change that is offered has been tried, by running the round again with it.
     """
     from giveway import Snapshot, State, explain
-    from giveway_cli._errors import running, warn
+    from giveway_cli._errors import running
     from giveway_cli._inputs.files import read_json
     from giveway_cli._inputs.policy import load_policy
 

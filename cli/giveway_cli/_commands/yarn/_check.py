@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from giveway_cli._options import PATH, echo_json, json_option
+from giveway_cli._options import PATH, json_option
+from giveway_cli._streams import echo_json, warn
 
 if TYPE_CHECKING:
     from giveway_yarn import Finding
@@ -29,7 +30,7 @@ def check(*, conf: Path, state_file: Path | None, strict: bool, as_json: bool) -
     import attrs
 
     from giveway import Snapshot
-    from giveway_cli._errors import BadInput, reading, warn
+    from giveway_cli._errors import BadInput, reading
     from giveway_cli._inputs.files import read_json
     from giveway_yarn import check_conf
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from giveway_cli._options import PATH
+from giveway_cli._streams import echo
 
 
 @click.command()
@@ -22,4 +23,4 @@ def convert(*, conf: Path) -> None:
     policy = read_hadoop(conf).policy
     with reading(conf):
         Engine.from_plain(policy)  # print nothing that --policy would refuse
-    click.echo(as_toml(policy).encode(), nl=False)  # TOML is UTF-8 whatever the terminal is
+    echo(as_toml(policy).removesuffix("\n").encode())  # TOML is UTF-8 whatever the terminal is

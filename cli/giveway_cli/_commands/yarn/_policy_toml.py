@@ -7,11 +7,12 @@ import tomli_w
 
 
 def as_toml(policy: Mapping[str, Any]) -> str:
+    """Return the text of the policy file."""
     return "\n".join(_sections(policy))
 
 
 def _sections(policy: Mapping[str, Any]) -> Iterator[str]:
-    """A table for each plugin and each queue. Left alone, tomli-w would give every amount one too."""
+    """Yield a table for each plugin and each queue. tomli-w alone would also give every amount one."""
     groups = ("plugins", "queues")
     yield _lines({name: value for name, value in policy.items() if name not in groups})
     for group in groups:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from giveway_cli._options import PATH, echo_json, json_option
+from giveway_cli._options import PATH, json_option
+from giveway_cli._streams import echo, echo_json, warn
 
 NEVER_SHOWN = (
     "The API does not show which containers are already warned, or how long a queue has starved, "
@@ -60,7 +61,7 @@ def snapshot(
     URL is a ResourceManager's web address, such as http://HOST:8088. Give all of them if there is a
     standby. The cluster is only read.
     """
-    from giveway_cli._errors import naming_its_source, warn
+    from giveway_cli._errors import as_bad_input
     from giveway_cli._inputs.files import write_json
     from giveway_cli._output.progress import progress_bar
     from giveway_cli._text import counted, printable
@@ -74,9 +75,9 @@ def snapshot(
         retries=retries,
         concurrency=concurrency,
     )
-    with naming_its_source(), progress_bar("Reading apps") as progress:
+    with as_bad_input(), progress_bar("Reading apps") as progress:
         capture = take_snapshot(urls, access, progress=progress)
-    write_json(out, capture.snapshot.to_plain(), spare=[ca_file])
+    write_json(out, capture.snapshot.to_plain(), inputs=[ca_file])
 
     for warning in capture.warnings:
         warn(warning)
@@ -86,5 +87,5 @@ def snapshot(
         echo_json({"address": capture.address, **counts, "warnings": list(capture.warnings)})
     else:
         found = ", ".join(counted(count, name.removesuffix("s")) for name, count in counts.items())
-        click.echo(printable(f"Wrote {out} from {capture.address}: {found}."))
-        click.echo(NEVER_SHOWN)
+        echo(printable(f"Wrote {out} from {capture.address}: {found}."))
+        echo(NEVER_SHOWN)

@@ -2,7 +2,8 @@
 
 import click
 
-from giveway_cli._commands.kube.options import access_options, kubernetes_host
+from giveway_cli._commands.kube._options import access_options, using_kubernetes
+from giveway_cli._streams import echo, warn
 
 
 @click.command()
@@ -12,11 +13,11 @@ def release(*, kubeconfig: str | None, context: str | None) -> None:
 
     This is for when the controller is removed: until then, or this, gated pods wait.
     """
-    from giveway_cli._errors import Failure, warn
+    from giveway_cli._errors import Failure
     from giveway_cli._text import counted
 
     released = refused = 0
-    with kubernetes_host():
+    with using_kubernetes():
         import giveway_kubernetes
 
         for pod, refusal in giveway_kubernetes.release(
@@ -27,6 +28,6 @@ def release(*, kubeconfig: str | None, context: str | None) -> None:
                 refused += 1
             else:
                 released += 1
-    click.echo(f"Released {counted(released, 'pod')}.")
+    echo(f"Released {counted(released, 'pod')}.")
     if refused:
         raise Failure(f"{counted(refused, 'pod')} could not be released")

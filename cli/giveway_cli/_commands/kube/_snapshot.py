@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from giveway_cli._commands.kube.options import access_options, kubernetes_host, map_option
-from giveway_cli._options import PATH, echo_json, json_option
+from giveway_cli._commands.kube._options import access_options, map_option, using_kubernetes
+from giveway_cli._options import PATH, json_option
+from giveway_cli._streams import echo, echo_json, warn
 
 NEVER_SHOWN = "A plan of this file is a first round, and knows nothing of disruption budgets."
 
@@ -33,17 +34,16 @@ def snapshot(
     The cluster is only read, and nothing need be installed in it.
     """
     from giveway import Engine
-    from giveway_cli._errors import warn
     from giveway_cli._inputs.files import read_toml, write_json
     from giveway_cli._text import counted, printable
 
-    with kubernetes_host():
+    with using_kubernetes():
         from giveway_kubernetes import Access, take_snapshot
 
         engine = read_toml(policy_file, Engine.from_plain) if policy_file else None
         capture = take_snapshot(Access(kubeconfig=kubeconfig, context=context), namespaces, engine=engine)
     kubeconfigs = [Path(name) for name in (kubeconfig or "").split(os.pathsep) if os.path.isfile(name)]
-    write_json(out, capture.snapshot.to_plain(), spare=[policy_file, *kubeconfigs])
+    write_json(out, capture.snapshot.to_plain(), inputs=[policy_file, *kubeconfigs])
 
     for warning in capture.warnings:
         warn(warning)
@@ -53,5 +53,5 @@ def snapshot(
         echo_json({**counts, "warnings": list(capture.warnings)})
     else:
         found = ", ".join(counted(count, name.removesuffix("s")) for name, count in counts.items())
-        click.echo(printable(f"Wrote {out}: {found}."))
-        click.echo(NEVER_SHOWN)
+        echo(printable(f"Wrote {out}: {found}."))
+        echo(NEVER_SHOWN)

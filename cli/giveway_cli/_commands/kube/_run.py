@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from giveway_cli._commands.kube.options import access_options, kubernetes_host, map_option
+from giveway_cli._commands.kube._options import access_options, map_option, using_kubernetes
 from giveway_cli._options import PATH, F
 from giveway_cli._text import printable
 
@@ -27,7 +27,7 @@ def _as_address(context: click.Context, option: click.Parameter, text: str) -> t
     return address[1], int(address[2])
 
 
-def _number(flag: str, default: int, least: int, help: str) -> Callable[[F], F]:
+def _number_option(flag: str, default: int, least: int, help: str) -> Callable[[F], F]:
     kind = click.IntRange(least, 1_000_000)
     return click.option(flag, type=kind, default=default, show_default=True, metavar="N", help=help)
 
@@ -61,10 +61,14 @@ def _number(flag: str, default: int, least: int, help: str) -> Callable[[F], F]:
     callback=_as_address,
     help="Where to serve /healthz and /metrics.",
 )
-@_number("--evictions-per-round", 20, 1, "The most pods that one round evicts, unless a gang is larger.")
-@_number("--evictions-per-hour", 200, 0, "The most pods that are evicted in any hour.")
-@_number("--exit-seconds", 600, 1, "The most of its termination grace period that an evicted pod gets.")
-@_number("--lease-seconds", 15, 3, "How long a standby waits for a leader that has gone silent.")
+@_number_option(
+    "--evictions-per-round", 20, 1, "The most pods that one round evicts, unless a gang is larger."
+)
+@_number_option("--evictions-per-hour", 200, 0, "The most pods that are evicted in any hour.")
+@_number_option(
+    "--exit-seconds", 600, 1, "The most of its termination grace period that an evicted pod gets."
+)
+@_number_option("--lease-seconds", 15, 3, "How long a standby waits for a leader that has gone silent.")
 @click.option(
     "--nominate/--no-nominate",
     default=True,
@@ -88,24 +92,29 @@ def run(*, policy_file: Path, kubeconfig: str | None, context: str | None, **opt
     stop = threading.Event()
     for number in signal.SIGTERM, signal.SIGINT:
         signal.signal(number, lambda *_: stop.set())
-    threading.Thread(target=_exit_in_time, args=[stop], name="exit", daemon=True).start()
+    threading.Thread(target=_exit_after_deadline, args=[stop], name="exit", daemon=True).start()
     _log_to_stderr()
-    with kubernetes_host():
-        import giveway_kubernetes as host
+    with using_kubernetes():
+        import giveway_kubernetes
 
-        access = host.Access(kubeconfig=kubeconfig, context=context)
-        host.run(access, host.Options(**options), read_policy, stop, policy_name=str(policy_file))
+        access = giveway_kubernetes.Access(kubeconfig=kubeconfig, context=context)
+        giveway_kubernetes.run(
+            access, giveway_kubernetes.Options(**options), read_policy, stop, policy_name=str(policy_file)
+        )
 
 
-def _exit_in_time(stop: threading.Event) -> None:
-    """A call to a server that hangs cannot be interrupted. The state was saved before it, so this is safe."""
+def _exit_after_deadline(stop: threading.Event) -> None:
+    """End the process if it still runs `SECONDS_TO_STOP` after it was told to stop.
+
+    A call to a server that hangs cannot be interrupted. The state was saved before it, so this is safe.
+    """
     stop.wait()
     time.sleep(SECONDS_TO_STOP)
     logging.warning("stopped without waiting for the round to end or the API server to answer")
     os._exit(0)
 
 
-class _OneLine(logging.Formatter):
+class _OneLineFormatter(logging.Formatter):
     converter = staticmethod(time.gmtime)
 
     def format(self, record: logging.LogRecord) -> str:
@@ -114,5 +123,7 @@ class _OneLine(logging.Formatter):
 
 def _log_to_stderr() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_OneLine("%(asctime)s.%(msecs)03dZ %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S"))
+    handler.setFormatter(
+        _OneLineFormatter("%(asctime)s.%(msecs)03dZ %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S")
+    )
     logging.basicConfig(level=logging.INFO, handlers=[handler])

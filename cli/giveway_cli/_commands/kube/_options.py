@@ -10,6 +10,7 @@ from giveway_cli._options import F
 
 
 def access_options(command: F) -> F:
+    """Add `--kubeconfig` and `--context` to a command."""
     kubeconfig = click.option(
         "--kubeconfig",
         metavar="FILE",
@@ -43,8 +44,8 @@ map_option = click.option(
 
 
 @contextmanager
-def kubernetes_host() -> Iterator[None]:
-    """The host may be imported in here, and its faults become one line."""
+def using_kubernetes() -> Iterator[None]:
+    """Check that the Kubernetes host is installed, and report its errors in the block as one line."""
     from giveway import InputError, PluginError
     from giveway_cli._errors import BadInput, Failure
 
