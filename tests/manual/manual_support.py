@@ -18,6 +18,10 @@ from sybil.parsers.markdown import CodeBlockParser, PythonCodeBlockParser, SkipP
 from giveway import Engine, Snapshot
 
 ROOT = Path(__file__).parents[2]
+EMBEDDERS_GUIDE = ROOT / "docs" / "for-embedders.md"
+PLUGIN_AUTHORS_GUIDE = ROOT / "docs" / "for-plugin-authors.md"
+# These make virtual environments, so test_readme.py runs them in a copy of the whole project.
+INSTALLING_GUIDES = {EMBEDDERS_GUIDE, PLUGIN_AUTHORS_GUIDE}
 
 
 def shell(script):

@@ -8,7 +8,7 @@ from sybil.example import SybilFailure
 
 from giveway import InputError
 from giveway.plugin import installed_plugins
-from manual_support import ROOT, run_page
+from manual_support import INSTALLING_GUIDES, ROOT, run_page
 from settings_page import PAGES as PLUGINS
 from settings_page import settings_page
 
@@ -26,7 +26,7 @@ def beside_the_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", sorted(set(PAGES) - INSTALLING_GUIDES), ids=lambda page: page.stem)
 def test_its_blocks_run(page):
     if why := NOT_RUN.get(page.stem.partition("-")[0]):
         pytest.skip(why)
@@ -78,6 +78,6 @@ def test_its_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(path)
 
 
-def test_every_page_is_linked_from_the_readme_or_from_one_that_is():
-    listed = {path for path, _ in links(ROOT / "README.md") if path in PAGES}
-    assert listed.union(path for page in listed for path, _ in links(page)) >= set(PAGES)
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "README.md"
+    assert {path for path, _ in links(index)} >= set(PAGES) - {index}

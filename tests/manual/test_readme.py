@@ -1,4 +1,4 @@
-"""The README, tried as a new user would: in a new copy of the project, with new virtual environments."""
+"""The README and the guides that install, tried in a new copy of the project as a new user would."""
 
 import re
 import shlex
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from manual_support import ROOT, run_page, shell
+from manual_support import EMBEDDERS_GUIDE, PLUGIN_AUTHORS_GUIDE, ROOT, run_page, shell
 
 README = ROOT / "README.md"
 PYTHON = shlex.quote(sys.executable)
@@ -22,23 +22,27 @@ def in_a_new_copy(tmp_path, monkeypatch):
     monkeypatch.delenv("GIVEWAY_CORE", raising=False)
 
 
-def block(heading, language, page=README):
+def block(heading, language, page):
     return re.search(rf"## {heading}\n.*?```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)[1]
 
 
 def test_its_commands_run_and_its_output_is_current():
     run_page(README)
+    run_page(PLUGIN_AUTHORS_GUIDE)  # in the same environment, as a reader would go on
 
 
 def test_the_embedding_needs_only_its_install_line_and_is_typed():
-    shell(block("Embed the core", "sh"))
-    program = block("Embed the core", "python")
+    shell(block("Install the engine", "sh", EMBEDDERS_GUIDE))
+    program = block("Get a first decision", "python", EMBEDDERS_GUIDE)
     Path("mine.py").write_text(program)
     assert shell(".venv/bin/python mine.py") == program.rpartition("# ")[2]
     installed = {line.split("==")[0] for line in shell(".venv/bin/pip list --format freeze").splitlines()}
-    assert installed - {"pip", "setuptools"} == {"attrs", "pluggy", "giveway-core", "giveway-fair"}
+    ours = {"giveway-core", "giveway-capacity", "giveway-leastloss"}
+    assert installed - {"pip", "setuptools"} == {"attrs", "pluggy", *ours}
 
-    Path("loop.py").write_text(block("The loop", "python", ROOT / "docs" / "embedding.md"))
+    embedding = ROOT / "docs" / "embedding.md"
+    loop = [block(heading, "python", embedding) for heading in ("The loop", "The host's own tests")]
+    Path("loop.py").write_text("\n".join(loop))
     shell("for kind in guard selector entitlement; do giveway new-plugin my-$kind --kind $kind; done")
     typed = "mine.py loop.py my-*/src"
     shell(f"{PYTHON} -m mypy --strict --config-file= --python-executable .venv/bin/python {typed}")
