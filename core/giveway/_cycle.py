@@ -1,212 +1,263 @@
-"""One round, from the saved state to the decision."""
+"""One round, from the saved state to the decision.
+
+A round goes through these steps, of which `Engine.place` leaves out the fourth and `Engine.decide` the third:
+
+1. `resolve_queues` works out the queues in force, and the guards give their rules.
+2. `restore` compares the saved preemptions with the cluster as it is now.
+3. `place` starts what fits: first on held room, then as the entitlement proposes.
+4. `preempt` takes the entitlement's claims one by one. For each, it renews the earlier warnings that the
+   claim still needs, and asks a selector for the rest. Warnings that no claim renewed are then dropped.
+5. `decision` collects the result.
+
+The invariant is that plugins only propose. Each start and pick is verified against all that came before it,
+and is counted before the plugin goes on. Nothing that the host passed in is changed, so if a plugin fails,
+the error names it and the round has had no effect.
+
+For example, `capacity` claims 4 GPUs for the app `tune`, and names `train` as a source. `leastloss` picks the
+container `train-2`, with a place for `tune` on its node. The engine checks that every guard lets `train-2` go
+and that `tune` then fits. It marks `train-2` as warned and holds the place. Only then does `leastloss` go on.
+
+A new hook is declared in `_plugins/hookspecs.py` and is called from here, or from the step that it belongs
+to.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from types import MappingProxyType
 
 import attrs
 
 from giveway._base.errors import PluginError
 from giveway._base.frozen import frozen
-from giveway._base.plugin_errors import HOST, blame, drain
-from giveway._cluster.cluster import Cluster, ClusterView
+from giveway._base.plugin_errors import HOST, as_plugin_error, checked_results
+from giveway._cluster.cluster import Cluster, ClusterView, ledger_of
 from giveway._cluster.fit import Fit, HostFit
-from giveway._cluster.taken import Rule, Taken
+from giveway._cluster.taken import Rule, TakenSet
 from giveway._model.decision import Decision, Victim
 from giveway._model.entities import Node
 from giveway._model.proposals import Owed, Pick, Release, Share, Waiting
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Start
-from giveway._model.state import State
+from giveway._model.state import SavedState, State
 from giveway._plugins.loader import Plugins
 from giveway._plugins.memory import Memories
-from giveway._plugins.validation import slip_in_claim
+from giveway._plugins.validation import check_claim
 from giveway._round.room import Room
-from giveway._round.round import Claim, Round
-from giveway._round.victim_filter import Gate, Vetoes
+from giveway._round.round import Claim, view_of
+from giveway._round.state import RoundState, Wakeups
+from giveway._round.victim_filter import Vetoes, VictimFilter
 from giveway._steps.holds import residents
-from giveway._steps.lazy_kills import Reaper
+from giveway._steps.lazy_kills import LazyKiller
 from giveway._steps.lifecycle import Timing, events
-from giveway._steps.picks import Hearing
-from giveway._steps.placement import Placer, fallback_starts, held_starts
-from giveway._steps.preemptions import Docket
-from giveway._steps.renewal import renew, spare_what_idle_room_covers
-from giveway._steps.resolve_queues import InForce
-from giveway._steps.restore import carry_over
-from giveway._steps.waiting import Explanations
+from giveway._steps.picks import ClaimHandler
+from giveway._steps.placement import Placer, default_starts, held_starts
+from giveway._steps.preemptions import Preemptions
+from giveway._steps.renewal import drop_warnings_covered_by_idle_room, renew
+from giveway._steps.resolve_queues import QueueResolver
+from giveway._steps.restore import restore
+from giveway._steps.waiting import WaitingReasons
 
 
-class Arbiter:
-    """Plugins propose and the arbiter verifies. It changes nothing that it was given."""
+class Cycle:
+    """Runs one round. Making it runs the first two steps."""
 
     def __init__(
         self,
         plugins: Plugins,
-        in_force: InForce,
+        resolver: QueueResolver,
         timing: Timing,
         cluster: Cluster,
         now: float,
-        state: State,
+        saved: SavedState,
         fits: HostFit | None,
         rule: Rule | None,
     ) -> None:
         self._plugins = plugins
-        self._memories = Memories(state._memories)
+        self._hosts_cluster = cluster
+        self._memories = Memories(saved.memories)
+        self._starts: Sequence[Start] = ()
+        self._released: dict[str, Victim] = {}
         self._shares: dict[tuple[str, str], Share] = {}
         self._owed: dict[str, Resource] = {}
-        self._starts: Sequence[Start] = ()
         self._waiting: Sequence[Waiting] = ()
-        self._cluster = cluster
-        self._released: dict[str, Victim] = {}
 
-        view = ClusterView(cluster._ledger)
-        alarms: list[float] = []
-        queues, dimensions = in_force.on(view, now, self._memories, alarms)
-        marks = {mark.container: mark for mark in state._marks()}
-        fit = Fit(view, fits)
-        self._round = round = Round(
-            now=now,
-            cluster=view,
-            queues=queues,
-            dimensions=dimensions,
-            marks=MappingProxyType(marks),
-            taken=Taken(view),
-            fit=fit,
-            alarms=alarms,
-            room=Room(view, fit),
-        )
-        self._vetoes = Vetoes(view, queues)
-        for guard in plugins.having("giveway_guard"):
-            if veto := guard.call("giveway_guard", round=round, memory=self._memories.of(guard.name)):
-                self._vetoes.rules.append((guard.name, veto))
-        if rule:
-            self._vetoes.rules.append((HOST, rule))
-        self._docket = Docket(round, timing)
-        carry_over(state, self._docket, self._vetoes)
-        self._explanations = Explanations(round)
+        self._state = self._open(resolver, now, saved, fits)
+        self._round = view_of(self._state)
+        self._collect_vetoes(rule)
+        self._preemptions = Preemptions(self._state, timing)
+        restore(saved, self._preemptions)
+        self._reasons = WaitingReasons(self._state)
 
     def place(self, nodes: Sequence[Node], *, ends_the_round: bool) -> None:
+        """Start what fits on the nodes offered."""
         entitlement = self._plugins.entitlement.name
-        placer = Placer(self._round, self._vetoes, ends_the_round=ends_the_round)
-        reaper = Reaper(self._docket)
-        with self._docket.warnings_booked():
+        placer = Placer(self._state, ends_the_round=ends_the_round)
+        lazy_killer = LazyKiller(self._preemptions)
+        with self._preemptions.counting_unrenewed():
             try:
-                for answer in self._proposals(nodes):
+                for answer in self._proposed_starts(nodes):
                     if isinstance(answer, Start):
                         placer.accept(entitlement, answer)
                     elif isinstance(answer, Pick):
-                        reaper.kill(entitlement, answer)
+                        lazy_killer.kill(entitlement, answer)
                     else:
                         self._release(entitlement, answer)
                         placer.release(answer.reservation)
                     if placer.is_done:
                         break
             except Exception as error:
-                raise blame(entitlement, "a start", error) from error
-        reaper.finish()
+                raise as_plugin_error(entitlement, "a start", error) from error
+        lazy_killer.finish()
         self._starts = tuple(placer.starts)
 
-    def _proposals(self, nodes: Sequence[Node]) -> Iterator[Start | Release | Pick]:
-        round, entitlement, answers = self._round, self._plugins.entitlement, None
-        yield from held_starts(round, nodes)
-        if "giveway_place" in entitlement.hooks:
-            memory = self._memories.of(entitlement.name)
-            answers = entitlement.call("giveway_place", round=round, nodes=nodes, memory=memory)
-        if answers is None:
-            answers = fallback_starts(round, nodes)
-        yield from drain(entitlement.name, "giveway_place", answers, Start, Release, Pick)
-
-    def hear_claims(self, *, explain: bool) -> None:
-        self._round.explains = explain
+    def preempt(self, *, explain: bool) -> None:
+        """Serve the entitlement's claims, and spare the victims that none of them needs."""
+        self._state.explains = explain
+        self._reasons.note_restored(self._preemptions.active)
+        drop_warnings_covered_by_idle_room(self._preemptions)
         entitlement = self._plugins.entitlement
-        self._explanations.note_carried(self._docket.orders)
-        spare_what_idle_room_covers(self._docket)
-        memory = self._memories.of(entitlement.name)
-        answers = entitlement.call("giveway_claims", round=self._round, memory=memory)
-        for answer in drain(entitlement.name, "giveway_claims", answers or (), Claim, Share, Owed, Waiting):
+        answers = entitlement.call(
+            "giveway_claims", round=self._round, memory=self._memories.of(entitlement.name)
+        )
+        kinds = Claim, Share, Owed, Waiting
+        for answer in checked_results(entitlement.name, "giveway_claims", answers or (), *kinds):
             if isinstance(answer, Claim):
-                with self._round._room.confined() if answer.confined else nullcontext():
-                    self._hear(answer)
+                with self._state.room.confined() if answer.confined else nullcontext():
+                    self._serve(answer)
             elif isinstance(answer, Share):
                 self._shares[answer.queue, answer.partition] = answer
             elif isinstance(answer, Owed):
                 self._owed[answer.app] = self._owed.get(answer.app, NOTHING) + answer.amount
             else:
-                self._explanations.give(answer)
-        self._docket.spare_the_rest(self._vetoes)
+                self._reasons.add(answer)
+        self._preemptions.drop_unrenewed()
         if explain:
-            self._waiting = self._explanations.waiting(self._docket.orders)
+            self._waiting = self._reasons.rows(self._preemptions.active)
 
     def decision(self) -> Decision:
-        docket = self._docket
-        docket.orders += docket.warnings  # a round that only places leaves them as they are
-        victims = self._released | docket.victims()
+        """Return the result of the round, with the state for the next."""
+        preemptions = self._preemptions
+        preemptions.keep_unrenewed()
+        victims = self._released | preemptions.victims()
+        saved = SavedState(
+            cases=preemptions.to_saved(),
+            residents=frozen(residents(self._hosts_cluster, preemptions.active)),
+            memories=self._memories.to_saved(),
+        )
         return Decision(
             victims=tuple(victims.values()),
             starts=self._starts,
-            holds=docket.holds(),
+            holds=preemptions.holds(),
             shares=tuple(self._shares.values()),
             owed=tuple(Owed(app, amount) for app, amount in self._owed.items()),
             waiting=self._waiting,
-            wake=docket.wake(),
-            events=events(self._round, victims),
-            state=State(
-                cases=docket.cases(),
-                residents=frozen(residents(self._cluster, docket.orders)),
-                memories=self._memories.to_save(),
-            ),
+            wake=preemptions.next_wakeup(),
+            state=State(saved),
+            events=events(self._state, victims),
         )
 
-    def _hear(self, claim: Claim) -> None:
+    def _open(
+        self, resolver: QueueResolver, now: float, saved: SavedState, fits: HostFit | None
+    ) -> RoundState:
+        """Return the state of a round in which nothing is taken or held yet."""
+        ledger, wakeups = ledger_of(self._hosts_cluster).fork(), Wakeups()
+        queues = resolver.resolve(ledger, now, self._memories, wakeups)
+        cluster = ClusterView(ledger)
+        fit = Fit(cluster, fits)
+        return RoundState(
+            now=now,
+            ledger=ledger,
+            cluster=cluster,
+            queues=queues.tree,
+            dimensions=queues.dimensions,
+            marks=saved.marks(),
+            taken=TakenSet(ledger),
+            fit=fit,
+            room=Room(ledger, fit),
+            vetoes=Vetoes(ledger, queues.hierarchy.not_preemptable),
+            wakeups=wakeups,
+        )
+
+    def _collect_vetoes(self, hosts_rule: Rule | None) -> None:
+        rules = self._state.vetoes.rules
+        for guard in self._plugins.having("giveway_guard"):
+            if rule := guard.call("giveway_guard", round=self._round, memory=self._memories.of(guard.name)):
+                rules.append((guard.name, rule))
+        if hosts_rule:
+            rules.append((HOST, hosts_rule))
+
+    def _proposed_starts(self, nodes: Sequence[Node]) -> Iterator[Start | Release | Pick]:
+        entitlement, answers = self._plugins.entitlement, None
+        yield from held_starts(self._state, nodes)
+        if "giveway_place" in entitlement.hooks:
+            memory = self._memories.of(entitlement.name)
+            answers = entitlement.call("giveway_place", round=self._round, nodes=nodes, memory=memory)
+        if answers is None:
+            answers = default_starts(self._state, nodes)
+        yield from checked_results(entitlement.name, "giveway_place", answers, Start, Release, Pick)
+
+    def _serve(self, claim: Claim) -> None:
+        """Renew the warnings that a claim still needs, and have a selector pick victims for the rest."""
         entitlement = self._plugins.entitlement.name
         try:
-            if slip := slip_in_claim(claim):
-                raise TypeError(slip)
-            if claim.terms.wait is None:
-                claim = attrs.evolve(claim, terms=attrs.evolve(claim.terms, wait=self._docket.timing.grace))
-            gate = self._round._gate = Gate(
-                self._round.cluster, claim.sources, claim.rule, entitlement, self._vetoes
-            )
-            self._round._taken_before_claim = len(self._round.taken)
-            hearing = Hearing(claim, gate, self._docket)
-            rest = renew(hearing)
+            handler = self._begin(claim)
+            rest = renew(handler)
+            if claim.sources:
+                self._select(rest, handler)
+            self._state.victim_filter = None
+            if self._state.explains:
+                self._reasons.note_claim(handler)
+        except PluginError:
+            raise
         except Exception as error:
-            raise blame(entitlement, "a claim", error) from error
+            raise as_plugin_error(entitlement, "a claim", error) from error
 
-        selector, answers = self._select(rest) if claim.sources else (entitlement, ())
+    def _begin(self, claim: Claim) -> ClaimHandler:
+        """Check a claim, and make it the one that trials are for."""
+        state, entitlement = self._state, self._plugins.entitlement.name
+        if mistake := check_claim(claim):
+            raise TypeError(mistake)
+        if claim.terms.wait is None:
+            claim = attrs.evolve(claim, terms=attrs.evolve(claim.terms, wait=self._preemptions.timing.grace))
+        state.victim_filter = VictimFilter(state.ledger, claim.sources, claim.rule, entitlement, state.vetoes)
+        state.taken_before_claim = len(state.taken.own)
+        return ClaimHandler(claim, state.victim_filter, self._preemptions)
+
+    def _select(self, claim: Claim, handler: ClaimHandler) -> None:
+        selector, answers = self._ask_selectors(claim)
         try:
-            for answer in drain(selector, "giveway_select", answers, Pick, Release, Waiting):
+            for answer in checked_results(selector, "giveway_select", answers, Pick, Release, Waiting):
                 if isinstance(answer, Pick):
-                    hearing.accept(selector, answer)
-                elif isinstance(answer, Release):
-                    if self._vetoes.refusal([answer.reservation], self._round.taken) is None:
-                        self._release(selector, answer)
-                else:
-                    self._explanations.give(answer)
+                    handler.accept(selector, answer)
+                elif isinstance(answer, Waiting):
+                    self._reasons.add(answer)
+                elif self._state.vetoes.refusal([answer.reservation], self._state.taken) is None:
+                    self._release(selector, answer)
         except Exception as error:
-            raise blame(selector, "a pick", error) from error
-        self._round._gate = None
-        if self._round.explains:
-            self._explanations.note_heard(hearing)
+            raise as_plugin_error(selector, "a pick", error) from error
 
-    def _select(self, claim: Claim) -> tuple[str, Iterable[object]]:
-        """A claim gets one selector: its own if pinned, else the first listed that answers, else its own."""
+    def _ask_selectors(self, claim: Claim) -> tuple[str, Iterable[object]]:
+        """Return the name and the answers of the first listed selector that takes a claim.
+
+        If none does, or the claim is pinned, its own selector answers in the entitlement's name.
+        """
         entitlement = self._plugins.entitlement.name
-        for plugin in () if claim.pinned else self._plugins.having("giveway_select"):
-            memory = self._memories.of(plugin.name)
-            answers = plugin.call("giveway_select", round=self._round, claim=claim, memory=memory)
-            if answers is not None:
-                return plugin.name, answers
+        if not claim.pinned:
+            for plugin in self._plugins.having("giveway_select"):
+                memory = self._memories.of(plugin.name)
+                answers = plugin.call("giveway_select", round=self._round, claim=claim, memory=memory)
+                if answers is not None:
+                    return plugin.name, answers
         if claim.selector is None:
             cause = "needs a selector to choose its victims; list one, such as leastloss or fifo"
             raise PluginError(entitlement, cause)
         try:
             return entitlement, claim.selector(self._round, claim)
         except Exception as error:
-            raise blame(entitlement, "its selector", error) from error
+            raise as_plugin_error(entitlement, "its selector", error) from error
 
     def _release(self, plugin: str, release: Release) -> None:
-        round, reservation = self._round, release.reservation
-        if round.cluster.reservations.get(reservation.id) != reservation:
+        """Tell the host to cancel a reservation."""
+        state, reservation = self._state, release.reservation
+        if state.ledger.reservations.get(reservation.id) != reservation:
             raise PluginError(plugin, f"released {reservation.id!r}, which is not a reservation")
-        self._released[reservation.id] = Victim(reservation, "kill", round.now, None, plugin, release.reason)
+        self._released[reservation.id] = Victim(reservation, "kill", state.now, None, plugin, release.reason)

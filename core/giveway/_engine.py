@@ -1,28 +1,32 @@
-"""What is wanted: the queues, and the plugins with their settings."""
+"""The engine: a policy, and the calls that run a round under it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
-from giveway._base.errors import LARGEST, InputError, nearest, shown
+from giveway._base.errors import LARGEST, InputError, describe, did_you_mean
 from giveway._base.plain import read, read_versioned, write
-from giveway._cluster.cluster import Cluster, ClusterView
+from giveway._cluster.cluster import Cluster, ledger_of
 from giveway._cluster.fit import HostFit
 from giveway._cluster.taken import Rule
-from giveway._cycle import Arbiter
+from giveway._cycle import Cycle
 from giveway._model.decision import Decision
 from giveway._model.entities import Node
 from giveway._model.queue import Queue
 from giveway._model.reason import Reason
-from giveway._model.state import State
+from giveway._model.state import State, contents_of
 from giveway._plugins.loader import load
 from giveway._plugins.memory import Memories
 from giveway._policy.file import GRACE, HOLD, PATIENCE, PolicyFile, queue_table, read_queues
+from giveway._policy.hierarchy import Hierarchy
 from giveway._policy.settings import settings_table
 from giveway._policy.tree import QueueTree
+from giveway._round.state import Wakeups
 from giveway._steps.lazy_kills import Killable, killable_in
 from giveway._steps.lifecycle import Timing
-from giveway._steps.resolve_queues import InForce
+from giveway._steps.resolve_queues import QueueResolver
+
+_FIRST_STATE = State()
 
 
 class Engine:
@@ -61,12 +65,12 @@ class Engine:
         self._timing = Timing(grace=settings.grace, hold=settings.hold, patience=settings.patience)
         self._plugins = load(plugins)
         listed = read_queues(queues, plugins) if isinstance(queues, Mapping) else queues
-        self._written = QueueTree(listed, {plugin.name: plugin.instance for plugin in self._plugins.listed})
-        self._in_force = InForce(self._written, self._plugins, self._settings.dimensions)
+        self._written = Hierarchy(listed, self.plugins)
+        self._resolver = QueueResolver(self._written, self._plugins, self._settings.dimensions)
 
     def __getstate__(self) -> tuple[Any, ...]:
         # The queues' settings are filed by each plugin's identity, so a copy has to file them anew.
-        return self._settings, dict(self.plugins), self._written._listed
+        return self._settings, dict(self.plugins), self._written.listed
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._set_up(*state)
@@ -90,7 +94,7 @@ class Engine:
             "version": self._settings.version,
             **write(self._settings),
             "plugins": {plugin.name: settings_table(plugin.instance) for plugin in self._plugins.listed},
-            "queues": {queue.name: queue_table(queue) for queue in self._written._listed},
+            "queues": {queue.name: queue_table(queue) for queue in self._written.listed},
         }
 
     @property
@@ -124,14 +128,14 @@ class Engine:
 
     def queues(self, cluster: Cluster, now: float, state: State | None = None) -> QueueTree:
         """Return the queues as they are in force on a cluster, with their guarantees and limits."""
-        memories = Memories((state or State())._memories)
-        return self._in_force.on(ClusterView(cluster._ledger), now, memories, [])[0]
+        memories = Memories(contents_of(state or _FIRST_STATE).memories)
+        return self._resolver.resolve(ledger_of(cluster), now, memories, Wakeups()).tree
 
     def killable(
         self, cluster: Cluster, now: float, state: State, queue: str = "root", partition: str | None = None
     ) -> Killable:
         """Return the killable containers in and below a queue, and their total, in one or all partitions."""
-        return killable_in(state, cluster, self.queues(cluster, now, state), queue, partition)
+        return killable_in(contents_of(state), cluster, self.queues(cluster, now, state), queue, partition)
 
     def decide(
         self,
@@ -149,9 +153,9 @@ class Engine:
         veto of a victim. Each returns a `Reason` to refuse, or None. Without `explain`, the decision may
         lack its shares and its waiting apps, and comes sooner.
         """
-        arbiter = self._open(cluster, now, state, fits, rule)
-        arbiter.hear_claims(explain=explain)
-        return arbiter.decision()
+        cycle = self._open(cluster, now, state, fits, rule)
+        cycle.preempt(explain=explain)
+        return cycle.decision()
 
     def place(
         self,
@@ -164,9 +168,9 @@ class Engine:
         rule: Rule | None = None,
     ) -> Decision:
         """Decide who starts on free room. `nodes`, or else all, are offered in turn, as by heartbeats."""
-        arbiter = self._open(cluster, now, state, fits, rule)
-        arbiter.place(_offered(cluster, nodes), ends_the_round=True)
-        return arbiter.decision()
+        cycle = self._open(cluster, now, state, fits, rule)
+        cycle.place(_offered(cluster, nodes), ends_the_round=True)
+        return cycle.decision()
 
     def step(
         self,
@@ -179,31 +183,31 @@ class Engine:
         explain: bool = True,
     ) -> Decision:
         """Place on all nodes, and then decide who gives way as if those starts ran."""
-        arbiter = self._open(cluster, now, state, fits, rule)
-        arbiter.place(_offered(cluster, None), ends_the_round=False)
-        arbiter.hear_claims(explain=explain)
-        return arbiter.decision()
+        cycle = self._open(cluster, now, state, fits, rule)
+        cycle.place(_offered(cluster, None), ends_the_round=False)
+        cycle.preempt(explain=explain)
+        return cycle.decision()
 
     def _open(
         self, cluster: Cluster, now: float, state: State | None, fits: HostFit | None, rule: Rule | None
-    ) -> Arbiter:
+    ) -> Cycle:
         if not -LARGEST <= now <= LARGEST:
-            raise InputError(f"expected a number of seconds, found {shown(now)}", "now")
+            raise InputError(f"expected a number of seconds, found {describe(now)}", "now")
         if not isinstance(state, State | None):
-            raise InputError(f"expected a State, as State.from_plain gives, found {shown(state)}", "state")
-        return Arbiter(
-            self._plugins, self._in_force, self._timing, cluster, now, state or State(), fits, rule
-        )
+            raise InputError(f"expected a State, as State.from_plain gives, found {describe(state)}", "state")
+        saved = contents_of(state or _FIRST_STATE)
+        return Cycle(self._plugins, self._resolver, self._timing, cluster, now, saved, fits, rule)
 
 
 def _offered(cluster: Cluster, names: Iterable[str] | None) -> Sequence[Node]:
+    """Return the schedulable ones of the named nodes, or of all."""
     if names is None:
-        return cluster._ledger.schedulable_nodes()
-    nodes, offered = cluster._ledger.nodes, []
+        return ledger_of(cluster).schedulable_nodes()
+    nodes, offered = ledger_of(cluster).nodes, []
     for name in names:
         if name not in nodes:
             raise InputError(
-                f"the node {shown(name)} is offered, but not listed{nearest(name, nodes)}", "nodes"
+                f"the node {describe(name)} is offered, but not listed{did_you_mean(name, nodes)}", "nodes"
             )
         if nodes[name].schedulable:
             offered.append(nodes[name])

@@ -1,4 +1,4 @@
-"""The two ways in which a call can fail."""
+"""The two errors that a call can raise, and helpers for their messages."""
 
 import difflib
 import json
@@ -40,27 +40,26 @@ def dotted(*keys: str) -> str:
     )
 
 
-def under(error: InputError, *path: str | int) -> InputError:
-    """Return the error as seen from further out, where `path` leads to its place."""
+def nested_in(error: InputError, *path: str | int) -> InputError:
+    """Return the error with `path` put before its place."""
     place = error.place
     for step in reversed(path):
-        head = (
-            f"[{step}]" if isinstance(step, int) else dotted(step if len(step) <= 200 else step[:197] + "...")
-        )
-        place = f"{head}.{place}" if place and not place.startswith("[") else head + place
+        head = f"[{step}]" if isinstance(step, int) else dotted(_shortened(step, 200))
+        separator = "." if place and not place.startswith("[") else ""
+        place = head + separator + place
     return InputError(error.cause, place)
 
 
 @contextmanager
-def at(*path: str | int) -> Iterator[None]:
+def errors_at(*path: str | int) -> Iterator[None]:
     """Put `path` before the place of any `InputError` in the block."""
     try:
         yield
     except InputError as error:
-        raise under(error, *path) from None
+        raise nested_in(error, *path) from None
 
 
-def shown(value: object) -> str:
+def describe(value: object) -> str:
     """Quote a user's value in a message, however large it is."""
     if isinstance(value, dict):
         return "a table"
@@ -69,13 +68,17 @@ def shown(value: object) -> str:
     if isinstance(value, int) and value.bit_length() > 256:
         return "a huge number"
     text = json.dumps(value) if value is None or isinstance(value, bool) else repr(value)
-    return text if len(text) <= 80 else text[:77] + "..."
+    return _shortened(text, 80)
 
 
-def nearest(name: str, known: Iterable[str]) -> str:
+def did_you_mean(name: str, known: Iterable[str]) -> str:
     """Return the end of a sentence about an unknown name: the likely one, or some that exist."""
     names = sorted(known)
     by_lower_case = {other.lower(): other for other in names}
     if matches := difflib.get_close_matches(name[:200].lower(), by_lower_case, n=1):
         return f"; did you mean {by_lower_case[matches[0]]!r}?"
     return f"; there are: {', '.join(names)}" if 0 < len(names) <= 30 else ""
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."

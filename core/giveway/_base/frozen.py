@@ -25,4 +25,5 @@ EMPTY: Mapping[Any, Any] = _FrozenDict()
 
 
 def frozen(mapping: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return a read-only copy of a mapping, or the mapping itself if it is one already."""
     return mapping if type(mapping) is _FrozenDict else _FrozenDict(mapping)

@@ -1,4 +1,4 @@
-"""Between attrs values and the plain data of JSON or TOML, driven by the fields' types."""
+"""Converts between attrs values and the plain data of JSON or TOML, by the types of their fields."""
 
 import functools
 import math
@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 
 import attrs
 
-from giveway._base.errors import LARGEST, InputError, nearest, shown, under
+from giveway._base.errors import LARGEST, InputError, describe, did_you_mean, nested_in
 from giveway._base.frozen import frozen
 from giveway._base.plain_columns import read_columns
 
@@ -26,9 +26,9 @@ def read(cls: type[T], data: object) -> T:
 
 
 def read_versioned(cls: type[T], data: object) -> T:
-    """Like `read`, but a later format is named as such, before its unknown fields are."""
+    """Read a stored file. A later version is refused as such, before any of its unknown fields is."""
     if isinstance(data, Mapping) and (version := data.get("version")) not in (None, 1):
-        raise InputError(f"this release reads version 1, not {shown(version)}", "version")
+        raise InputError(f"this release reads version 1, not {describe(version)}", "version")
     return read(cls, data)
 
 
@@ -45,6 +45,7 @@ def write(value: Any) -> Any:
 
 
 def field_readers(cls: Any) -> Mapping[str, Reader]:
+    """Return a reader for each field of an attrs class, by its name in plain data."""
     hint: Any = cls
     return _field_readers(hint) if attrs.has(cls) else {}
 
@@ -60,83 +61,84 @@ def read_fields(readers: Mapping[str, Reader], data: object, noun: str = "field"
     fields = {}
     for name, item in _table(data).items():
         if name not in readers:
-            raise InputError(f"unknown {noun} {shown(name)}{nearest(str(name), readers)}")
+            raise InputError(f"unknown {noun} {describe(name)}{did_you_mean(str(name), readers)}")
         if item is not None:
             try:
                 fields[name] = readers[name](item)
             except InputError as error:
-                raise under(error, name) from None
+                raise nested_in(error, name) from None
     return fields
 
 
 @functools.cache
 def reader(hint: Any) -> Reader:
+    """Return the function that reads plain data as the type `hint`."""
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if hint in _SIMPLE:
         return _SIMPLE[hint]
     if attrs.has(hint):
-        return _record(hint)
+        return _record_reader(hint)
     if origin is Literal:
-        return _choice(arguments)
+        return _choice_reader(arguments)
     if origin in (types.UnionType, typing.Union):
-        return _union(arguments)
+        return _union_reader(arguments)
     if origin in (tuple, list, Sequence):
-        return (
-            _records(arguments[0])
-            if getattr(arguments[0], "_comes_in_bulk", False)
-            else _sequence(reader(arguments[0]))
-        )
+        if getattr(arguments[0], "_comes_in_bulk", False):
+            return _bulk_reader(arguments[0])
+        return _sequence_reader(reader(arguments[0]))
     if origin in (dict, Mapping):
-        return _mapping(reader(arguments[1]))
+        return mapping_reader(reader(arguments[1]))
     raise TypeError(f"{hint} has no plain form")
 
 
-def _expected(what: str, data: object) -> InputError:
-    return InputError(f"expected {what}, found {shown(data)}")
+def expected(what: str, data: object) -> InputError:
+    """Return the error for data that is not `what` it should be."""
+    return InputError(f"expected {what}, found {describe(data)}")
 
 
 def _table(data: object) -> Mapping[Any, Any]:
     if type(data) is dict or isinstance(data, Mapping):
         return data
-    raise _expected("a table of names and values", data)
+    raise expected("a table of names and values", data)
 
 
 def _text(data: object) -> str:
     if type(data) is str:
         return data
-    raise _expected("text", data)
+    raise expected("text", data)
 
 
 def _flag(data: object) -> bool:
     if type(data) is bool:
         return data
-    raise _expected("true or false", data)
+    raise expected("true or false", data)
 
 
 def _number(data: object) -> float:
     if type(data) is not int and not (type(data) is float and math.isfinite(data)):
-        raise _expected("a number", data)
+        raise expected("a number", data)
     if not -LARGEST <= data <= LARGEST:
-        raise _expected("a number below 2^63", data)
+        raise expected("a number below 2^63", data)
     return data
 
 
-def _whole(data: object) -> int:
+def whole_number(data: object) -> int:
+    """Read a whole number, which may be written as 1024.0."""
     if type(data) is int or (type(data) is float and data.is_integer()):
         return int(_number(data))
-    raise _expected("a whole number", data)
+    raise expected("a whole number", data)
 
 
-def _choice(choices: tuple[object, ...]) -> Reader:
+def _choice_reader(choices: tuple[object, ...]) -> Reader:
     def read_choice(data: object) -> object:
         if data not in choices:
-            raise _expected(" or ".join(map(shown, choices)), data)
+            raise expected(" or ".join(map(describe, choices)), data)
         return data
 
     return read_choice
 
 
-def _union(hints: tuple[Any, ...]) -> Reader:
+def _union_reader(hints: tuple[Any, ...]) -> Reader:
     options = [reader(hint) for hint in hints if hint is not types.NoneType]
 
     def read_union(data: object) -> object:
@@ -151,28 +153,28 @@ def _union(hints: tuple[Any, ...]) -> Reader:
         if deeper := [error for error in errors if error.place]:
             raise deeper[0]
         kinds = (error.cause.removeprefix("expected ").partition(", found ")[0] for error in errors)
-        raise errors[0] if len(errors) == 1 else _expected(" or ".join(kinds), data)
+        raise errors[0] if len(errors) == 1 else expected(" or ".join(kinds), data)
 
     return read_union
 
 
-def _sequence(read_item: Reader) -> Reader:
+def _sequence_reader(read_item: Reader) -> Reader:
     def read_sequence(data: object) -> tuple[object, ...]:
         if not isinstance(data, list | tuple):
-            raise _expected("a list", data)
+            raise expected("a list", data)
         items: list[object] = []
         try:
             for item in data:
                 items.append(read_item(item))  # on a fault, its length is the place
         except InputError as error:
-            raise under(error, len(items)) from None
+            raise nested_in(error, len(items)) from None
         return tuple(items)
 
     return read_sequence
 
 
-def _records(cls: type[Any]) -> Reader:
-    one_by_one, hints = _sequence(_record(cls)), typing.get_type_hints(cls)
+def _bulk_reader(cls: type[Any]) -> Reader:
+    one_by_one, hints = _sequence_reader(_record_reader(cls)), typing.get_type_hints(cls)
 
     def read_records(data: object) -> object:
         if type(data) is not list or len(data) < _WORTH_READING_IN_BULK:
@@ -182,20 +184,22 @@ def _records(cls: type[Any]) -> Reader:
     return read_records
 
 
-def _mapping(read_item: Reader) -> Reader:
+def mapping_reader(read_item: Reader) -> Reader:
+    """Return a reader of tables whose values `read_item` reads."""
+
     def read_mapping(data: object) -> Mapping[str, object]:
         items = {}
         for key, item in _table(data).items():
             try:
                 items[_text(key)] = read_item(item)
             except InputError as error:
-                raise under(error, str(key)) from None
+                raise nested_in(error, str(key)) from None
         return frozen(items)
 
     return read_mapping
 
 
-def _record(cls: type[Any]) -> Reader:
+def _record_reader(cls: type[Any]) -> Reader:
     readers = field_readers(cls)
     required = {field.alias for field in attrs.fields(cls) if field.init and field.default is attrs.NOTHING}
 
@@ -218,7 +222,7 @@ def _record(cls: type[Any]) -> Reader:
 _SIMPLE: dict[object, Reader] = {
     str: _text,
     bool: _flag,
-    int: _whole,
+    int: whole_number,
     float: _number,
     Any: lambda data: data,
     object: lambda data: data,

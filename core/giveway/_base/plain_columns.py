@@ -1,4 +1,4 @@
-"""Reading a long list of records a column at a time, which takes a third as long as one by one."""
+"""Reads a long list of records one column at a time, which takes a third as long as one by one."""
 
 import math
 from collections import deque
@@ -39,7 +39,7 @@ def _read(
     kinds = set(map(type, column))
     if NoneType in kinds and field.default is attrs.NOTHING:
         raise InputError("missing")
-    if _stands_as_written(column, kinds, hint):
+    if _needs_no_conversion(column, kinds, hint):
         return column
     if kinds == {dict} and set(map(type, chain.from_iterable(map(dict.values, column)))) == {int}:
         # A cluster has few distinct sizes.
@@ -50,7 +50,7 @@ def _read(
     return [default if item is None else read(item) for item in column]
 
 
-def _stands_as_written(column: list[Any], kinds: set[type], hint: Any) -> bool:
+def _needs_no_conversion(column: list[Any], kinds: set[type], hint: Any) -> bool:
     if hint is float and kinds <= {int, float}:
         return min(column) >= -LARGEST and max(column) <= LARGEST and math.isfinite(sum(column))
     return hint is str and kinds == {str}

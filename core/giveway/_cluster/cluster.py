@@ -7,9 +7,9 @@ from typing import Literal, TypeVar
 
 import attrs
 
-from giveway._base.errors import InputError, nearest, shown, under
+from giveway._base.errors import InputError, describe, did_you_mean, nested_in
 from giveway._base.frozen import EMPTY
-from giveway._cluster.index import Ledger
+from giveway._cluster.ledger import Ledger
 from giveway._model.entities import App, Container, Node, Request, names
 from giveway._model.resource import Resource
 from giveway._model.start import Start
@@ -51,7 +51,7 @@ class ClusterView:
 
     @property
     def asking_by_leaf(self) -> Mapping[str, Sequence[App]]:
-        """Those of each leaf: the highest priority first, then the earliest submitted, then by id."""
+        """The asking apps of each leaf, by falling priority, then by submission, then by id."""
         return MappingProxyType(self._ledger.asking_by_leaf)
 
     @property
@@ -132,11 +132,10 @@ class ClusterView:
         """Return the totals of one app."""
         return self._ledger.usage.get(("app", app, partition), UNUSED)
 
-    def _fork(self) -> Ledger:
-        """Part from the host's ledger, so that a round can go on as if its starts ran."""
-        if self._ledger.copied is None:
-            self._ledger = self._ledger.fork()
-        return self._ledger
+
+def ledger_of(cluster: ClusterView) -> Ledger:
+    """Return the indexes that a cluster hides from hosts and plugins."""
+    return cluster._ledger
 
 
 class Cluster(ClusterView):
@@ -161,7 +160,7 @@ class Cluster(ClusterView):
     def put(self, *values: Node | App | Container) -> None:
         """Add values, or replace those with their ids: so an app moves, or a container is resized."""
         ledger = self._ledger
-        nodes, apps, containers = _sorted_out(values)
+        nodes, apps, containers = _split_by_type(values)
         new_nodes, new_apps = _by_id(nodes, "nodes"), _by_id(apps, "apps")
         if len({container.id for container in containers}) < len(containers):
             _by_id(containers, "containers")
@@ -181,7 +180,7 @@ class Cluster(ClusterView):
     def remove(self, *values: Node | App | Container) -> None:
         """Remove the values with these ids, if present. A node or an app takes its containers along."""
         ledger = self._ledger
-        nodes, apps, containers = _sorted_out(values)
+        nodes, apps, containers = _split_by_type(values)
         present = {gone.id: ledger.containers[gone.id] for gone in containers if gone.id in ledger.containers}
         ledger.remove_containers(present.values())
         for app in apps:
@@ -196,18 +195,20 @@ class Cluster(ClusterView):
         if start.app not in self._ledger.apps or any(
             place.node not in self._ledger.nodes for place in start.places
         ):
-            raise InputError(f"{shown(start.app)} or one of its nodes has left the cluster")
-        return run(self._ledger, start, now)
+            raise InputError(f"{describe(start.app)} or one of its nodes has left the cluster")
+        return record_start(self._ledger, start, now)
 
 
-def run(ledger: Ledger, start: Start, now: float) -> list[Container]:
+def record_start(ledger: Ledger, start: Start, now: float) -> list[Container]:
+    """Add the containers of a start to a ledger, lower the app's requests, and return the containers."""
     app = ledger.apps[start.app]
-    taken_ids = len(ledger.containers_by_app.get(app.id, ()))
-    ids = (f"{app.id}/{number}" for number in itertools.count(taken_ids + 1))
+    first = len(ledger.containers_by_app.get(app.id, ())) + 1
+    ids = (f"{app.id}/{number}" for number in itertools.count(first))
     containers, counts = [], dict.fromkeys([request.id for request in app.requests], 0)
     for place in start.places:
         request = place.request
         counts[request.id] += place.count
+        is_borrowing = request.partition != ledger.nodes[place.node].partition
         containers += [
             Container(
                 next(name for name in ids if name not in ledger.containers),
@@ -217,9 +218,7 @@ def run(ledger: Ledger, start: Start, now: float) -> list[Container]:
                 started=now,
                 priority=request.priority,
                 master=request.master,
-                partition=None
-                if request.partition == ledger.nodes[place.node].partition
-                else request.partition,
+                partition=request.partition if is_borrowing else None,
                 reserved=start.reserve,
                 labels=request.labels,
             )
@@ -232,7 +231,7 @@ def run(ledger: Ledger, start: Start, now: float) -> list[Container]:
     return containers
 
 
-def _sorted_out(values: Iterable[object]) -> tuple[list[Node], list[App], list[Container]]:
+def _split_by_type(values: Iterable[object]) -> tuple[list[Node], list[App], list[Container]]:
     nodes, apps, containers = [], [], []
     for value in values:
         if isinstance(value, Container):
@@ -242,20 +241,22 @@ def _sorted_out(values: Iterable[object]) -> tuple[list[Node], list[App], list[C
         elif isinstance(value, Node):
             nodes.append(value)
         else:
-            raise InputError(f"expected a Node, an App or a Container, found {shown(value)}")
+            raise InputError(f"expected a Node, an App or a Container, found {describe(value)}")
     return nodes, apps, containers
 
 
 def _by_id(values: list[Value], kind: str) -> dict[str, int]:
+    """Return the position of each id, and refuse one that is repeated."""
     positions: dict[str, int] = {}
     for position, value in enumerate(values):
         if (first := positions.setdefault(value.id, position)) != position:
-            cause = f"the id {shown(value.id)} is already that of {kind}[{first}]"
-            raise under(InputError(cause), kind, position, "id")
+            cause = f"the id {describe(value.id)} is already that of {kind}[{first}]"
+            raise nested_in(InputError(cause), kind, position, "id")
     return positions
 
 
 def _unknown(field: str, container: Container, position: int, known: list[str]) -> InputError:
     name = getattr(container, field)
-    cause = f"container {shown(container.id)} names the unknown {field} {shown(name)}{nearest(name, known)}"
-    return under(InputError(cause), "containers", position, field)
+    cause = f"container {describe(container.id)} names the unknown {field} {describe(name)}"
+    cause += did_you_mean(name, known)
+    return nested_in(InputError(cause), "containers", position, field)

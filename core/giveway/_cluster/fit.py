@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable
 
-from giveway._base.errors import PluginError, shown
-from giveway._base.plugin_errors import HOST, blame
+from giveway._base.errors import PluginError, describe
+from giveway._base.plugin_errors import HOST, as_plugin_error
 from giveway._cluster.cluster import ClusterView
 from giveway._model.entities import App, Node, Request
 from giveway._model.reason import Reason
@@ -18,7 +18,7 @@ _TOO_SMALL = Reason("node-too-small", "the node is too small, even when empty")
 
 
 class Fit:
-    """The engine's own tests and the host's, remembered for one round."""
+    """Tests requests against nodes, by the engine's rules and the host's. It keeps answers for a round."""
 
     def __init__(self, cluster: ClusterView, host: HostFit | None) -> None:
         self._cluster = cluster
@@ -27,12 +27,13 @@ class Fit:
         self._obstacles: dict[object, Reason | None] = {}
 
     def refusal(self, app: str, request: Request, node: Node) -> Reason | None:
+        """Say why a request could not run on a node even if that were empty, or None if it could."""
         if node.partition != request.partition:
             return _ELSEWHERE
         return self._refusal_on(app, request, node)
 
     def refusal_to_start(self, app: str, request: Request, node: Node) -> Reason | None:
-        """A request for the default partition may also borrow idle room, though nothing dies for it there."""
+        """Like `refusal`, but a request for the default partition may borrow a node of a shared one."""
         if not request.partition and node.partition in self._cluster.shared_partitions:
             return self._refusal_on(app, request, node)
         return self.refusal(app, request, node)
@@ -51,9 +52,11 @@ class Fit:
             try:
                 refusal = self._host(self._cluster.apps[app], request, node)
             except Exception as error:
-                raise blame(HOST, "fits", error) from error
+                raise as_plugin_error(HOST, "fits", error) from error
             if refusal is not None and not isinstance(refusal, Reason):
-                raise PluginError(HOST, f"gave {shown(refusal)} from fits; give a Reason to refuse, or None")
+                raise PluginError(
+                    HOST, f"gave {describe(refusal)} from fits; give a Reason to refuse, or None"
+                )
             self._host_answers[key] = refusal
         return self._host_answers[key]
 
@@ -66,6 +69,7 @@ class Fit:
         return self._obstacles[key]
 
     def _search(self, app: str, request: Request) -> Reason | None:
+        """Try every node, and if all refuse, return the commonest refusal."""
         refusals = {}
         for node in self._cluster.nodes_in(request.partition):
             if (refusal := self.refusal(app, request, node)) is None:

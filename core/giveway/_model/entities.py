@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import attrs
 
-from giveway._base.errors import InputError, shown, under
+from giveway._base.errors import InputError, describe, nested_in
 from giveway._base.frozen import EMPTY, frozen
 from giveway._base.plain import read
 from giveway._model.resource import Resource
@@ -36,17 +36,19 @@ def _labels(labels: Mapping[str, str]) -> Mapping[str, str]:
 
 
 def names(given: Iterable[str]) -> tuple[str, ...]:
+    """Return names as a tuple. A single string is one name, and not its letters."""
     return (given,) if isinstance(given, str) else tuple(given)
 
 
 def _countable(_: object, field: "attrs.Attribute[Any]", count: int) -> None:
     if type(count) is not int or not 0 <= count <= LARGEST_COUNT:
-        raise InputError(f"expected a whole number from 0 to 10^15, found {shown(count)}", field.name)
+        raise InputError(f"expected a whole number from 0 to 10^15, found {describe(count)}", field.name)
 
 
 def not_negative(_: object, field: "attrs.Attribute[Any]", number: float | None) -> None:
+    """Refuse a negative number. This is a validator for attrs."""
     if number is not None and not number >= 0:
-        raise InputError(f"expected 0 or more, found {shown(number)}", field.name)
+        raise InputError(f"expected 0 or more, found {describe(number)}", field.name)
 
 
 @attrs.frozen
@@ -82,13 +84,14 @@ class Request:
 
 
 def _numbered(requests: Iterable[Request]) -> tuple[Request, ...]:
+    """Give each request without an id its position as one, and refuse an id that is used twice."""
     if type(requests) is tuple and len(requests) == 1 and requests[0].id:
         return requests
     by_id: dict[str, Request] = {}
     for position, given in enumerate(requests):
         request = given if given.id else attrs.evolve(given, id=str(position))
         if request.id in by_id:
-            raise under(InputError(f"the id {shown(request.id)} is used twice"), "requests", position)
+            raise nested_in(InputError(f"the id {describe(request.id)} is used twice"), "requests", position)
         by_id[request.id] = request
     return tuple(by_id.values())
 
@@ -116,7 +119,7 @@ class App:
         try:
             lineage(queue)
         except InputError as error:
-            raise under(error, "queue") from None
+            raise nested_in(error, "queue") from None
 
 
 @attrs.frozen
@@ -128,7 +131,7 @@ class Container:
     its way out, and should be gone by that time.
     """
 
-    _comes_in_bulk: ClassVar[bool] = True  # `_bulk` then makes it without `__init__`
+    _comes_in_bulk: ClassVar[bool] = True  # so `plain_columns` may make it without `__init__`
 
     id: str
     app: str
@@ -146,5 +149,5 @@ class Container:
 
 
 def running(containers: Iterable[Container]) -> list[Container]:
-    """Leave out those that are only reserved, and those already on their way out."""
+    """Return the containers that are neither reserved nor stopping."""
     return [each for each in containers if not each.reserved and each.stopping is None]

@@ -12,15 +12,21 @@ from giveway._model.start import Place
 
 _TIME = [attrs.validators.ge(-LARGEST), attrs.validators.le(LARGEST)]
 _SECONDS = [attrs.validators.ge(0), attrs.validators.le(LARGEST)]
+_TEXT = attrs.validators.instance_of(str)
+_OPTIONAL_REASON = attrs.validators.optional(attrs.validators.instance_of(Reason))
 
 
 def _by_partition(amounts: Mapping[str, Mapping[str, int]] | None) -> Mapping[str, Resource] | None:
     return None if amounts is None else {partition: Resource(each) for partition, each in amounts.items()}
 
 
+def _resource(amounts: Mapping[str, int]) -> Resource:
+    return amounts if type(amounts) is Resource else Resource(amounts)
+
+
 @attrs.frozen
 class Want:
-    """So many containers of one request that an app is owed. With 0, it is owed a part of one."""
+    """An app is owed `count` containers of one request. With a count of 0, it is owed a part of one."""
 
     app: str
     request: Request
@@ -31,31 +37,34 @@ class Want:
 class Source:
     """Apps that may lose containers, the first to lose first.
 
-    `amounts` is how much they should lose in each partition. It is a pace for selectors that do not
-    look at nodes, and binds nobody. `reason` begins the reason of each of their victims.
+    `amounts` is how much they should lose in each partition. It guides selectors that do not look at
+    nodes, and is not enforced. `reason` begins the reason of each of their victims.
     """
 
     apps: Sequence[str]
     amounts: Mapping[str, Resource] | None = attrs.field(default=None, converter=_by_partition)
-    reason: Reason | None = attrs.field(default=None, kw_only=True)
+    reason: Reason | None = attrs.field(default=None, kw_only=True, validator=_OPTIONAL_REASON)
 
 
 @attrs.frozen(kw_only=True)
 class Terms:
     """How a claim's victims are treated.
 
-    They die `wait` seconds after their warning: the engine's grace, unless given, and then `setting`
-    says where it comes from. A `firm` warning is renewed by the engine for as long as a claim of the
-    same kind needs it and allows it. Any other victim dies only if the selector picks it again after
-    the wait, and is spared `lapse` seconds after it was last picked. A `lazy` victim only becomes
-    killable, and dies when `giveway_place` picks it.
+    They are killed `wait` seconds after their warning, and `setting` says where that number comes from.
+    By default it is the engine's grace.
+
+    The engine renews a `firm` warning for as long as a claim of the same kind needs it and allows it. If
+    the warning is not firm, the victim dies only if the selector picks it again after the wait, and it is
+    spared `lapse` seconds after it was last picked.
+
+    A `lazy` victim only becomes killable after the wait, and dies when `giveway_place` picks it.
     """
 
     wait: float | None = attrs.field(default=None, validator=attrs.validators.optional(_SECONDS))
-    setting: Setting = Setting("grace")  # noqa: RUF009 - it is frozen
-    firm: bool = True
+    setting: Setting = attrs.field(default=Setting("grace"), validator=attrs.validators.instance_of(Setting))
+    firm: bool = attrs.field(default=True, converter=bool)
     lapse: float = attrs.field(default=30, validator=_SECONDS)
-    lazy: bool = False
+    lazy: bool = attrs.field(default=False, converter=bool)
 
 
 @attrs.frozen
@@ -88,22 +97,22 @@ class Release:
 class Share:
     """What a leaf is due in one partition."""
 
-    queue: str
-    partition: str
-    due: Resource
+    queue: str = attrs.field(validator=_TEXT)
+    partition: str = attrs.field(validator=_TEXT)
+    due: Resource = attrs.field(converter=_resource)
 
 
 @attrs.frozen
 class Owed:
     """How much a starved app is owed."""
 
-    app: str
-    amount: Resource
+    app: str = attrs.field(validator=_TEXT)
+    amount: Resource = attrs.field(converter=_resource)
 
 
 @attrs.frozen
 class Waiting:
     """Why nothing is preempted for an app. The first reason given in a round stands."""
 
-    app: str
+    app: str = attrs.field(validator=_TEXT)
     reason: Reason = attrs.field(validator=attrs.validators.instance_of(Reason))

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from giveway._base.errors import InputError, shown, under
+from giveway._base.errors import InputError, describe, nested_in
 from giveway._base.frozen import EMPTY, frozen
 from giveway._model.entities import ROOT, lineage, not_negative
 from giveway._model.resource import Resource
@@ -20,8 +20,6 @@ _PERCENT = re.compile(r"(\d{1,20}(\.\d{0,30})?|\.\d{1,30})(e-?\d\d?)? ?%", re.AS
 
 
 def _frozen_amount(written: Written) -> Written:
-    if written is None or isinstance(written, str):
-        return written
     return frozen(written) if isinstance(written, Mapping) else written
 
 
@@ -30,12 +28,12 @@ def _check_amount(_: object, field: "attrs.Attribute[Any]", written: Written) ->
         return
     if not isinstance(written, Mapping):
         raise InputError(
-            f'expected a percentage such as "40%", or amounts, found {shown(written)}', field.name
+            f'expected a percentage such as "40%", or amounts, found {describe(written)}', field.name
         )
     for dimension, amount in written.items():
         if not (type(amount) is int and amount >= 0) and not _is_percent(amount):
-            error = InputError(f"expected 0 or more, or a percentage, found {shown(amount)}")
-            raise under(error, field.name, dimension)
+            error = InputError(f"expected 0 or more, or a percentage, found {describe(amount)}")
+            raise nested_in(error, field.name, dimension)
 
 
 def _is_percent(value: object) -> bool:
@@ -96,7 +94,7 @@ class Queue:
     @name.validator
     def _is_a_path(self, _: object, name: str) -> None:
         if lineage(name)[-1] != ROOT:
-            raise InputError(f"a queue's name begins with {ROOT!r}, as in {shown(f'{ROOT}.{name}')}")
+            raise InputError(f"a queue's name begins with {ROOT!r}, as in {describe(f'{ROOT}.{name}')}")
         parts = name.split(".")
         if "" in parts or not PATTERNS.isdisjoint(parts[:-1]):
             raise InputError("no part of a queue's name may be empty, and only the last may be '*' or '**'")

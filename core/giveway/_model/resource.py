@@ -4,8 +4,8 @@ import functools
 from collections.abc import Collection, ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any
 
-from giveway._base.errors import InputError, shown
-from giveway._base.plain import _expected, _mapping, _whole, register
+from giveway._base.errors import InputError, describe
+from giveway._base.plain import expected, mapping_reader, register, whole_number
 
 
 # Every round does this arithmetic many thousand times, so it is in plain loops: for so few
@@ -26,7 +26,9 @@ class Resource(Mapping[str, int]):
         self._amounts = kept = {}
         for name, amount in given.items():
             if type(name) is not str or type(amount) is not int:
-                raise InputError(f"a resource maps names to whole numbers, not {name!r} to {shown(amount)}")
+                raise InputError(
+                    f"a resource maps names to whole numbers, not {name!r} to {describe(amount)}"
+                )
             if amount:
                 kept[name] = amount
 
@@ -37,7 +39,7 @@ class Resource(Mapping[str, int]):
         for resource in resources:
             for name, amount in resource._amounts.items():
                 total[name] = total.get(name, 0) + amount
-        return Resource(total) if 0 in total.values() else _trusted(total)
+        return Resource(total) if 0 in total.values() else _unchecked(total)
 
     def fits(self, room: "Resource") -> bool:
         """Say whether `room` has enough of every dimension that this asks for."""
@@ -68,7 +70,7 @@ class Resource(Mapping[str, int]):
         for name, amount in self._amounts.items():
             if amount > 0:
                 kept[name] = amount
-        return self if len(kept) == len(self._amounts) else _trusted(kept)
+        return self if len(kept) == len(self._amounts) else _unchecked(kept)
 
     def only(self, dimensions: Collection[str]) -> "Resource":
         """Return this without any other dimension."""
@@ -76,7 +78,7 @@ class Resource(Mapping[str, int]):
         for name, amount in self._amounts.items():
             if name in dimensions:
                 kept[name] = amount
-        return self if len(kept) == len(self._amounts) else _trusted(kept)
+        return self if len(kept) == len(self._amounts) else _unchecked(kept)
 
     def beyond(self, room: "Resource") -> "Resource":
         """Return how much `room` lacks for this to fit."""
@@ -84,7 +86,7 @@ class Resource(Mapping[str, int]):
         for name, amount in self._amounts.items():
             if (missing := amount - available.get(name, 0)) > 0:
                 lack[name] = missing
-        return _trusted(lack)
+        return _unchecked(lack)
 
     def dominant_share(self, total: Mapping[str, int]) -> float:
         """Return the largest fraction of `total` that this is, in the dimensions that `total` has."""
@@ -107,7 +109,7 @@ class Resource(Mapping[str, int]):
                 amounts[name] = total
             else:
                 del amounts[name]
-        return _trusted(amounts)
+        return _unchecked(amounts)
 
     def __sub__(self, other: "Resource") -> "Resource":
         if not other._amounts:
@@ -118,14 +120,14 @@ class Resource(Mapping[str, int]):
                 amounts[name] = rest
             else:
                 del amounts[name]
-        return _trusted(amounts)
+        return _unchecked(amounts)
 
     def __mul__(self, times: int) -> "Resource":
         if type(times) is not int:
             return NotImplemented
         if times == 1:
             return self
-        return _trusted({name: amount * times for name, amount in self._amounts.items()} if times else {})
+        return _unchecked({name: amount * times for name, amount in self._amounts.items()} if times else {})
 
     def __and__(self, other: "Resource") -> "Resource":
         mine, theirs, lesser = self._amounts, other._amounts, {}
@@ -133,7 +135,7 @@ class Resource(Mapping[str, int]):
             a, b = mine.get(name, 0), theirs.get(name, 0)
             if low := a if a < b else b:
                 lesser[name] = low
-        return self if lesser == mine else _trusted(lesser)
+        return self if lesser == mine else _unchecked(lesser)
 
     def __or__(self, other: "Resource") -> "Resource":
         mine, theirs, greater = self._amounts, other._amounts, {}
@@ -141,7 +143,7 @@ class Resource(Mapping[str, int]):
             a, b = mine.get(name, 0), theirs.get(name, 0)
             if high := a if a > b else b:
                 greater[name] = high
-        return self if greater == mine else _trusted(greater)
+        return self if greater == mine else _unchecked(greater)
 
     def __getitem__(self, name: str) -> int:
         return self._amounts.get(name, 0)
@@ -195,7 +197,8 @@ class Resource(Mapping[str, int]):
 _new = object.__new__
 
 
-def _trusted(amounts: dict[str, int]) -> Resource:
+def _unchecked(amounts: dict[str, int]) -> Resource:
+    """Wrap amounts that are known to be whole and not zero, without copying them."""
     if not amounts:
         return NOTHING
     resource = _new(Resource)
@@ -206,27 +209,27 @@ def _trusted(amounts: dict[str, int]) -> Resource:
 NOTHING = Resource()
 
 
-def _amount(data: object) -> int:
-    if (amount := _whole(data)) < 0:
-        raise _expected("an amount of 0 or more", data)
+def _read_amount(data: object) -> int:
+    if (amount := whole_number(data)) < 0:
+        raise expected("an amount of 0 or more", data)
     return amount
 
 
-def _resource(data: object) -> Resource:
+def _read_resource(data: object) -> Resource:
     if type(data) is dict and all(type(amount) is int for amount in data.values()):
         return _shared_resource(tuple(data.items()))
-    return Resource(_amounts(data))
+    return Resource(_read_amounts(data))
 
 
 @functools.lru_cache(maxsize=4096)
 def _shared_resource(items: tuple[tuple[str, int], ...]) -> Resource:
-    """A cluster has few distinct sizes, so each is checked and stored once."""
-    return Resource(_amounts(dict(items)))
+    """Read a size once and share it, since a cluster has few distinct sizes."""
+    return Resource(_read_amounts(dict(items)))
 
 
-def _amounts(data: object) -> Mapping[str, int]:
-    amounts: Mapping[str, int] = _mapping(lambda item: 0 if item is None else _amount(item))(data)
+def _read_amounts(data: object) -> Mapping[str, int]:
+    amounts: Mapping[str, int] = mapping_reader(lambda item: 0 if item is None else _read_amount(item))(data)
     return amounts
 
 
-register(Resource, _resource)
+register(Resource, _read_resource)

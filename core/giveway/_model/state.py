@@ -1,6 +1,6 @@
 """What the engine remembers between rounds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import attrs
@@ -18,7 +18,7 @@ Phase = Literal["warned", "killable", "kill"]
 
 @attrs.frozen(kw_only=True)
 class Mark:
-    """What stands against one container, known by its id and its `started`.
+    """The record of one victim, which is known by its id and its `started`.
 
     It was first warned at `warned` and is due at `kill_at`. `killed` is when its kill was ordered.
     """
@@ -35,7 +35,7 @@ class Mark:
     killed: float | None = None
 
     def is_of(self, container: Container | None) -> bool:
-        """A job that was restarted under the same id inherits no mark."""
+        """Say whether this marks a container. One that was restarted under the same id inherits no mark."""
         return container is not None and (container.started, container.app) == (self.started, self.app)
 
 
@@ -55,9 +55,19 @@ class Hold:
     expires: float | None = None
 
 
+@attrs.frozen(eq=False)
+class ClaimKey:
+    """What is kept of a claim for its preemptions: its kind and terms, and the apps that it was for."""
+
+    kind: str
+    terms: Terms
+    claimants: tuple[str, ...]
+    confined: bool = False
+
+
 @attrs.frozen
-class Order:
-    """A pick that stands: its victims that are still there, and the room that it holds."""
+class SavedPreemption:
+    """An accepted pick: the marks of its victims that have not gone yet, and the room that it holds."""
 
     plugin: str
     reason: Reason
@@ -68,20 +78,32 @@ class Order:
     not_before: float | None = None
 
 
-@attrs.frozen(eq=False)
-class Cause:
-    """What the orders of one claim have in common."""
+@attrs.frozen
+class SavedClaim:
+    """The preemptions that one claim led to."""
 
-    kind: str
-    terms: Terms
-    claimants: tuple[str, ...]
-    confined: bool = False
+    key: ClaimKey = attrs.field(eq=attrs.astuple, alias="cause")
+    preemptions: tuple[SavedPreemption, ...] = attrs.field(alias="orders")
 
 
 @attrs.frozen
-class Case:
-    cause: Cause = attrs.field(eq=attrs.astuple)
-    orders: tuple[Order, ...]
+class SavedState:
+    """The contents of a `State`. The fields' names here, or their aliases, are the stored format."""
+
+    version: int = 1
+    claims: tuple[SavedClaim, ...] = attrs.field(default=(), alias="cases")
+    # The claimants' containers on each held node. Any other of theirs is new, and has used the hold.
+    residents: Mapping[str, tuple[str, ...]] = EMPTY
+    memories: Mapping[str, Mapping[str, str | bool | float | None]] = EMPTY
+
+    def marks(self) -> dict[str, Mark]:
+        """Return all marks, by the id of their container."""
+        return {
+            mark.container: mark
+            for claim in self.claims
+            for preemption in claim.preemptions
+            for mark in preemption.marks
+        }
 
 
 @attrs.frozen
@@ -91,28 +113,30 @@ class State:
     It is opaque. Its plain form has a version, and later releases read it.
     """
 
-    _version: int = 1
-    _cases: tuple[Case, ...] = ()
-    # The claimants' containers on each held node, by which new ones are known to have used the hold.
-    _residents: Mapping[str, tuple[str, ...]] = EMPTY
-    _memories: Mapping[str, Mapping[str, str | bool | float | None]] = EMPTY
+    _saved: SavedState = SavedState()
 
     @classmethod
     def from_plain(cls, data: object) -> "State":
         """Read what `to_plain` gave."""
         if isinstance(data, Mapping) and "nodes" in data:
             raise InputError("this is a cluster's state file, not a saved state of the engine")
-        return read_versioned(cls, data)
+        return cls(read_versioned(SavedState, data))
 
     def to_plain(self) -> dict[str, Any]:
         """Return the state, ready for `json.dump`."""
-        cases = tuple(Case(case.cause, tuple(map(_spelled_out, case.orders))) for case in self._cases)
-        return {"version": self._version, **write(attrs.evolve(self, cases=cases))}
+        claims = tuple(
+            SavedClaim(claim.key, tuple(map(_with_reason_as_text, claim.preemptions)))
+            for claim in self._saved.claims
+        )
+        return {"version": self._saved.version, **write(attrs.evolve(self._saved, cases=claims))}
 
-    def _marks(self) -> Iterator[Mark]:
-        return (mark for case in self._cases for order in case.orders for mark in order.marks)
+
+def contents_of(state: State) -> SavedState:
+    """Return what a state hides from hosts."""
+    return state._saved
 
 
-def _spelled_out(order: Order) -> Order:
-    reason = order.reason
-    return attrs.evolve(order, reason=Reason(reason.code, str(reason), settings=tuple(reason.settings)))
+def _with_reason_as_text(preemption: SavedPreemption) -> SavedPreemption:
+    """Fill in the reason's template, since its facts may have no plain form."""
+    reason = preemption.reason
+    return attrs.evolve(preemption, reason=Reason(reason.code, str(reason), settings=reason.settings))

@@ -41,29 +41,30 @@ class Usage:
             self.asked if other.asked is NOTHING else self.asked + other.asked,
         )
 
-    def _with(self, container: Container) -> "Usage":
-        size = container.size
-        if container.reserved:
-            return Usage(self.used, self.masters, self.reserved + size, self.asked)
-        masters = self.masters + size if container.master else self.masters
-        return Usage(self.used + size, masters, self.reserved, self.asked)
-
     def __sub__(self, other: "Usage") -> "Usage":
         used = self.used if other.used is NOTHING else self.used - other.used
         masters = self.masters if other.masters is NOTHING else self.masters - other.masters
         reserved = self.reserved if other.reserved is NOTHING else self.reserved - other.reserved
         asked = self.asked if other.asked is NOTHING else self.asked - other.asked
-        return (
-            UNUSED
-            if used is masters is reserved is asked is NOTHING
-            else Usage(used, masters, reserved, asked)
-        )
+        if used is masters is reserved is asked is NOTHING:
+            return UNUSED
+        return Usage(used, masters, reserved, asked)
 
 
 UNUSED = Usage()
 
 
+def with_container(usage: Usage, container: Container) -> Usage:
+    """Return the totals with one more container."""
+    size = container.size
+    if container.reserved:
+        return Usage(usage.used, usage.masters, usage.reserved + size, usage.asked)
+    masters = usage.masters + size if container.master else usage.masters
+    return Usage(usage.used + size, masters, usage.reserved, usage.asked)
+
+
 def usage_of(containers: Iterable[Container]) -> Usage:
+    """Add up some containers."""
     used, masters, reserved = [], [], []
     for container in containers:
         if container.reserved:
@@ -76,7 +77,10 @@ def usage_of(containers: Iterable[Container]) -> Usage:
 
 
 def total_of(sizes: list[Resource]) -> Resource:
-    return Resource.sum(sizes) if len(sizes) > 1 else sizes[0] if sizes else NOTHING
+    """Add up some sizes. Most lists have one or none, which needs no arithmetic."""
+    if len(sizes) > 1:
+        return Resource.sum(sizes)
+    return sizes[0] if sizes else NOTHING
 
 
 def accounts(app: App, partition: str) -> list[Account]:

@@ -1,17 +1,19 @@
-"""Finding plugins through entry points. Only those that are named are ever imported."""
+"""Finds plugins through entry points. Only those that are named are ever imported."""
 
 import inspect
 from collections.abc import Sequence
 
 import attrs
 
-from giveway._base.errors import PluginError, nearest
+from giveway._base.errors import PluginError, did_you_mean
 from giveway._plugins.hookspecs import PROJECT
 from giveway._policy.settings import SettingHelp, describe_settings
 
 
 @attrs.frozen
 class PluginHelp:
+    """A plugin, described for people."""
+
     summary: str
     hooks: tuple[str, ...]
     settings: tuple[SettingHelp, ...]
@@ -61,13 +63,14 @@ def installed_plugins() -> Sequence[InstalledPlugin]:
 
 
 def plugin_class(name: str, installed: Sequence[InstalledPlugin]) -> type:
+    """Import the class of the one installed plugin with this name."""
     found = [plugin for plugin in installed if plugin.name == name]
     if len(found) > 1:
         owners = " and ".join(plugin.distribution for plugin in found)
         raise PluginError(name, f"is offered by both {owners}; uninstall one of them")
     if not found:
         names = sorted({plugin.name for plugin in installed})
-        guess = nearest(name, names)
+        guess = did_you_mean(name, names)
         cause = f"is not installed (installed: {', '.join(names) or 'none'})"
         raise PluginError(name, cause + (guess if guess.endswith("?") else ""))
     return found[0]._load()

@@ -1,4 +1,8 @@
-"""The questions that the engine asks of plugins. An implementation names only the arguments that it needs."""
+"""The questions that the engine asks of plugins. An implementation names only the arguments that it needs.
+
+To add a hook, declare it here with the prefix `giveway_`, and call it from `_cycle.py` or from one of its
+steps. The loader finds it by that prefix.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from typing import Any
@@ -77,8 +81,10 @@ def giveway_place(
 ) -> Iterable[Start | Release | Pick] | None:
     """Start requests on the nodes offered, or leave that to the engine.
 
-    Only the entitlement is asked: with other limits than its claims have, it would kill for apps that it then
-    does not start. `round.cluster` shows each start as running before the generator resumes.
+    Only the entitlement is asked, since placement must keep the same limits as the claims. Otherwise victims
+    would die for apps that then do not start.
+
+    `round.cluster` shows each start as running before the generator resumes.
     A `Pick` kills some of `round.killable`, and holds their room for its places.
     """
 

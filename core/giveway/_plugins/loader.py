@@ -1,4 +1,4 @@
-"""A typed front for pluggy, which calls plugins one at a time so that each fault has a name."""
+"""Loads plugins through pluggy. Each gets its own manager, so that every failure can name its plugin."""
 
 import inspect
 import warnings
@@ -8,35 +8,38 @@ from typing import Any
 import attrs
 import pluggy
 
-from giveway._base.errors import InputError, PluginError, at, nearest, shown
-from giveway._base.plugin_errors import blame, drain
+from giveway._base.errors import InputError, PluginError, describe, did_you_mean, errors_at
+from giveway._base.plugin_errors import as_plugin_error, checked_results
 from giveway._model.reason import Reason
-from giveway._plugins import hookspecs as _hooks
+from giveway._plugins import hookspecs
 from giveway._plugins.discovery import installed_plugins, plugin_class
-from giveway._plugins.validation import slip_in_answer, slip_in_arguments, slip_in_class, slip_in_constructor
+from giveway._plugins.validation import check_answer, check_arguments, check_class, check_constructor
 from giveway._policy.settings import with_settings
 
 _HOOKS = {  # each with the arguments that it offers
     name: tuple(inspect.signature(spec).parameters)
-    for name, spec in vars(_hooks).items()
-    if name.startswith(f"{_hooks.PROJECT}_")
+    for name, spec in vars(hookspecs).items()
+    if name.startswith(f"{hookspecs.PROJECT}_")
 }
 _ENTITLEMENT_ONLY = ("giveway_quotas", "giveway_place")
 
 
 @attrs.frozen(eq=False)
 class Plugin:
+    """A loaded plugin, with the hooks that it implements."""
+
     name: str
     instance: object
     hooks: Mapping[str, pluggy.HookCaller]
 
     def call(self, hook: str, **arguments: object) -> Any:
+        """Call one of its hooks. Anything that goes wrong is raised as a `PluginError`."""
         try:
             answer = self.hooks[hook](**arguments)
         except Exception as error:
-            raise blame(self.name, hook, error) from error
-        if slip := slip_in_answer(hook, answer):
-            raise blame(self.name, hook, TypeError(slip))
+            raise as_plugin_error(self.name, hook, error) from error
+        if mistake := check_answer(hook, answer):
+            raise as_plugin_error(self.name, hook, TypeError(mistake))
         return answer
 
 
@@ -48,13 +51,16 @@ class Plugins:
     entitlement: Plugin
 
     def having(self, hook: str) -> list[Plugin]:
+        """Return the plugins that implement a hook."""
         return [plugin for plugin in self.listed if hook in plugin.hooks]
 
     def needs(self) -> tuple[Reason, ...]:
         """Ask each plugin what it needs of a host."""
         later_selectors, needs = self.having("giveway_select")[1:], []
         for plugin in self.having("giveway_needs"):
-            for need in drain(plugin.name, "giveway_needs", plugin.call("giveway_needs") or (), Reason):
+            for need in checked_results(
+                plugin.name, "giveway_needs", plugin.call("giveway_needs") or (), Reason
+            ):
                 # The first selector takes the claims, so it does not matter how a later one would choose.
                 if need.code != "ignores-nodes" or plugin not in later_selectors:
                     needs.append(need)
@@ -64,16 +70,16 @@ class Plugins:
 def load(wanted: Mapping[str, object]) -> Plugins:
     """Load plugins by name. Each comes with its table of settings, or as a finished object."""
     if not isinstance(wanted, Mapping):
-        cause = f"expected names with their settings, such as {{'fair': {{}}}}, found {shown(wanted)}"
+        cause = f"expected names with their settings, such as {{'fair': {{}}}}, found {describe(wanted)}"
         raise InputError(cause, "plugins")
     by_name = any(isinstance(value, Mapping | None) for value in wanted.values())
     installed = installed_plugins() if by_name else ()
-    listed = tuple(
-        _register(name, _configure(name, plugin_class(name, installed), value or {}))
-        if isinstance(value, Mapping | None)
-        else _register(name, value)
-        for name, value in wanted.items()
-    )
+    listed = []
+    for name, value in wanted.items():
+        if isinstance(value, Mapping | None):
+            listed.append(_register(name, _configure(name, plugin_class(name, installed), value or {})))
+        else:
+            listed.append(_register(name, value))
     entitlements = [plugin for plugin in listed if "giveway_claims" in plugin.hooks]
     if not entitlements:
         raise InputError(
@@ -84,7 +90,7 @@ def load(wanted: Mapping[str, object]) -> Plugins:
         cause = f"{names} are each an entitlement, and would undo each other's work; keep one"
         raise InputError(cause, "plugins")
     _warn_of_unused_hooks(listed, entitlements[0])
-    return Plugins(listed, entitlements[0])
+    return Plugins(tuple(listed), entitlements[0])
 
 
 def _warn_of_unused_hooks(listed: Sequence[Plugin], entitlement: Plugin) -> None:
@@ -98,40 +104,46 @@ def _warn_of_unused_hooks(listed: Sequence[Plugin], entitlement: Plugin) -> None
 
 
 def _configure(name: str, cls: type, table: object) -> object:
-    if slip := slip_in_class(cls) or slip_in_constructor(cls, table):
-        raise PluginError(name, slip)
+    """Make a plugin object from its class and its table of settings."""
+    if mistake := check_class(cls) or check_constructor(cls, table):
+        raise PluginError(name, mistake)
     try:
-        with at("plugins", name):
+        with errors_at("plugins", name):
             return with_settings(cls, table)
     except InputError:
         raise
     except Exception as error:
-        raise blame(name, "reading its settings", error) from error
+        raise as_plugin_error(name, "reading its settings", error) from error
 
 
 def _register(name: str, instance: object) -> Plugin:
+    """Match a plugin object with the hook specifications."""
     if isinstance(instance, type):
         raise PluginError(name, f"is given as a class; give its settings, or {instance.__name__}()")
-    if slip := slip_in_class(type(instance)):
-        raise PluginError(name, slip)
-    manager = pluggy.PluginManager(_hooks.PROJECT)
-    manager.add_hookspecs(_hooks)
+    if mistake := check_class(type(instance)):
+        raise PluginError(name, mistake)
+    manager = pluggy.PluginManager(hookspecs.PROJECT)
+    manager.add_hookspecs(hookspecs)
     for hook, offered in _HOOKS.items():
         method = getattr(instance, hook, None)
-        if inspect.isroutine(method) and (slip := slip_in_arguments(hook, method, offered)):
-            raise PluginError(name, slip)
+        if inspect.isroutine(method) and (mistake := check_arguments(hook, method, offered)):
+            raise PluginError(name, mistake)
     try:
         manager.register(instance, name)
     except pluggy.PluginValidationError as error:
         raise PluginError(name, f"does not match a hook: {' '.join(str(error).split())}") from error
+    return Plugin(name, instance, _hooks_of(name, instance, manager))
 
+
+def _hooks_of(name: str, instance: object, manager: pluggy.PluginManager) -> dict[str, pluggy.HookCaller]:
+    """Return the hooks of a registered plugin, refusing any that is unknown, unmarked or reordered."""
     hooks = {}
     for caller in manager.get_hookcallers(instance) or ():
         implementation = caller.get_hookimpls()[0]
         if not caller.has_spec():
             if implementation.optionalhook:
                 continue
-            raise PluginError(name, f"has the unknown hook {caller.name}{nearest(caller.name, _HOOKS)}")
+            raise PluginError(name, f"has the unknown hook {caller.name}{did_you_mean(caller.name, _HOOKS)}")
         if any(implementation.opts.get(how) for how in ("wrapper", "hookwrapper", "tryfirst", "trylast")):
             raise PluginError(name, f"may not wrap or reorder {caller.name}: plugins run as listed")
         hooks[caller.name] = caller
@@ -139,4 +151,4 @@ def _register(name: str, instance: object) -> Plugin:
         raise PluginError(name, f"lacks @hookimpl on {unmarked[0]}")
     if not hooks:
         raise PluginError(name, "implements no hook; mark each with @hookimpl")
-    return Plugin(name, instance, hooks)
+    return hooks

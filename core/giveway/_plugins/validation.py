@@ -1,12 +1,13 @@
-"""The slips of a first plugin, in words that say how to mend them; or None, if all is well."""
+"""Finds the common mistakes in a plugin. Each check returns a message that says how to mend one, or None."""
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import attrs
 
-from giveway._base.errors import nearest, shown
-from giveway._model.proposals import Source, Want
+from giveway._base.errors import describe, did_you_mean
+from giveway._model.entities import Request
+from giveway._model.proposals import Source, Terms, Want
 from giveway._round.round import Claim
 
 _UNREAD_FIELD = type(attrs.field())
@@ -14,15 +15,16 @@ _YIELDS = {"giveway_claims": "Claim", "giveway_select": "Pick", "giveway_place":
 _USE_ATTRS = "mark its class with @attrs.frozen(eq=False)"
 
 
-def slip_in_class(cls: type) -> str | None:
+def check_class(cls: type) -> str | None:
+    """Find a setting on a class that is not of attrs."""
     for name, value in inspect.getmembers_static(cls):
         if isinstance(value, _UNREAD_FIELD):
             return f"has the setting {name!r}, which only attrs can read; {_USE_ATTRS}"
     return None
 
 
-def slip_in_constructor(cls: type, table: object) -> str | None:
-    """A class that is not of attrs will do, so long as it needs no settings and is given none."""
+def check_constructor(cls: type, table: object) -> str | None:
+    """Find an argument of a plain class that was meant as a setting. A plain class without any will do."""
     if attrs.has(cls) or not inspect.isfunction(constructor := inspect.getattr_static(cls, "__init__")):
         return None
     _, *arguments = inspect.signature(constructor).parameters.values()
@@ -33,7 +35,8 @@ def slip_in_constructor(cls: type, table: object) -> str | None:
     return None
 
 
-def slip_in_arguments(hook: str, function: Callable[..., object], offered: Sequence[str]) -> str | None:
+def check_arguments(hook: str, function: Callable[..., object], offered: Sequence[str]) -> str | None:
+    """Find an argument of a hook's implementation that pluggy would not fill."""
     if inspect.ismethod(function):
         first = next(iter(inspect.signature(function.__func__).parameters), None)
         if first is None or first in offered:
@@ -43,27 +46,38 @@ def slip_in_arguments(hook: str, function: Callable[..., object], offered: Seque
             continue
         is_required = argument.default is argument.empty
         if is_required and name not in offered:
-            return f"names the unknown argument {name!r} in {hook}{nearest(name, offered)}"
+            return f"names the unknown argument {name!r} in {hook}{did_you_mean(name, offered)}"
         # pluggy never fills one that is keyword-only, and before 1.7 not one that has a default.
         if name in offered and (not is_required or argument.kind is argument.KEYWORD_ONLY):
             return f"must take {name!r} in {hook} as a plain argument, with no default and no * before it"
     return None
 
 
-def slip_in_answer(hook: str, answer: object) -> str | None:
+def check_answer(hook: str, answer: object) -> str | None:
+    """Find a return value of the wrong kind."""
     if answer is None:
         return None
     if hook == "giveway_guard" and not callable(answer):
-        return f"it returned {shown(answer)}; return a function of (container, taken), or None"
+        return f"it returned {describe(answer)}; return a function of (container, taken), or None"
     if hook in _YIELDS and not isinstance(answer, Iterable):
-        return f"it returned {shown(answer)}; yield each {_YIELDS[hook]}, or return a list of them"
+        return f"it returned {describe(answer)}; yield each {_YIELDS[hook]}, or return a list of them"
     return None
 
 
-def slip_in_claim(claim: Claim) -> str | None:
+def check_claim(claim: Claim) -> str | None:
+    """Find a field of a claim that has the wrong type."""
+    if not isinstance(claim.kind, str):
+        return f"its kind must be text, not {describe(claim.kind)}"
+    if not isinstance(claim.terms, Terms):
+        return f"its terms must be Terms, not {describe(claim.terms)}"
     for field, listed, kind in ("wants", claim.wants, Want), ("sources", claim.sources, Source):
         if not isinstance(listed, Sequence) or not set(map(type, listed)) <= {kind}:
             return f"its {field} must be a list of {kind.__name__}"
+    for want in claim.wants:
+        if not (
+            isinstance(want.app, str) and isinstance(want.request, Request) and isinstance(want.count, int)
+        ):
+            return "a Want takes the id of an app, one of its requests and a whole number"
     for source in claim.sources:
         if isinstance(source.apps, str | Iterator) or not all(isinstance(app, str) for app in source.apps):
             return "a Source takes a list of the ids of apps"

@@ -1,4 +1,4 @@
-"""What written guarantees and limits come to, unless the entitlement has arithmetic of its own."""
+"""Turns written guarantees and limits into amounts, unless the entitlement does that itself."""
 
 from collections.abc import Collection, Mapping
 from fractions import Fraction
@@ -12,11 +12,12 @@ from giveway._policy.tree import QueueTree
 def plain_quotas(
     queues: QueueTree, totals: Mapping[str, Resource], dimensions: Collection[str]
 ) -> dict[tuple[str, str], Quota]:
+    """Return the quota of each queue in each partition, working down from the root."""
     quotas: dict[tuple[str, str], Quota] = {}
     for partition, total in totals.items():
-        families = {"": [queues[ROOT]], **{name: queues.children(name) for name in queues}}
+        children_of = {"": [queues[ROOT]], **{name: queues.children(name) for name in queues}}
         ceilings: dict[str, Mapping[str, int]] = {"": total}  # the nearest limit above, in each dimension
-        for parent, children in families.items():
+        for parent, children in children_of.items():
             whole = quotas[parent, partition] if parent else Quota(total)
             written = {child.name: child.allotment(partition) for child in children}
             for name, guarantee in _guarantees(written, whole.guarantee, total, dimensions).items():
@@ -29,7 +30,10 @@ def plain_quotas(
 def _guarantees(
     siblings: Mapping[str, Allotment], whole: Mapping[str, int], total: Resource, dimensions: Collection[str]
 ) -> dict[str, dict[str, int]]:
-    """Scale down what adds up to more than `whole`; siblings with no guarantee share the rest by weight."""
+    """Divide a parent's guarantee, `whole`, among its children.
+
+    Guarantees that add up to more are scaled down together. Children with none share the rest by weight.
+    """
     available = {**total, **whole}
     guarantees, weights = {}, {}
     for name, allotment in siblings.items():

@@ -1,4 +1,4 @@
-"""A plugin is an attrs class of its settings; from that come validation and help."""
+"""Reads and describes the settings of a plugin, which are the fields of its attrs class."""
 
 import types
 import typing
@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, cast
 
 import attrs
 
-from giveway._base.errors import InputError, nearest, shown
+from giveway._base.errors import InputError, describe, did_you_mean
 from giveway._base.plain import field_readers, read_fields, write
 from giveway._model.resource import Resource
 
@@ -26,14 +26,15 @@ def setting(
     holds for the queues below.
     """
     if scope not in typing.get_args(Scope):
-        raise ValueError(f"unknown scope {scope!r}{nearest(str(scope), typing.get_args(Scope))}")
+        raise ValueError(f"unknown scope {scope!r}{did_you_mean(str(scope), typing.get_args(Scope))}")
 
     def check(_: object, field: "attrs.Attribute[Any]", value: Any) -> None:
-        for number in value.values() if isinstance(value, Mapping) else [value]:
+        numbers = value.values() if isinstance(value, Mapping) else [value]
+        for number in numbers:
             if number is not None and least is not None and not number >= least:
-                raise InputError(f"expected {least} or more, found {shown(number)}", field.name)
+                raise InputError(f"expected {least} or more, found {describe(number)}", field.name)
             if number is not None and most is not None and not number <= most:
-                raise InputError(f"expected {most} or less, found {shown(number)}", field.name)
+                raise InputError(f"expected {most} or less, found {describe(number)}", field.name)
 
     bounded = least is not None or most is not None
     metadata = {_HELP: help, _SCOPE: scope}
@@ -42,6 +43,8 @@ def setting(
 
 @attrs.frozen
 class SettingHelp:
+    """One setting of a plugin, described for people."""
+
     name: str
     type: str
     default: object
@@ -50,6 +53,7 @@ class SettingHelp:
 
 
 def describe_settings(cls: type) -> tuple[SettingHelp, ...]:
+    """Describe each setting of a plugin's class."""
     hints = typing.get_type_hints(cls)
     return tuple(
         SettingHelp(
@@ -95,6 +99,7 @@ def inherited_by_children(options: Any, plugin: object) -> object:
 
 
 def settings_table(plugin: object) -> dict[str, Any]:
+    """Return a plugin's settings as its table in a policy file."""
     return cast("dict[str, Any]", write(plugin)) if attrs.has(type(plugin)) else {}
 
 

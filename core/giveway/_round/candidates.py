@@ -5,30 +5,38 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from giveway._cluster.cluster import ClusterView
+from giveway._cluster.ledger import Ledger
 from giveway._model.entities import Container, running
 
 
 class Candidates:
-    """Few are filed at once. Many are on most nodes, so a node's are found only when it is looked at."""
+    """Finds the running containers of some apps, by node.
 
-    def __init__(self, cluster: ClusterView, apps: Collection[str]) -> None:
-        self._cluster = cluster
+    If they are few, all are indexed at once. If they are many, most nodes have some, so those of a node are
+    found only when it is asked about.
+    """
+
+    def __init__(self, ledger: Ledger, apps: Collection[str]) -> None:
+        self._ledger = ledger
+        self._cluster = cluster = ClusterView(ledger)
         self._apps = apps
         self._are_many = sum(map(len, map(cluster.containers_of, apps))) > len(cluster.containers) / 4
-        self._by_node: dict[str, Sequence[Container]] = {} if self._are_many else self._filed()
+        self._by_node: dict[str, Sequence[Container]] = {} if self._are_many else self._index()
 
     def nodes_in(self, partition: str) -> Iterable[str]:
+        """Return the nodes of a partition that may have candidates."""
         if self._are_many:
-            return self._cluster._ledger.nodes_by_partition.get(partition, ())
+            return self._ledger.nodes_by_partition.get(partition, ())
         return self._nodes_by_partition[partition]
 
     def on(self, node: str) -> Sequence[Container]:
+        """Return the candidates on a node."""
         if self._are_many and node not in self._by_node:
             apps, residents = self._apps, self._cluster.containers_on(node)
             self._by_node[node] = tuple(running([each for each in residents if each.app in apps]))
         return self._by_node.get(node, ())
 
-    def _filed(self) -> dict[str, Sequence[Container]]:
+    def _index(self) -> dict[str, Sequence[Container]]:
         by_node = defaultdict(list)
         for app in self._apps:
             for container in running(self._cluster.containers_of(app)):
@@ -44,6 +52,8 @@ class Candidates:
 
 
 class CandidatesByNode(Mapping[str, Sequence[Container]]):
+    """The candidates on some nodes, as a selector sees them."""
+
     def __init__(self, candidates: Candidates, nodes: Iterable[str]) -> None:
         self._candidates = candidates
         self._nodes = dict.fromkeys(nodes)

@@ -1,4 +1,22 @@
-"""Who may use the room on each node, now and once its victims are gone."""
+"""Who may use the room on each node, now and once its victims are gone.
+
+The cluster knows only what is free. A round also knows that victims will leave, and that some room is
+held for claimants. For each node it keeps one number, the *surplus*: its victims less its holds. Then
+
+    room later = free + surplus
+    room now   = the lesser of free and room later
+
+The invariant is that no room is counted twice. A pick is accepted only if its places fit in the room later,
+and a start only if it fits in the room now. An app's own holds are added back when it asks for itself.
+Holds use the victims' room first, so idle room stays open to others unless a hold needs that too.
+
+For example, a node has 8 GPUs, of which 2 are free. A victim of 4 is picked to make room for a request of 5.
+The surplus is 4 - 5 = -1, so the room later is 1, and so is the room now. A newcomer may start on one GPU,
+and the claimant will still fit.
+
+A *confined* claim is for apps that a limit keeps from using idle room. While it is served, only the room
+that its own victims free is counted.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,6 +26,7 @@ import attrs
 
 from giveway._cluster.cluster import ClusterView
 from giveway._cluster.fit import Fit
+from giveway._cluster.ledger import Ledger
 from giveway._model.entities import Container, Node, Request
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
@@ -16,95 +35,107 @@ from giveway._model.state import Hold
 
 @attrs.define(eq=False)
 class Booking:
-    """What is left of a hold in this round."""
+    """A hold as it is counted in this round. It shrinks as starts use it."""
 
     hold: Hold
     claimants: Sequence[str]
 
     def is_for(self, app: str) -> bool:
+        """Say whether an app may use the held room."""
         return app in self.claimants if self.hold.app is None else app == self.hold.app
 
 
 class Room:
-    def __init__(self, cluster: ClusterView, fit: Fit) -> None:
-        self._cluster = cluster
-        self._fit = fit
-        self._surplus: dict[str, Resource] = {}  # by node: its victims less its holds
-        self._surplus_before_confinement: dict[str, Resource] | None = None
-        self._roomy: dict[tuple[Resource, str], dict[str, Node]] = {}
-        self._relieved: list[str] = []  # the nodes on which room has come, in order
-        self._roomy_later: dict[tuple[Resource, str], tuple[int, list[str]]] = {}  # as of so many of those
+    """The victims and holds of one round, added up by node."""
+
+    def __init__(self, ledger: Ledger, fit: Fit) -> None:
         self.bookings: defaultdict[str, list[Booking]] = defaultdict(list)  # by node, oldest first
         self.holders: dict[str, None] = {}  # the apps for which anything has been held in this round
-        self._claimants_seen: Sequence[str] = ()
         self.promised: Counter[tuple[str, str | None]] = Counter()  # containers, by app and request
         self.promised_in: dict[str, Resource] = {}  # by partition
+        self._ledger = ledger
+        self._fit = fit
+        self._surplus: dict[str, Resource] = {}
+        self._surplus_before_confinement: dict[str, Resource] | None = None
+        self._latest_claimants: Sequence[str] = ()
+        # The nodes on which a size fits, by size and partition. Each is worked out on demand.
+        self._fitting_now: dict[tuple[Resource, str], dict[str, Node]] = {}
+        self._fitting_later: dict[tuple[Resource, str], tuple[int, list[str]]] = {}  # after so many victims
+        self._victims_nodes: list[str] = []
 
     def book(
         self, victims: Iterable[Container] = (), holds: Iterable[Hold] = (), claimants: Sequence[str] = ()
     ) -> list[Booking]:
-        """Count victims as leaving, and holds as spoken for."""
+        """Count victims as leaving, and holds as in use. A hold without an app is for any of `claimants`."""
         self._count_victims(victims, +1)
         bookings = []
         for hold in holds:
-            bookings.append(booking := Booking(hold, claimants))
+            booking = Booking(hold, claimants)
+            bookings.append(booking)
             self.bookings[hold.node].append(booking)
             self._count_hold(hold, +1)
             if hold.app is not None:
                 self.holders[hold.app] = None
-            elif claimants is not self._claimants_seen:
+            elif claimants is not self._latest_claimants:
                 self.holders.update(dict.fromkeys(claimants))
-                self._claimants_seen = claimants
+                self._latest_claimants = claimants
         return bookings
 
     def cancel(self, victims: Iterable[Container], bookings: Iterable[Booking]) -> None:
+        """Undo `book`."""
         self._count_victims(victims, -1)
         for booking in bookings:
             self.bookings[booking.hold.node].remove(booking)
             self._count_hold(booking.hold, -1)
-        self._roomy.clear()
-        self._roomy_later.clear()
+        self._fitting_now.clear()
+        self._fitting_later.clear()
 
     def use(self, place: Place) -> None:
-        """Shrink the holds that a start takes up."""
+        """Shrink the holds that a start uses: first those for its request, then those for any claimant."""
         count = place.count
         for booking in self.bookings.get(place.node, ()):
             hold = booking.hold
             if count and (hold.app, hold.request) == (place.app, place.request.id):
                 used = min(count, hold.count)
-                self._change(booking, attrs.evolve(hold, count=hold.count - used))
+                self._replace(booking, attrs.evolve(hold, count=hold.count - used))
                 count -= used
         rest = place.request.size * count
         for booking in self.bookings.get(place.node, ()):
             if rest and booking.hold.app is None and booking.is_for(place.app):
                 part = booking.hold.size & rest
-                self._change(booking, attrs.evolve(booking.hold, size=booking.hold.size - part))
+                self._replace(booking, attrs.evolve(booking.hold, size=booking.hold.size - part))
                 rest -= part
 
     @contextmanager
     def confined(self) -> Iterator[None]:
-        """Count only the room that is freed from now on."""
+        """Within the block, count only the room that is freed in it."""
         self._surplus_before_confinement = dict(self._surplus)
         yield
         self._surplus_before_confinement = None
 
     def later(self, node: str) -> Resource:
+        """Return what will be free on a node once its victims are gone, less what is held."""
         surplus = self._surplus.get(node, NOTHING)
-        room, before = self._cluster._ledger.free[node] + surplus, self._surplus_before_confinement
-        return room if before is None else room & (surplus - before.get(node, NOTHING))
+        room = self._ledger.free[node] + surplus
+        if self._surplus_before_confinement is None:
+            return room
+        return room & (surplus - self._surplus_before_confinement.get(node, NOTHING))
 
     def now(self, node: str, app: str | None = None) -> Resource:
-        free = self._cluster.free(node)
+        """Return what is free on a node now, less what is held for others than `app`."""
+        free = self._ledger.free[node]
         if node not in self._surplus:
             return free
-        return free & (free + self._surplus[node] + (NOTHING if app is None else self.held_for(app, node)))
+        own = NOTHING if app is None else self.held_for(app, node)
+        return free & (free + self._surplus[node] + own)
 
     def held_for(self, app: str, node: str) -> Resource:
+        """Return what is held on a node for an app, whether or not it is free yet."""
         holds = (booking.hold for booking in self.bookings.get(node, ()) if booking.is_for(app))
         return Resource.sum(hold.size * hold.count for hold in holds)
 
-    def too_full(self, places: Sequence[Place], victims: Sequence[Container]) -> str | None:
-        """Name a node on which the places would not fit once these victims are gone too."""
+    def overfull_node(self, places: Sequence[Place], victims: Sequence[Container]) -> str | None:
+        """Return a node on which the places would not fit once these victims are gone too, or None."""
         needs: dict[str, Resource] = {}
         for place in places:
             needs[place.node] = needs.get(place.node, NOTHING) + place.request.size * place.count
@@ -118,44 +149,41 @@ class Room:
         """Find room that is free and held for nobody, for up to `count` containers, by node id."""
         if self._surplus_before_confinement is not None:
             return []
-        size, places, full = request.size, [], []
-        roomy = self._nodes_with_room(size, request.partition)
-        for node in roomy.values():
+        size, key = request.size, (request.size, request.partition)
+        if key not in self._fitting_now:
+            self._fitting_now[key] = dict(sorted(self._nodes_with_free(*key).items()))
+        nodes, places, full = self._fitting_now[key], [], []
+        for node in nodes.values():
             if not count:
                 break
-            if not (fitting := size.times_in(self.now(node.id), count)):
+            fitting = size.times_in(self.now(node.id), count)
+            if not fitting:
                 full.append(node.id)
             elif self._fit.refusal(app, request, node) is None:
                 places.append(Place(app, request, node.id, fitting))
                 count -= fitting
         for name in full:
-            del roomy[name]
+            del nodes[name]
         return places
 
-    def roomy_later(self, size: Resource, partition: str) -> list[str]:
+    def nodes_fitting_later(self, size: Resource, partition: str) -> list[str]:
         """List the nodes of a partition on which a size fits once all that is taken has gone."""
-        cluster, key = self._cluster, (size, partition)
-        seen, known = self._roomy_later.get(key) or (0, [*self._nodes_with_free(size, partition)])
-        roomy = [
+        ledger, key = self._ledger, (size, partition)
+        seen, known = self._fitting_later.get(key) or (0, [*self._nodes_with_free(size, partition)])
+        fitting = [
             node
-            for node in dict.fromkeys([*known, *self._relieved[seen:]])
-            if size.fits(cluster.free(node) + self._surplus.get(node, NOTHING))
-            and cluster.nodes[node].partition == partition
+            for node in dict.fromkeys([*known, *self._victims_nodes[seen:]])
+            if size.fits(ledger.free[node] + self._surplus.get(node, NOTHING))
+            and ledger.nodes[node].partition == partition
         ]
-        self._roomy_later[key] = len(self._relieved), roomy
-        return [node for node in roomy if size.fits(self.later(node))]
+        self._fitting_later[key] = len(self._victims_nodes), fitting
+        return [node for node in fitting if size.fits(self.later(node))]
 
     def _nodes_with_free(self, size: Resource, partition: str) -> dict[str, Node]:
-        return {
-            node.id: node for _, nodes in self._cluster.nodes_with_room(size, partition) for node in nodes
-        }
+        groups = ClusterView(self._ledger).nodes_with_room(size, partition)
+        return {node.id: node for _, nodes in groups for node in nodes}
 
-    def _nodes_with_room(self, size: Resource, partition: str) -> dict[str, Node]:
-        if (size, partition) not in self._roomy:
-            self._roomy[size, partition] = dict(sorted(self._nodes_with_free(size, partition).items()))
-        return self._roomy[size, partition]
-
-    def _change(self, booking: Booking, hold: Hold) -> None:
+    def _replace(self, booking: Booking, hold: Hold) -> None:
         self._count_hold(booking.hold, -1)
         booking.hold = hold
         self._count_hold(hold, +1)
@@ -163,7 +191,7 @@ class Room:
     def _count_victims(self, victims: Iterable[Container], sign: int) -> None:
         for victim in victims:
             if not victim.reserved:
-                self._relieved.append(victim.node)
+                self._victims_nodes.append(victim.node)
                 before = self._surplus.get(victim.node, NOTHING)
                 self._surplus[victim.node] = before + victim.size if sign > 0 else before - victim.size
 
@@ -171,10 +199,11 @@ class Room:
         amount = hold.size * (hold.count * sign)
         self._surplus[hold.node] = self._surplus.get(hold.node, NOTHING) - amount
         if hold.app is not None:
-            partition = self._cluster._ledger.nodes[hold.node].partition
+            partition = self._ledger.nodes[hold.node].partition
             self.promised[hold.app, hold.request] += hold.count * sign
             self.promised_in[partition] = self.promised_in.get(partition, NOTHING) + amount
 
 
 def hold_for(place: Place) -> Hold:
+    """Return the hold that keeps a place for its app."""
     return Hold(place.node, place.request.size, place.count, place.app, place.request.id)

@@ -3,40 +3,50 @@
 from collections.abc import Sequence
 
 from giveway._cluster.gangs import with_its_gang
-from giveway._cluster.taken import Taken
+from giveway._cluster.taken import Taken, TakenSet
 from giveway._model.entities import Container
 from giveway._model.proposals import Want
 from giveway._model.reason import Reason
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
 from giveway._round.room import Room
-from giveway._round.victim_filter import Allowed, Gate
+from giveway._round.victim_filter import VictimFilter
+
+
+class FilteredVictims(tuple[Container, ...]):
+    """A trial's victims, with a note of the filter that passed them and of how much was taken then.
+
+    Rules are pure, so if neither has changed when these are picked, they need not be tested again.
+    """
+
+    passed: tuple[VictimFilter, int]
 
 
 class Trial:
-    """Victims and places under trial. Nothing is booked until a `Pick` of them is yielded.
+    """Victims and places that a selector is trying. Nothing counts until it yields a `Pick` of them."""
 
-    `taken` is the round's, with these victims added.
-    """
+    __slots__ = ("_filter", "_gained", "_places", "_room", "_taken", "_taken_before", "_victims")
 
-    __slots__ = ("_gained", "_gate", "_placed", "_places", "_room", "_taken_before", "_victims", "taken")
-
-    def __init__(self, gate: Gate, room: Room, taken: Taken, taken_before: int) -> None:
-        self._gate = gate
+    def __init__(self, victim_filter: VictimFilter, room: Room, taken: TakenSet, taken_before: int) -> None:
+        self._filter = victim_filter
         self._room = room
+        self._taken = taken
         self._taken_before = taken_before
         self._victims: Sequence[Container] = ()
         self._places: tuple[Place, ...] = ()
-        self._placed = 0
         self._gained: dict[str, Resource] = {}  # by node: its victims less its places
-        self.taken = taken
+
+    @property
+    def taken(self) -> Taken:
+        """What the round has taken, and then the victims of this trial."""
+        return Taken(self._taken)
 
     @property
     def victims(self) -> Sequence[Container]:
         """What has been added, in order."""
-        if len(self._victims) < len(self.taken._listed):
-            self._victims = Allowed(self.taken._listed)
-            self._victims.under = self._gate, self._taken_before
+        if len(self._victims) < len(self._taken.own):
+            self._victims = FilteredVictims(self._taken.own)
+            self._victims.passed = self._filter, self._taken_before
         return self._victims
 
     @property
@@ -46,8 +56,8 @@ class Trial:
 
     def branch(self) -> "Trial":
         """Return a copy that can be added to, or dropped, without changing this one."""
-        branch = Trial(self._gate, self._room, self.taken._copy(), self._taken_before)
-        branch._places, branch._placed, branch._gained = self._places, self._placed, self._gained.copy()
+        branch = Trial(self._filter, self._room, self._taken.copy(), self._taken_before)
+        branch._places, branch._gained = self._places, self._gained.copy()
         return branch
 
     def add(self, container: Container) -> Reason | None:
@@ -55,12 +65,12 @@ class Trial:
 
         A gang shrinks to its minimum, and then goes whole: the rest of it is added too.
         """
-        taken = self.taken
+        taken = self._taken
         victims = with_its_gang(container, taken)
-        if refusal := self._gate.refusal(victims, taken):
+        if refusal := self._filter.refusal(victims, taken):
             return refusal
         for victim in victims:
-            taken._add(victim)
+            taken.add(victim)
             if not victim.reserved:
                 self._gained[victim.node] = self._gained.get(victim.node, NOTHING) + victim.size
         return None
@@ -74,6 +84,5 @@ class Trial:
         size = want.request.size
         if count := size.times_in(self.room(node), want.count):
             self._places += (Place(want.app, want.request, node, count),)
-            self._placed += count
             self._gained[node] = self._gained.get(node, NOTHING) - size * count
         return count

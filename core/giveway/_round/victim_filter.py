@@ -1,103 +1,91 @@
-"""Whether a container may be taken."""
+"""Decides whether a container may be a victim."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from giveway._base.errors import PluginError, shown
-from giveway._base.plugin_errors import blame
-from giveway._cluster.cluster import ClusterView
-from giveway._cluster.taken import Rule, Taken
+from giveway._base.errors import PluginError, describe
+from giveway._base.plugin_errors import as_plugin_error
+from giveway._cluster.ledger import Ledger
+from giveway._cluster.taken import Rule, Taken, TakenSet
 from giveway._model.entities import Container
 from giveway._model.proposals import Source
 from giveway._model.reason import Reason, Setting
-from giveway._policy.tree import QueueTree
 from giveway._round.candidates import Candidates
 
 _ALREADY_TAKEN = Reason("already-taken", "it is already on its way out")
-_OUT_OF_REACH = Reason("out-of-reach", "a container has yet to start, or has not exited since its kill")
+_NOT_EVICTABLE = Reason("out-of-reach", "a container has yet to start, or has not exited since its kill")
 _NOT_A_SOURCE = Reason("not-a-source", "its app has nothing to give up")
 
 
-def ask(plugin: str, rule: Rule, container: Container, taken: Taken) -> Reason | None:
-    try:
-        refusal = rule(container, taken)
-    except Exception as error:
-        raise blame(plugin, "its rule", error) from error
-    if refusal is not None and not isinstance(refusal, Reason):
-        raise PluginError(plugin, f"has a rule that gave {shown(refusal)}, not a Reason or None")
-    return refusal
-
-
-class Allowed(tuple[Container, ...]):
-    """A trial's victims. Rules are pure, so they need not be asked again while nothing else is taken."""
-
-    under: tuple["Gate", int]  # and so many taken
-
-
 class Vetoes:
-    """What no claim can overrule: the queue's `preemptable`, the guards and the host's rule."""
+    """The tests that no claim can overrule: a queue's `preemptable`, the guards and the host's rule."""
 
-    def __init__(self, cluster: ClusterView, queues: QueueTree) -> None:
-        self._cluster = cluster
-        self._not_preemptable = queues._not_preemptable
-        self.rules: list[tuple[str, Rule]] = []
-        self.out_of_reach: set[str] = set()
+    def __init__(self, ledger: Ledger, not_preemptable: Collection[str]) -> None:
+        self._ledger = ledger
+        self._not_preemptable = not_preemptable
+        self.rules: list[tuple[str, Rule]] = []  # each with the name of its plugin
+        # The containers that this round has only proposed to start, and those that outlast their kill.
+        self.not_evictable: set[str] = set()
 
     def are_any(self) -> bool:
-        return bool(self.rules or self.out_of_reach or self._not_preemptable)
+        """Say whether anything could be vetoed."""
+        return bool(self.rules or self.not_evictable or self._not_preemptable)
 
-    def refusal(self, victims: Sequence[Container], taken: Taken) -> Reason | None:
-        """Each victim must pass, with those before it taken."""
+    def refusal(self, victims: Sequence[Container], taken: TakenSet) -> Reason | None:
+        """Return the first veto of any victim. Each is tested as if those before it were taken."""
         if len(victims) == 1:
             return self._refusal(victims[0], taken)
-        taken = Taken(self._cluster, taken)
+        taken = TakenSet(self._ledger, taken)
         for victim in victims:
             if refusal := self._refusal(victim, taken):
                 return refusal
-            taken._add(victim)
+            taken.add(victim)
         return None
 
-    def _refusal(self, container: Container, taken: Taken) -> Reason | None:
-        if container.id in self.out_of_reach:
-            return _OUT_OF_REACH
-        queue = self._cluster.app_of(container).queue
+    def _refusal(self, container: Container, taken: TakenSet) -> Reason | None:
+        if container.id in self.not_evictable:
+            return _NOT_EVICTABLE
+        queue = self._ledger.apps[container.app].queue
         if queue in self._not_preemptable:
-            setting = Setting("preemptable", queue=queue, worth_trying=True)
-            return Reason("not-preemptable", "{queue} is not preemptable", {"queue": queue}, (setting,))
+            return _not_preemptable(queue)
         for plugin, rule in self.rules:
-            if refusal := ask(plugin, rule, container, taken):
+            if refusal := _apply_rule(plugin, rule, container, taken):
                 return refusal
         return None
 
 
-class Gate:
-    """Every test that a victim of one claim must pass, and a tally of the refusals."""
+class VictimFilter:
+    """Every test that a victim of one claim must pass. It counts its refusals, to explain a wait."""
 
     def __init__(
-        self,
-        cluster: ClusterView,
-        sources: Sequence[Source],
-        rule: Rule | None,
-        entitlement: str,
-        vetoes: Vetoes,
+        self, ledger: Ledger, sources: Sequence[Source], rule: Rule | None, entitlement: str, vetoes: Vetoes
     ) -> None:
-        self._cluster = cluster
         self.source_of: dict[str, Source] = {app: source for source in sources for app in source.apps}
+        self._ledger = ledger
         self._rule = rule
         self._entitlement = entitlement
         self._vetoes = vetoes if vetoes.are_any() else None
-        self._refusals: dict[str, tuple[int, Reason]] = {}
+        self._refusals: dict[str, tuple[int, Reason]] = {}  # by code: how many, and the first
 
-    def refusal(self, victims: Sequence[Container], taken: Taken) -> Reason | None:
-        """Test a container, or a whole gang. The claim's rule sees only what was taken before the gang."""
+    @functools.cached_property
+    def candidates(self) -> Candidates:
+        """The running containers of the claim's sources."""
+        return Candidates(self._ledger, self.source_of)
+
+    def refusal(self, victims: Sequence[Container], taken: TakenSet) -> Reason | None:
+        """Say why a container, or a whole gang, may not go. Return None if it may.
+
+        The claim's rule sees only what was taken before the gang.
+        """
         first, vetoes, refusal = victims[0], self._vetoes, None
         if first in taken or first.stopping is not None:
             return _ALREADY_TAKEN
         if first.app not in self.source_of:
             return _NOT_A_SOURCE
-        for victim in victims:
-            if self._rule and (refusal := ask(self._entitlement, self._rule, victim, taken)):
-                break
+        if self._rule:
+            for victim in victims:
+                if refusal := _apply_rule(self._entitlement, self._rule, victim, taken):
+                    break
         if vetoes and not refusal:
             # An app does not outlive its master, so a guard on any of its containers also spares that.
             refusal = vetoes.refusal(taken.dying_with(victims) if vetoes.rules else victims, taken)
@@ -106,9 +94,24 @@ class Gate:
             self._refusals[refusal.code] = count + 1, earliest
         return refusal
 
-    @functools.cached_property
-    def candidates(self) -> Candidates:
-        return Candidates(self._cluster, self.source_of)
+    def commonest_refusal(self) -> Reason | None:
+        """Return the first of the refusals whose code came up most, or None if there were none."""
+        if not self._refusals:
+            return None
+        return max(self._refusals.values(), key=lambda tally: tally[0])[1]
 
-    def usual_refusal(self) -> Reason | None:
-        return max(self._refusals.values(), key=lambda tally: tally[0])[1] if self._refusals else None
+
+def _apply_rule(plugin: str, rule: Rule, container: Container, taken: TakenSet) -> Reason | None:
+    try:
+        refusal = rule(container, Taken(taken))
+    except Exception as error:
+        raise as_plugin_error(plugin, "its rule", error) from error
+    if refusal is not None and not isinstance(refusal, Reason):
+        raise PluginError(plugin, f"has a rule that gave {describe(refusal)}, not a Reason or None")
+    return refusal
+
+
+@functools.lru_cache(maxsize=16384)
+def _not_preemptable(queue: str) -> Reason:
+    setting = Setting("preemptable", queue=queue, worth_trying=True)
+    return Reason("not-preemptable", "{queue} is not preemptable", {"queue": queue}, (setting,))

@@ -1,38 +1,21 @@
-"""Turning an app's requests into what can be owed or started, within limits."""
+"""Turns an app's requests into what can be owed or started, within the limits of its queues."""
 
-import functools
-import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from giveway._cluster.cluster import ClusterView
-from giveway._cluster.fit import Fit
-from giveway._model.entities import App, Request
+from giveway._cluster import gangs
+from giveway._model.entities import ROOT, App, Request, lineage
 from giveway._model.proposals import Want
-from giveway._model.resource import Resource
-from giveway._policy.tree import QueueTree
+from giveway._model.resource import NOTHING, Resource
+from giveway._round.state import RoundState
 
 
-def in_order(requests: Sequence[Request]) -> Sequence[Request]:
+def by_importance(requests: Sequence[Request]) -> Sequence[Request]:
     """Put the master's request first, then the others by falling priority, then as listed."""
     if len(requests) < 2:
         return requests
     return sorted(requests, key=lambda request: (not request.master, -request.priority))
-
-
-def hardest_first(members: Iterable[Want]) -> list[Want]:
-    """A gang's easy members must not take the only room that its strict or large ones could use."""
-    wants = list(members)
-    largest = functools.reduce(operator.or_, (want.request.size for want in wants))
-    return sorted(
-        wants,
-        key=lambda want: (
-            not want.request.strict,
-            -want.request.size.dominant_share(largest),
-            -len(want.request.size),
-        ),
-    )
 
 
 def how_many(size: Resource, room: Mapping[str, int], most: int) -> int:
@@ -44,88 +27,107 @@ def how_many(size: Resource, room: Mapping[str, int], most: int) -> int:
 
 
 def wants_within(
-    app: App, partition: str, due: Mapping[str, int], cap: Mapping[str, int], fit: Fit, lacking: int
+    state: RoundState, app: App, partition: str, due: Mapping[str, int], cap: Mapping[str, int]
 ) -> list[Want]:
+    """Return as much of an app's requests as is within `due` and `cap`. See `Round.wants`."""
+    missing = gangs.missing_members(state.ledger, app)
     left = dict(cap)
     for name, amount in due.items():
         left[name] = min(amount, left.get(name, amount))
     wants = []
-    for request in in_order(app.requests):
+    for request in by_importance(app.requests):
         size = request.size
-        counts = not due.keys().isdisjoint(size) or (lacking > 1 and size)  # a gang needs those too
+        counts = not due.keys().isdisjoint(size) or (
+            missing > 1 and size
+        )  # a gang needs its other members too
         if request.partition != partition or not request.count or not counts:
             continue
         count = how_many(size, left, request.count)
-        if count and fit.obstacle(app.id, request) is None:
+        if count and state.fit.obstacle(app.id, request) is None:
             wants.append(Want(app.id, request, count))
             left = {name: amount - size[name] * count for name, amount in left.items()}
         elif request.master:
             break
-    if lacking > 1 and not any(name in due for want in wants for name in want.request.size):
-        return []
-    return wants if sum(want.count for want in wants) >= lacking else []
+    return gangs.all_or_nothing(wants, missing, due) if missing else wants
 
 
-def bundles(app: App, lacking: int) -> Iterator[list[Want]]:
-    requests = [request for request in in_order(app.requests) if request.count and request.size]
-    if lacking > 1:
-        members = []
+def bundles(state: RoundState, app: App) -> Iterator[list[Want]]:
+    """Yield what an app could start next: all that its gang lacks, or else single containers."""
+    requests = [request for request in by_importance(app.requests) if request.count and request.size]
+    missing = gangs.missing_members(state.ledger, app)
+    if missing <= 1:
         for request in requests:
-            if lacking:
-                members.append(Want(app.id, request, min(lacking, request.count)))
-                lacking -= members[-1].count
-        if not lacking:
-            yield hardest_first(members)
-    else:
-        yield from ([Want(app.id, request, 1)] for request in requests)
+            yield [Want(app.id, request, 1)]
+    elif bundle := gangs.whole_bundle(app, requests, missing):
+        yield bundle
 
 
-def headroom(
-    queues: QueueTree, queue: str, partition: str, used: Callable[[str], Resource]
-) -> dict[str, int]:
+def headroom(state: RoundState, queue: str, partition: str) -> dict[str, int]:
+    """Return how much more a queue and all its ancestors may use, in the dimensions that have a limit."""
     room: dict[str, int] = {}
-    for name in queues.lineage(queue):
-        if limit := queues.quota(name, partition).limit:
-            held = used(name)
+    for name in lineage(queue):
+        if limit := state.queues.quota(name, partition).limit:
+            used = state.cluster.queue_usage(name, partition).used
             for dimension, most in limit.items():
-                room[dimension] = min(most - held[dimension], room.get(dimension, most))
+                room[dimension] = min(most - used[dimension], room.get(dimension, most))
     return room
 
 
-def split_by_limit(
-    wants: Iterable[Want], cluster: ClusterView, queues: QueueTree, staying: Callable[[str, str], Resource]
-) -> dict[str | None, list[Want]]:
-    rooms: dict[tuple[str, str], dict[str, int]] = {}
+def shortfall(state: RoundState, wants: Iterable[Want], partition: str, *, confined: bool) -> Resource:
+    """Return what some wants lack in a partition, counting all that is idle or taken there."""
+    wanted = Resource.sum(w.request.size * w.count for w in wants if w.request.partition == partition)
+    if confined:
+        picked = state.taken.own[state.taken_before_claim :]
+        room = Resource.sum(c.size for c in picked if state.cluster.partition_of(c) == partition)
+    else:
+        in_use = state.staying(ROOT, partition) + state.room.promised_in.get(partition, NOTHING)
+        room = (state.ledger.capacity.get(partition, NOTHING) - in_use).positive()
+    return (wanted - room).positive().only(state.dimensions)
+
+
+def split_by_limit(state: RoundState, wants: Iterable[Want]) -> dict[str | None, list[Want]]:
+    """Group wants by the queue whose limit they would pass. Those that pass none are under None."""
+    limits = _Limits(state)
     groups: defaultdict[str | None, list[Want]] = defaultdict(list, {None: []})
-
-    def room_in(queue: str, partition: str) -> dict[str, int]:
-        if (queue, partition) not in rooms:
-            limit, total = queues.quota(queue, partition).limit, cluster.partitions[partition]
-            held = staying(queue, partition)
-            # A limit of all that there is stops nobody from using idle room.
-            rooms[queue, partition] = {
-                name: most - held[name] for name, most in limit.items() if most < total[name]
-            }
-        return rooms[queue, partition]
-
-    def divide(want: Want, leaf: str) -> Iterator[tuple[str | None, Want]]:
-        size, count = want.request.size, want.count
-        for queue in queues.lineage(leaf):
-            room = room_in(queue, want.request.partition)
-            if (fitting := how_many(size, room, count)) < count:
-                yield queue, Want(want.app, want.request, count - fitting)
-                count = fitting
-            for name in room:
-                room[name] -= size[name] * count
-        if count:
-            yield None, Want(want.app, want.request, count)
-
     for name, of_app in groupby(wants, key=lambda want: want.app):
-        app, whole = cluster.apps[name], list(of_app)
-        parts = [part for want in whole for part in divide(want, app.queue)]
-        if app.gang > 1 and (stops := [queue for queue, _ in parts if queue]):
-            groups[max(stops, key=len)] += whole  # its members are served together
+        app, whole = state.ledger.apps[name], list(of_app)
+        parts = [part for want in whole for part in limits.charge(want, app.queue)]
+        if common := gangs.common_limit(app, (queue for queue, _ in parts)):
+            groups[common] += whole
         else:
             for queue, want in parts:
                 groups[queue].append(want)
     return dict(groups)
+
+
+class _Limits:
+    """What is left under each queue's limit, as wants are counted against it one after another."""
+
+    def __init__(self, state: RoundState) -> None:
+        self._state = state
+        self._left: dict[tuple[str, str], dict[str, int]] = {}
+
+    def charge(self, want: Want, leaf: str) -> Iterator[tuple[str | None, Want]]:
+        """Count a want against its leaf and ancestors. Yield its parts, each with the queue that stops it."""
+        size, count = want.request.size, want.count
+        for queue in lineage(leaf):
+            left = self._left_in(queue, want.request.partition)
+            fitting = how_many(size, left, count)
+            if fitting < count:
+                yield queue, Want(want.app, want.request, count - fitting)
+                count = fitting
+            for name in left:
+                left[name] -= size[name] * count
+        if count:
+            yield None, Want(want.app, want.request, count)
+
+    def _left_in(self, queue: str, partition: str) -> dict[str, int]:
+        if (queue, partition) not in self._left:
+            state = self._state
+            limit, total = state.queues.quota(queue, partition).limit, state.ledger.capacity[partition]
+            staying = state.staying(queue, partition)
+            # A limit of all that there is stops nobody from using idle room.
+            self._left[queue, partition] = {
+                name: most - staying[name] for name, most in limit.items() if most < total[name]
+            }
+        return self._left[queue, partition]

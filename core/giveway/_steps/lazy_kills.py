@@ -1,20 +1,21 @@
-"""Lazy preemption: containers that are due, and die only when their room is needed."""
+"""Lazy preemption: victims that are due become killable, and die only when a start needs their room."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import attrs
 
 from giveway._base.errors import PluginError
+from giveway._cluster import gangs
 from giveway._cluster.cluster import ClusterView
-from giveway._model.entities import Container
+from giveway._model.entities import Container, Request
 from giveway._model.proposals import Pick
 from giveway._model.resource import Resource
-from giveway._model.state import Cause, Order, State
+from giveway._model.state import ClaimKey, SavedState
 from giveway._policy.tree import QueueTree
 from giveway._round.room import hold_for
-from giveway._steps.lifecycle import needed
-from giveway._steps.picks import fault_in_places
-from giveway._steps.preemptions import Docket
+from giveway._steps.lifecycle import mark_needed
+from giveway._steps.picks import check_reason, violation_in_places
+from giveway._steps.preemptions import Preemption, Preemptions
 
 
 @attrs.frozen
@@ -26,68 +27,74 @@ class Killable:
 
 
 def killable_in(
-    state: State, cluster: ClusterView, queues: QueueTree, queue: str, partition: str | None
+    saved: SavedState, cluster: ClusterView, queues: QueueTree, queue: str, partition: str | None
 ) -> Killable:
-    """It is read off the marks and the cluster as it is now, so no move or resize can leave it stale."""
+    """Find the killable containers in and below a queue, in one partition or in all.
+
+    They are read from the marks and the cluster as it is now, so no move or resize can leave them stale.
+    """
     found = []
-    for mark in state._marks():
-        container = cluster.containers.get(mark.container)
+    for name, mark in sorted(saved.marks().items()):
+        container = cluster.containers.get(name)
         if mark.phase == "killable" and container and mark.is_of(container) and container.stopping is None:
             leaf = cluster.app_of(container).queue
             is_there = queue in queues.lineage(leaf) and partition in (None, cluster.partition_of(container))
             if is_there and queues[leaf].preemptable:
                 found.append(container)
-    return Killable(tuple(sorted(found, key=lambda c: c.id)), Resource.sum(c.size for c in found))
+    return Killable(tuple(found), Resource.sum(container.size for container in found))
 
 
-class Reaper:
-    """Kills killable containers for placement. Until then their room does not count as coming."""
+class LazyKiller:
+    """Offers the killable containers to placement, and kills those that it picks.
 
-    def __init__(self, docket: Docket) -> None:
-        self._docket = docket
-        self._position = {
-            victim.id: position
-            for position, (_, order) in enumerate(docket.orders)
-            if any(mark.phase == "killable" for mark in order.marks)
-            for victim in docket.still_running(order)
-        }
-        containers = docket.round.cluster.containers
-        docket.round._killable = {name: containers[name] for name in self._position}
-        docket.round._room.cancel(docket.round._killable.values(), ())
+    From its creation until `finish`, the room of the others does not count as coming free.
+    """
+
+    def __init__(self, preemptions: Preemptions) -> None:
+        self._preemptions = preemptions
+        self._state = state = preemptions.state
+        self._killable = [each for each in preemptions.active if each.has_phase("killable")]
+        self._rank_of: dict[str, int] = {}  # for each container, the rank of its preemption among those
+        for rank, preemption in enumerate(self._killable):
+            for victim in preemptions.still_running(preemption):
+                self._rank_of[victim.id] = rank
+                state.killable[victim.id] = victim
+        state.room.cancel(state.killable.values(), ())
 
     def kill(self, plugin: str, pick: Pick) -> None:
-        docket, round = self._docket, self._docket.round
-        if strays := [victim.id for victim in pick.victims if victim.id not in round._killable]:
+        """Kill the victims of a pick, and hold their room for its places."""
+        state, preemptions = self._state, self._preemptions
+        check_reason(plugin, pick)
+        if strays := [victim.id for victim in pick.victims if victim.id not in state.killable]:
             raise PluginError(plugin, f"made a pick that it may not: {strays[0]!r} is not killable")
-        positions = sorted(set(self._dying_with(pick.victims)))
-        if not positions:
+        dying = self._preemptions_of(pick.victims)
+        if not dying:
             raise PluginError(plugin, "made a pick with no victim; room that is free takes a Start")
-        orders = [docket.orders[position][1] for position in positions]
-        victims = [round._killable.pop(c.id) for order in orders for c in docket.still_running(order)]
-        round._room.book(victims)
-        if fault := fault_in_places(round, pick.places, (), lambda app, r: r.count - round.promised(app, r)):
-            raise PluginError(plugin, f"made a pick that it may not: {fault}")
+        victims = [state.killable.pop(c.id) for each in dying for c in preemptions.still_running(each)]
+        state.room.book(victims)
+        if violation := violation_in_places(state, pick.places, (), self._unpromised):
+            raise PluginError(plugin, f"made a pick that it may not: {violation}")
 
-        marks = tuple(needed(mark, round.now) for order in orders for mark in order.marks)
+        marks = tuple(mark_needed(mark, state.now) for each in dying for mark in each.marks)
+        for each in dying:
+            each.marks = ()
         holds = tuple(map(hold_for, pick.places))
         claimant = pick.places[0].app if pick.places else None
-        cause = docket.orders[positions[0]][0]
-        for position in positions:
-            docket.orders[position] = cause, attrs.evolve(docket.orders[position][1], marks=())
-        order = Order(plugin, pick.reason, round.now, marks, holds, claimant)
-        docket.enter(Cause(cause.kind, cause.terms, (claimant,) if claimant else ()), order, ())
+        claim = ClaimKey(dying[0].claim.kind, dying[0].claim.terms, (claimant,) if claimant else ())
+        preemptions.add(Preemption(claim, plugin, pick.reason, state.now, marks, holds, claimant), ())
 
     def finish(self) -> None:
-        docket = self._docket
-        docket.round._room.book(docket.round._killable.values())
-        docket.round._killable = {}
-        docket.orders = [(cause, order) for cause, order in docket.orders if order.marks or order.holds]
+        """Count the room of the containers that are still killable as coming free again."""
+        state, preemptions = self._state, self._preemptions
+        state.room.book(state.killable.values())
+        state.killable = {}
+        preemptions.active = [each for each in preemptions.active if each.marks or each.holds]
 
-    def _dying_with(self, victims: Sequence[Container]) -> Iterator[int]:
-        """A pick dies whole, and so do the killable members of a gang."""
-        round = self._docket.round
-        for victim in victims:
-            is_gang = round.cluster.app_of(victim).gang > 1
-            for member in round.cluster.containers_of(victim.app) if is_gang else [victim]:
-                if member.id in round._killable:
-                    yield self._position[member.id]
+    def _preemptions_of(self, victims: Sequence[Container]) -> list[Preemption]:
+        """Return the preemptions that must die with these victims: their own, and those of their gangs."""
+        members = gangs.with_all_members(self._state.ledger, victims)
+        ranks = {self._rank_of[member.id] for member in members if member.id in self._state.killable}
+        return [self._killable[rank] for rank in sorted(ranks)]
+
+    def _unpromised(self, app: str, request: Request) -> int:
+        return request.count - self._state.room.promised[app, request.id]

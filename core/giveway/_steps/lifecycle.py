@@ -1,54 +1,73 @@
-"""The life of a victim: warned, then killed or spared."""
+"""The life of a victim, from its warning to its kill, unless it is spared or exits first.
+
+`TRANSITIONS` is the whole lifecycle. Below it is the test for each trigger, which the steps of a round call.
+A warning becomes a kill in `mark_victims`, when a pick names the container again after its wait. That pick
+may be a selector's, or the engine's own renewal of an earlier one.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, cast
 
 import attrs
 
+from giveway._cluster import gangs
 from giveway._model.decision import Event, Victim
 from giveway._model.entities import Container
 from giveway._model.proposals import Terms
 from giveway._model.state import Mark, Phase
-from giveway._round.round import Round
+from giveway._round.state import RoundState
 
-Trigger = Literal["picked", "due", "due lazily", "needed"]
+Trigger = Literal["picked", "due", "due lazily", "needed", "dropped", "exited"]
 
-# A mark that nothing keeps (see `_carry` and `_docket`) is dropped: that is to be spared.
-NEXT_PHASE: Mapping[tuple[Phase | None, Trigger], Phase] = {
+# A running container without a mark is in the state None. One that is spared or gone loses its mark.
+TRANSITIONS: Mapping[tuple[Phase | None, Trigger], Phase | Literal["spared", "gone"]] = {
     (None, "picked"): "warned",
     (None, "due"): "kill",
     (None, "due lazily"): "killable",
     ("warned", "picked"): "warned",
     ("warned", "due"): "kill",
     ("warned", "due lazily"): "killable",
+    ("warned", "dropped"): "spared",
+    ("warned", "exited"): "gone",
     ("killable", "needed"): "kill",
+    ("killable", "dropped"): "spared",
+    ("killable", "exited"): "gone",
+    ("kill", "dropped"): "spared",  # only until the host reports it as stopping
+    ("kill", "exited"): "gone",
 }
 
 
 @attrs.frozen(kw_only=True)
 class Timing:
+    """The engine's three waits, in seconds. `Engine` describes them."""
+
     grace: float
     hold: float
     patience: float
 
 
-def marks_for(
-    victims: Sequence[Container], round: Round, terms: Terms, not_before: float | None
+# "picked", "due" and "due lazily"
+
+
+def mark_victims(
+    state: RoundState, victims: Sequence[Container], terms: Terms, not_before: float | None
 ) -> tuple[Mark, ...]:
     """Mark the victims of one pick. They die together, when the last is due; a reservation goes at once."""
-    now, apps = round.now, round.cluster._ledger.apps
-    kill_at = -math.inf if not_before is None else not_before
-    for victim in victims:
-        if (due := _due(round._warning_of(victim), terms, now)) > kill_at:
-            kill_at = due
+    now, apps = state.now, state.ledger.apps
+    warnings = [state.warning_of(victim) for victim in victims]
+    last_due = -math.inf if not_before is None else not_before
+    for warning in warnings:
+        last_due = max(last_due, _due_at(warning, terms, now))
     marks = []
-    for victim in victims:
-        warning, due = round._warning_of(victim), now if victim.reserved else kill_at
-        event: Trigger = (
-            "picked" if now < due else "due lazily" if terms.lazy and not victim.reserved else "due"
-        )
-        phase = NEXT_PHASE[warning.phase if warning else None, event]
+    for victim, warning in zip(victims, warnings, strict=True):
+        kill_at = now if victim.reserved else last_due
+        trigger: Trigger = "due"
+        if now < kill_at:
+            trigger = "picked"
+        elif terms.lazy and not victim.reserved:
+            trigger = "due lazily"
+        phase = cast("Phase", TRANSITIONS[warning.phase if warning else None, trigger])
         mark = Mark(
             container=victim.id,
             started=victim.started,
@@ -58,27 +77,14 @@ def marks_for(
             reserved=victim.reserved,
             phase=phase,
             warned=warning.warned if warning else now,
-            kill_at=due,
+            kill_at=kill_at,
             killed=now if phase == "kill" else None,
         )
         marks.append(mark)
     return tuple(marks)
 
 
-def needed(mark: Mark, now: float) -> Mark:
-    """Kill a killable container, whose room is needed now."""
-    if mark.phase != "killable":
-        return mark  # it was already leaving
-    return attrs.evolve(mark, phase=NEXT_PHASE[mark.phase, "needed"], killed=now)
-
-
-def overdue_at(mark: Mark | None, container: Container, timing: Timing) -> float:
-    """Return when the engine stops waiting for a container that should have gone."""
-    promised = [time for time in (mark.killed if mark else None, container.stopping) if time is not None]
-    return max(promised, default=math.inf) + timing.patience
-
-
-def _due(warning: Mark | None, terms: Terms, now: float) -> float:
+def _due_at(warning: Mark | None, terms: Terms, now: float) -> float:
     wait = terms.wait or 0
     if warning is None:
         return now + wait
@@ -89,20 +95,76 @@ def _due(warning: Mark | None, terms: Terms, now: float) -> float:
     return due
 
 
-def events(round: Round, victims: Mapping[str, Victim]) -> tuple[Event, ...]:
+# "needed"
+
+
+def mark_needed(mark: Mark, now: float) -> Mark:
+    """Order the kill of a killable container, whose room a start needs now."""
+    if mark.phase != "killable":
+        return mark  # it was already leaving
+    return attrs.evolve(mark, phase=cast("Phase", TRANSITIONS[mark.phase, "needed"]), killed=now)
+
+
+# "dropped"
+
+
+def warning_lapses_at(terms: Terms, picked: float, now: float) -> float:
+    """Return when a warning is dropped that this round has not made again. A firm one is dropped at once."""
+    return now if terms.firm else min(picked, now) + terms.lapse
+
+
+def is_kill_dropped(
+    state: RoundState, marks: Sequence[Mark], running: Sequence[Container], *, is_wanted: bool
+) -> bool:
+    """Say whether to withdraw the kill of victims that are due, of which some may still be `running`.
+
+    Until the host reports them as stopping, the kill stands only while it is wanted and nothing vetoes it.
+    """
+    if not running:
+        return False
+    if not is_wanted and not gangs.is_kill_irreversible(state.ledger, marks):
+        return True
+    return state.vetoes.refusal(running, state.taken) is not None
+
+
+# "exited"
+
+
+def without_exited(marks: Sequence[Mark], containers: Mapping[str, Container]) -> tuple[Mark, ...]:
+    """Return the marks whose containers are still in the cluster."""
+    return tuple([mark for mark in marks if mark.is_of(containers.get(mark.container))])
+
+
+def overdue_at(mark: Mark | None, container: Container, timing: Timing) -> float:
+    """Return when the engine stops waiting for a container that should have exited."""
+    killed = mark.killed if mark and mark.is_of(container) else None
+    promised = [time for time in (killed, container.stopping) if time is not None]
+    return max(promised, default=math.inf) + timing.patience
+
+
+# What the host is told
+
+
+def events(state: RoundState, victims: Mapping[str, Victim]) -> tuple[Event, ...]:
     """Compare the victims of this round with the saved marks, and return what has changed."""
-    changes, containers = [], round.cluster.containers
-    before = {name: mark for name, mark in round.marks.items() if mark.is_of(containers.get(name))}
-    for name, mark in before.items():
-        victim = victims.get(name)
-        is_withdrawn = victim is None or (mark.phase == "kill" and victim.phase != "kill")
-        if is_withdrawn and containers[name].stopping is None:
-            changes.append(Event("spared", containers[name]))
+    changes: list[Event] = []
+    standing: dict[str, Mark] = {}
+    for name, mark in state.marks.items():
+        container, victim = state.ledger.containers.get(name), victims.get(name)
+        if container is None or not mark.is_of(container) or container.stopping is not None:
+            trigger: Trigger = "exited"
+        elif victim is None or (mark.phase == "kill" and victim.phase != "kill"):
+            trigger = "dropped"
+        else:
+            standing[name] = mark
+            continue
+        if container and TRANSITIONS[mark.phase, trigger] == "spared":
+            changes.append(Event("spared", container))
     for name, victim in victims.items():
-        old = before.get(name)
+        before = standing.get(name)
         if victim.phase == "kill":
-            if old is None or old.phase != "kill":
+            if before is None or before.phase != "kill":
                 changes.append(Event("kill", victim.container, victim))
-        elif old is None or old.phase == "kill" or old.kill_at != victim.kill_at:
+        elif before is None or before.kill_at != victim.kill_at:
             changes.append(Event("warned", victim.container, victim))
     return tuple(changes)

@@ -1,4 +1,4 @@
-"""The orders of one round: those carried over from the last, and those made in it."""
+"""The preemptions of one round: those restored from the last round, and those accepted in this one."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,104 +6,160 @@ from contextlib import contextmanager
 
 import attrs
 
+from giveway._cluster.gangs import Deadlines
 from giveway._model.decision import Victim
 from giveway._model.entities import Container
-from giveway._model.state import Case, Cause, Hold, Order
-from giveway._round.round import Round
-from giveway._round.victim_filter import Vetoes
-from giveway._steps.lifecycle import Timing
+from giveway._model.reason import Reason
+from giveway._model.state import ClaimKey, Hold, Mark, SavedClaim, SavedPreemption
+from giveway._round.state import RoundState
+from giveway._steps.lifecycle import Timing, warning_lapses_at
 
 
-@attrs.define
-class Docket:
-    round: Round
-    timing: Timing
-    orders: list[tuple[Cause, Order]] = attrs.Factory(list)
-    # Warnings of earlier rounds. They are not taken, and stand only if this round needs them again.
-    warnings: list[tuple[Cause, Order]] = attrs.Factory(list)
-    gangs_due: dict[str, float] = attrs.Factory(dict)  # the latest time for which a member is marked
+@attrs.define(eq=False)
+class Preemption:
+    """An accepted pick and the claim that it serves. Steps may change it, unlike a `SavedPreemption`."""
 
-    def enter(self, cause: Cause, order: Order, leaving: Sequence[Container]) -> None:
-        self.orders.append((cause, order))
-        for mark in order.marks:
-            if mark.phase == "warned" and self.round.cluster._ledger.apps[mark.app].gang > 1:
-                self.gangs_due[mark.app] = max(mark.kill_at, self.gangs_due.get(mark.app, mark.kill_at))
-        self.take(leaving, order.holds, cause.claimants)
+    claim: ClaimKey
+    plugin: str
+    reason: Reason
+    picked: float
+    marks: tuple[Mark, ...]
+    holds: tuple[Hold, ...]
+    claimant: str | None
+    not_before: float | None = None
+
+    @classmethod
+    def from_saved(cls, claim: ClaimKey, saved: SavedPreemption) -> "Preemption":
+        """Return a copy of a saved preemption that may be changed."""
+        return cls(
+            claim,
+            saved.plugin,
+            saved.reason,
+            saved.picked,
+            saved.marks,
+            saved.holds,
+            saved.claimant,
+            saved.not_before,
+        )
+
+    def to_saved(self) -> SavedPreemption:
+        """Return this as it is kept between rounds."""
+        return SavedPreemption(
+            self.plugin, self.reason, self.picked, self.marks, self.holds, self.claimant, self.not_before
+        )
+
+    @property
+    def has_places(self) -> bool:
+        """Whether its room is held for named requests, and not for any claimant."""
+        return bool(self.holds) and self.holds[0].app is not None
+
+    def has_phase(self, phase: str) -> bool:
+        """Say whether any of its victims is in a phase."""
+        return any(mark.phase == phase for mark in self.marks)
+
+
+class Preemptions:
+    """Keeps the preemptions of a round, and with them what the round has taken and held."""
+
+    def __init__(self, state: RoundState, timing: Timing) -> None:
+        self.state = state
+        self.timing = timing
+        self.active: list[Preemption] = []
+        # Warnings of earlier rounds. They do not count as taken, and last only if this round needs them.
+        self.unrenewed: list[Preemption] = []
+        self.gang_deadlines = Deadlines(state.ledger)
+
+    def add(self, preemption: Preemption, leaving: Sequence[Container]) -> None:
+        """Make a preemption active: hold its room, and count these of its victims as taken."""
+        self.active.append(preemption)
+        self.gang_deadlines.note(preemption.marks)
+        self.take(leaving, preemption.holds, preemption.claim.claimants)
 
     def take(
         self, leaving: Sequence[Container], holds: Sequence[Hold] = (), claimants: Sequence[str] = ()
     ) -> None:
+        """Count containers as taken and room as held, for this round only."""
         for container in leaving:
-            self.round.taken._add(container)
-        self.round._room.book(leaving, holds, claimants)
+            self.state.taken.add(container)
+        self.state.room.book(leaving, holds, claimants)
 
-    def still_running(self, order: Order) -> list[Container]:
-        """Return an order's victims, but for those that the host already reports as stopping."""
-        victims = (self.round.cluster.containers[mark.container] for mark in order.marks)
+    def still_running(self, preemption: Preemption) -> list[Container]:
+        """Return a preemption's victims, but for those that the host already reports as stopping."""
+        containers = self.state.ledger.containers
+        victims = (containers[mark.container] for mark in preemption.marks)
         return [victim for victim in victims if victim.stopping is None]
 
     @contextmanager
-    def warnings_booked(self) -> Iterator[None]:
-        """For a while, count the room that earlier warnings hold."""
-        room, victims, bookings = self.round._room, [], []
-        for cause, order in self.warnings:
-            if order.holds:
-                running = self.still_running(order)
-                bookings += room.book(running, order.holds, cause.claimants)
+    def counting_unrenewed(self) -> Iterator[None]:
+        """Within the block, count the victims and the holds of the earlier warnings."""
+        room, victims, bookings = self.state.room, [], []
+        for warning in self.unrenewed:
+            if warning.holds:
+                running = self.still_running(warning)
+                bookings += room.book(running, warning.holds, warning.claim.claimants)
                 victims += running
         yield
         room.cancel(victims, bookings)
 
-    def spare_the_rest(self, vetoes: Vetoes) -> None:
-        """Drop the warnings that were not made again, but for those that lapse only later."""
-        round = self.round
-        for cause, order in self.warnings:
-            lapses = min(order.picked, round.now) + cause.terms.lapse
-            if cause.terms.firm or round.now >= lapses:
+    def drop_unrenewed(self) -> None:
+        """Drop the warnings that this round has not made again, but for those that lapse only later."""
+        state = self.state
+        for warning in self.unrenewed:
+            lapses_at = warning_lapses_at(warning.claim.terms, warning.picked, state.now)
+            if state.now >= lapses_at:
                 continue
-            victims = {victim.id: victim for victim in self.still_running(order) if victim not in round.taken}
-            if victims and not vetoes.refusal(list(victims.values()), round.taken):
-                marks = tuple(mark for mark in order.marks if mark.container in victims)
-                self.orders.append((cause, attrs.evolve(order, marks=marks, holds=())))
-                round.wake_at(lapses)
-        self.warnings = []
+            victims = {each.id: each for each in self.still_running(warning) if each not in state.taken}
+            if victims and not state.vetoes.refusal(list(victims.values()), state.taken):
+                warning.marks = tuple(mark for mark in warning.marks if mark.container in victims)
+                warning.holds = ()
+                self.active.append(warning)
+                state.wakeups.add(lapses_at)
+        self.unrenewed = []
+
+    def keep_unrenewed(self) -> None:
+        """Leave the earlier warnings as they are, as a round does that only places."""
+        self.active += self.unrenewed
+        self.unrenewed = []
 
     def victims(self) -> dict[str, Victim]:
-        containers = self.round.cluster._ledger.containers
-        return {
-            container.id: Victim(
-                container, mark.phase, mark.kill_at, order.claimant, order.plugin, order.reason
-            )
-            for _, order in self.orders
-            for mark in order.marks
-            if (container := containers[mark.container]).stopping is None
-        }
+        """Return the victims that the host has yet to stop, by id."""
+        containers, victims = self.state.ledger.containers, {}
+        for each in self.active:
+            for mark in each.marks:
+                container = containers[mark.container]
+                if container.stopping is None:
+                    victims[container.id] = Victim(
+                        container, mark.phase, mark.kill_at, each.claimant, each.plugin, each.reason
+                    )
+        return victims
 
     def holds(self) -> tuple[Hold, ...]:
-        return tuple([hold for _, order in self.orders for hold in order.holds])
+        """Return all the room that is held."""
+        return tuple([hold for preemption in self.active for hold in preemption.holds])
 
-    def wake(self) -> float | None:
+    def next_wakeup(self) -> float | None:
         """Return when time alone could next change the answer."""
-        round, containers = self.round, self.round.cluster._ledger.containers
-        times = set(round._alarms)
-        for _, order in self.orders:
-            for mark in order.marks:
+        state, containers = self.state, self.state.ledger.containers
+        times = set(state.wakeups.times)
+        for preemption in self.active:
+            for mark in preemption.marks:
                 if containers[mark.container].stopping is not None:
                     continue
-                if mark.phase == "killable" and not _was_killable(round, mark.container):
-                    return round.now  # placement has yet to see it
+                if mark.phase == "killable" and not self._was_killable(mark.container):
+                    return state.now  # placement has yet to see it
                 times.add(mark.kill_at if mark.killed is None else mark.killed + self.timing.patience)
-            for hold in order.holds:
+            for hold in preemption.holds:
                 if hold.expires is not None:
                     times.add(hold.expires)
-        return min((time for time in times if round.now < time < math.inf), default=None)
+        return min((time for time in times if state.now < time < math.inf), default=None)
 
-    def cases(self) -> tuple[Case, ...]:
-        by_cause: dict[Cause, list[Order]] = {}
-        for cause, order in self.orders:
-            by_cause.setdefault(cause, []).append(order)
-        return tuple(Case(cause, tuple(orders)) for cause, orders in by_cause.items())
+    def to_saved(self) -> tuple[SavedClaim, ...]:
+        """Return the active preemptions, grouped by their claims."""
+        by_claim: dict[ClaimKey, list[SavedPreemption]] = {}
+        for preemption in self.active:
+            by_claim.setdefault(preemption.claim, []).append(preemption.to_saved())
+        return tuple(SavedClaim(key, tuple(saved)) for key, saved in by_claim.items())
 
-
-def _was_killable(round: Round, container: str) -> bool:
-    return container in round.marks and round.marks[container].phase == "killable"
+    def _was_killable(self, container: str) -> bool:
+        mark = self.state.marks.get(container)
+        return mark is not None and mark.phase == "killable"

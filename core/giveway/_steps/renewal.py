@@ -1,4 +1,19 @@
-"""Firm warnings: the engine offers them to each claim before its selector runs, so they keep their time."""
+"""Renews the firm warnings of earlier rounds, before each claim's selector runs.
+
+An entitlement makes its claims afresh in every round, as if nobody had been warned. If a selector then chose
+afresh too, it might name other victims each time, and no warning would ever come due. So the engine first
+offers the claim the warnings that a claim of the same kind made before, and the selector gets only what is
+left.
+
+The invariant is that a warning lasts exactly as long as it would still be accepted as a new pick: its
+claimant is still owed, its victims still pass every rule, and they are still needed. A renewed warning keeps
+its time.
+
+For example, at 0 s c7 and c8 are warned for a request of 2 GPUs, to be killed at 15 s. At 6 s another
+container of 1 GPU ends on their node. The claim is made again, and now c7 alone makes the request fit. Its
+warning is renewed, still for 15 s, and c8 is spared. At 15 s the same renewal finds that c7 is due, and
+orders its kill.
+"""
 
 from collections.abc import Sequence
 
@@ -8,126 +23,146 @@ from giveway._model.entities import Container
 from giveway._model.proposals import Pick, Source
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
-from giveway._model.state import Hold, Order
+from giveway._model.state import Hold
 from giveway._round.room import Booking, hold_for
 from giveway._round.round import Claim
+from giveway._round.state import RoundState
+from giveway._round.wants import shortfall
 from giveway._steps.holds import request_of
-from giveway._steps.picks import Hearing
-from giveway._steps.preemptions import Docket
+from giveway._steps.picks import ClaimHandler
+from giveway._steps.preemptions import Preemption, Preemptions
 
 
-def spare_what_idle_room_covers(docket: Docket) -> None:
-    """Forget the warnings whose claimant now fits elsewhere, the latest first."""
-    if not any(_has_places(order) for _, order in docket.warnings):
+def drop_warnings_covered_by_idle_room(preemptions: Preemptions) -> None:
+    """Drop the warnings whose claimant now fits in idle room elsewhere, the latest first."""
+    if not any(warning.has_places for warning in preemptions.unrenewed):
         return
-    needed, borrowed = [], list[Booking]()
-    with docket.warnings_booked():
-        for cause, order in reversed(docket.warnings):
-            movable = _has_places(order) and not cause.confined
-            victims_nodes = {victim.node for victim in docket.still_running(order)}
-            costly = (hold for hold in order.holds if hold.node in victims_nodes)
-            if not (movable and all(_move_to_idle_room(hold, docket, borrowed) for hold in costly)):
-                needed.append((cause, order))
-    docket.round._room.cancel((), borrowed)
-    docket.warnings = needed[::-1]
+    state, needed, set_aside = preemptions.state, [], list[Booking]()
+    with preemptions.counting_unrenewed():
+        for warning in reversed(preemptions.unrenewed):
+            can_move = warning.has_places and not warning.claim.confined
+            victims_nodes = {victim.node for victim in preemptions.still_running(warning)}
+            costly = (hold for hold in warning.holds if hold.node in victims_nodes)
+            if not (can_move and all(_set_idle_room_aside(state, hold, set_aside) for hold in costly)):
+                needed.append(warning)
+    state.room.cancel((), set_aside)
+    preemptions.unrenewed = needed[::-1]
 
 
-def _has_places(order: Order) -> bool:
-    return bool(order.holds) and order.holds[0].app is not None
-
-
-def _move_to_idle_room(hold: Hold, docket: Docket, borrowed: list[Booking]) -> bool:
-    room, request = docket.round._room, request_of(docket.round.cluster, hold)
-    places = room.idle_places(hold.app, request, hold.count) if hold.app and request else []
+def _set_idle_room_aside(state: RoundState, hold: Hold, set_aside: list[Booking]) -> bool:
+    """Book idle room in place of a hold, so that no other warning counts on it. Say if there is enough."""
+    request = request_of(state.cluster, hold)
+    if hold.app is None or request is None:
+        return False
+    places = state.room.idle_places(hold.app, request, hold.count)
     if sum(place.count for place in places) < hold.count:
         return False
-    borrowed += room.book(holds=map(hold_for, places))
+    set_aside += state.room.book(holds=map(hold_for, places))
     return True
 
 
-def renew(hearing: Hearing) -> Claim:
-    """Book the warnings that a claim still needs and allows, and return what is left of the claim."""
-    claim, docket = hearing.claim, hearing.docket
-    pace, others = _Pace(hearing), []
-    for cause, order in docket.warnings:
-        if cause.kind == claim.kind and cause.terms.firm and claim.terms.firm:
-            placed = _has_places(order)
-            if _renew_for_places(order, hearing) if placed else _renew_at_pace(order, hearing, pace):
-                continue
-        others.append((cause, order))
-    docket.warnings = others
-    return attrs.evolve(claim, wants=hearing.open_wants(), sources=[pace.left_of(s) for s in claim.sources])
+def renew(handler: ClaimHandler) -> Claim:
+    """Commit the warnings that a claim still needs and allows, and return what is left of the claim."""
+    claim, preemptions = handler.claim, handler.preemptions
+    amounts, others = _AmountsToLose(handler), []
+    for warning in preemptions.unrenewed:
+        if not (warning.claim.kind == claim.kind and warning.claim.terms.firm and claim.terms.firm):
+            is_renewed = False
+        elif warning.has_places:
+            is_renewed = _renew_for_places(warning, handler)
+        else:
+            is_renewed = _renew_for_amounts(warning, handler, amounts)
+        if not is_renewed:
+            others.append(warning)
+    preemptions.unrenewed = others
+    sources = [amounts.what_is_left_of(source) for source in claim.sources]
+    return attrs.evolve(claim, wants=handler.open_wants(), sources=sources)
 
 
-def _renew_for_places(order: Order, hearing: Hearing) -> bool:
-    places, claimed = [], dict[tuple[str, str], int]()
-    for hold in order.holds:
-        if hold.app is not None and (request := request_of(hearing.round.cluster, hold)):
-            key = hold.app, request.id
-            if (count := min(hold.count, hearing.still_wanted(hold.app, request) - claimed.get(key, 0))) > 0:
-                claimed[key] = claimed.get(key, 0) + count
-                places.append(Place(hold.app, request, hold.node, count))
-
-    # Room may have appeared, or the want shrunk: keep only as many victims as it takes.
-    trial = hearing.round.trial()
-    for victim in hearing.docket.still_running(order):
-        if hearing.round._room.too_full(places, trial.victims) is None:
+def _renew_for_places(warning: Preemption, handler: ClaimHandler) -> bool:
+    """Renew a warning that holds room for named requests, with only as many victims as those now need."""
+    state, places = handler.state, _places_still_wanted(warning, handler)
+    trial = state.trial()
+    for victim in handler.preemptions.still_running(warning):
+        if state.room.overfull_node(places, trial.victims) is None:
             break
         trial.add(victim)
-    if hearing.fault(trial.victims, places):
+    if handler.violation(trial.victims, places):
         return False
     if not trial.victims:
-        hearing.promise(places)  # or later warnings would count on the same room, and be dropped too
+        # Without this, later warnings would count on the same room, and be dropped too.
+        handler.hold_without_victims(places)
         return False
-    _book_again(order, hearing, trial.victims, places)
+    _commit_again(warning, handler, trial.victims, places)
     return True
 
 
-def _renew_at_pace(order: Order, hearing: Hearing, pace: "_Pace") -> bool:
-    victims = hearing.docket.still_running(order)
-    if hearing.fault(victims, ()) or not pace.admits(victims):
+def _places_still_wanted(warning: Preemption, handler: ClaimHandler) -> list[Place]:
+    places, counted = [], dict[tuple[str, str], int]()
+    for hold in warning.holds:
+        request = request_of(handler.state.cluster, hold)
+        if hold.app is None or request is None:
+            continue
+        key = hold.app, request.id
+        count = min(hold.count, handler.still_wanted(hold.app, request) - counted.get(key, 0))
+        if count > 0:
+            counted[key] = counted.get(key, 0) + count
+            places.append(Place(hold.app, request, hold.node, count))
+    return places
+
+
+def _renew_for_amounts(warning: Preemption, handler: ClaimHandler, amounts: "_AmountsToLose") -> bool:
+    """Renew a warning that names no places, if its source has still to lose some of what it frees."""
+    victims = handler.preemptions.still_running(warning)
+    if handler.violation(victims, ()) or not amounts.needs(victims[0]):
         return False
-    _book_again(order, hearing, victims, ())
+    amounts.deduct(victims)
+    _commit_again(warning, handler, victims, ())
     return True
 
 
-def _book_again(
-    order: Order, hearing: Hearing, victims: Sequence[Container], places: Sequence[Place]
+def _commit_again(
+    warning: Preemption, handler: ClaimHandler, victims: Sequence[Container], places: Sequence[Place]
 ) -> None:
-    containers = hearing.round.cluster.containers
-    exiting = tuple(mark for mark in order.marks if containers[mark.container].stopping is not None)
-    pick = Pick(victims, order.reason, places, claimant=order.claimant, not_before=order.not_before)
-    hearing.book(order.plugin, pick, order.reason, exiting)
+    containers = handler.state.ledger.containers
+    stopping = tuple(mark for mark in warning.marks if containers[mark.container].stopping is not None)
+    pick = Pick(victims, warning.reason, places, claimant=warning.claimant, not_before=warning.not_before)
+    handler.commit(warning.plugin, pick, warning.reason, stopping)
 
 
-class _Pace:
-    """What each source has still to lose. Those without amounts share the claim's shortfall."""
+class _AmountsToLose:
+    """What each source of a claim has still to lose. Sources without amounts share the claim's shortfall."""
 
-    def __init__(self, hearing: Hearing) -> None:
-        self._hearing = hearing
-        self._left: dict[int, dict[str, Resource]] = {}
+    def __init__(self, handler: ClaimHandler) -> None:
+        self._handler = handler
+        self._by_source: dict[int, dict[str, Resource]] = {}  # by its id(), and by partition
         self._shortfall: dict[str, Resource] = {}
 
-    def admits(self, victims: list[Container]) -> bool:
-        """Say whether these are still needed, and if so count them."""
-        if not victims[0].size.helps(self._amounts(victims[0]).get(self._partition(victims[0]), NOTHING)):
-            return False
+    def needs(self, victim: Container) -> bool:
+        """Say whether a victim frees anything that its source has still to lose."""
+        return victim.size.helps(self._amounts(victim).get(self._partition(victim), NOTHING))
+
+    def deduct(self, victims: Sequence[Container]) -> None:
+        """Count victims as lost."""
         for victim in victims:
             amounts, partition = self._amounts(victim), self._partition(victim)
             amounts[partition] = amounts.get(partition, NOTHING) - victim.size
-        return True
 
-    def left_of(self, source: Source) -> Source:
-        return attrs.evolve(source, amounts=self._left[id(source)]) if id(source) in self._left else source
+    def what_is_left_of(self, source: Source) -> Source:
+        """Return a source with its amounts lowered by what has been deducted."""
+        if id(source) not in self._by_source:
+            return source
+        return attrs.evolve(source, amounts=self._by_source[id(source)])
 
     def _partition(self, victim: Container) -> str:
-        return self._hearing.round.cluster.partition_of(victim)
+        return self._handler.state.cluster.partition_of(victim)
 
     def _amounts(self, victim: Container) -> dict[str, Resource]:
-        hearing, source = self._hearing, self._hearing.gate.source_of[victim.app]
+        handler = self._handler
+        source, partition = handler.filter.source_of[victim.app], self._partition(victim)
         if source.amounts is not None:
-            return self._left.setdefault(id(source), dict(source.amounts))
-        if (partition := self._partition(victim)) not in self._shortfall:
-            open_claim = attrs.evolve(hearing.claim, wants=hearing.open_wants())
-            self._shortfall[partition] = hearing.round.shortfall(open_claim, partition)
+            return self._by_source.setdefault(id(source), dict(source.amounts))
+        if partition not in self._shortfall:
+            wants, confined = handler.open_wants(), handler.claim.confined
+            self._shortfall[partition] = shortfall(handler.state, wants, partition, confined=confined)
         return self._shortfall

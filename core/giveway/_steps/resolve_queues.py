@@ -1,74 +1,96 @@
-"""From the queues as written to the tree that is in force on one cluster."""
+"""Turns the queues as written into the tree that is in force on one cluster."""
 
+import numbers
 from collections.abc import Mapping, Sequence
 
+import attrs
+
 from giveway._base.errors import InputError, PluginError
-from giveway._base.plugin_errors import drain
+from giveway._base.plugin_errors import checked_results
 from giveway._cluster.cluster import ClusterView
+from giveway._cluster.ledger import Ledger
 from giveway._model.queue import Queue, Quota
 from giveway._model.resource import Resource
 from giveway._plugins.loader import Plugins
 from giveway._plugins.memory import Memories
+from giveway._policy.hierarchy import Hierarchy
 from giveway._policy.quotas import plain_quotas
 from giveway._policy.tree import QueueTree
+from giveway._round.state import Wakeups
 
 
-class InForce:
-    """Keeps its latest answer, since queues and capacities seldom change between rounds."""
+@attrs.frozen
+class ResolvedQueues:
+    """The queues in force, with their quotas, and the dimensions that are shared out."""
 
-    def __init__(self, written: QueueTree, plugins: Plugins, dimensions: Sequence[str] | None) -> None:
+    hierarchy: Hierarchy
+    tree: QueueTree
+    dimensions: Sequence[str]
+
+
+class QueueResolver:
+    """Resolves an engine's queues. It keeps its latest answer, as queues and capacities seldom change."""
+
+    def __init__(self, written: Hierarchy, plugins: Plugins, dimensions: Sequence[str] | None) -> None:
         self._written = written
         self._plugins = plugins
         self._dimensions = dimensions
-        self._latest: tuple[object, tuple[QueueTree, Sequence[str]]] | None = None
+        self._latest: tuple[object, ResolvedQueues] | None = None
 
-    def on(
-        self, cluster: ClusterView, now: float, memories: Memories, alarms: list[float]
-    ) -> tuple[QueueTree, Sequence[str]]:
-        """Return the tree with its quotas, and the dimensions that are shared out."""
-        tree = self._adjusted(cluster, now, memories, alarms)
-        unlisted = sorted(cluster._ledger.apps_by_queue.keys() - tree._leaf_set)
-        key, latest = (tree._listed, unlisted, dict(cluster.partitions)), self._latest
+    def resolve(self, ledger: Ledger, now: float, memories: Memories, wakeups: Wakeups) -> ResolvedQueues:
+        """Let plugins change the queues, add the leaves that apps name, and work out the quotas."""
+        hierarchy = self._changed_by_plugins(ledger, now, memories, wakeups)
+        unlisted = sorted(ledger.apps_by_queue.keys() - hierarchy.leaf_set)
+        key, latest = (hierarchy.listed, unlisted, ledger.capacity.copy()), self._latest
         if latest is None or latest[0] != key:
             if unlisted:
-                made = tree._from_patterns({q: min(app.id for app in cluster.apps_in(q)) for q in unlisted})
-                tree = QueueTree([*tree._listed, *made], tree._plugins)
-            latest = self._latest = key, self._with_quotas(tree, cluster.partitions)
+                hierarchy = hierarchy.with_leaves(
+                    {leaf: min(ledger.apps_by_queue[leaf]) for leaf in unlisted}
+                )
+            latest = self._latest = key, self._with_quotas(hierarchy, ledger.capacity)
         return latest[1]
 
-    def _adjusted(
-        self, cluster: ClusterView, now: float, memories: Memories, alarms: list[float]
-    ) -> QueueTree:
-        tree = self._written
+    def _changed_by_plugins(
+        self, ledger: Ledger, now: float, memories: Memories, wakeups: Wakeups
+    ) -> Hierarchy:
+        hierarchy = self._written
         for plugin in self._plugins.having("giveway_queues"):
-            memory = memories.of(plugin.name)
             answer = plugin.call(
                 "giveway_queues",
-                cluster=cluster,
+                cluster=ClusterView(ledger),
                 now=now,
-                queues=tree._listed,
-                memory=memory,
-                wake_at=alarms.append,
+                queues=hierarchy.listed,
+                memory=memories.of(plugin.name),
+                wake_at=wakeups.add,
             )
             if answer is not None:
+                queues = checked_results(plugin.name, "giveway_queues", answer, Queue)
                 try:
-                    tree = QueueTree(drain(plugin.name, "giveway_queues", answer, Queue), tree._plugins)
+                    hierarchy = Hierarchy(queues, hierarchy.plugins)
                 except InputError as error:
                     raise PluginError(plugin.name, f"gave queues that are wrong at {error}") from None
-        return tree
+        return hierarchy
 
-    def _with_quotas(
-        self, tree: QueueTree, capacity: Mapping[str, Resource]
-    ) -> tuple[QueueTree, Sequence[str]]:
+    def _with_quotas(self, hierarchy: Hierarchy, capacity: Mapping[str, Resource]) -> ResolvedQueues:
         dimensions = self._dimensions or tuple(
             sorted({name for total in capacity.values() for name in total})
         )
         totals = {partition: capacity[partition].only(dimensions) for partition in sorted(capacity)}
-        entitlement, quotas = self._plugins.entitlement, None
+        tree, entitlement, quotas = QueueTree(hierarchy), self._plugins.entitlement, None
         if "giveway_quotas" in entitlement.hooks:
             quotas = entitlement.call("giveway_quotas", queues=tree, totals=totals, dimensions=dimensions)
         if quotas is None:
             quotas = plain_quotas(tree, totals, dimensions)
-        elif not isinstance(quotas, Mapping) or not all(isinstance(one, Quota) for one in quotas.values()):
-            raise PluginError(entitlement.name, "must map each queue and partition to a Quota")
-        return tree._with_quotas(quotas), dimensions
+        elif not isinstance(quotas, Mapping) or not all(map(_is_quota, quotas.values())):
+            raise PluginError(entitlement.name, "must map each queue and partition to a Quota of amounts")
+        return ResolvedQueues(hierarchy, QueueTree(hierarchy, quotas), dimensions)
+
+
+def _is_quota(quota: object) -> bool:
+    if not isinstance(quota, Quota) or not (quota.steady is None or isinstance(quota.steady, Mapping)):
+        return False
+    for amounts in quota.guarantee, quota.limit:
+        for name, amount in amounts.items():
+            if type(name) is not str or not (type(amount) is int or isinstance(amount, numbers.Real)):
+                return False
+    return True

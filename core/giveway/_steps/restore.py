@@ -1,111 +1,132 @@
-"""Opening a round: holding what was saved against what is true now."""
+"""Opens a round: compares the saved preemptions with the cluster as it is now.
+
+The host may have done anything since the last round, so nothing saved is trusted. The invariant is that after
+this step, each container counted as taken is really on its way out, and each hold is still wanted and can
+still be used. A saved preemption goes one of three ways:
+
+- Its victims are only warned. It waits among the unrenewed warnings, and counts for nothing until a claim
+  needs it again (see `renewal`).
+- Its victims are due, but have not all exited. They count as taken, so nobody else is picked for the same
+  claimant. If one outlasts `patience`, it stops counting and cannot be picked again.
+- Its victims are gone. Only its holds remain, until they are used, are filled by others, or expire.
+
+For example, `etl` asks for 2 containers, and c7 and c8 were killed for it. Now c7 has exited, c8 is stopping,
+and `etl` has started one container in c7's room. The mark of c7 is dropped, the hold shrinks to one
+container, and c8 counts as taken. So `etl` is not owed a third victim.
+"""
 
 import attrs
 
 from giveway._model.entities import Container
-from giveway._model.state import Cause, Hold, Order, State
-from giveway._round.victim_filter import Vetoes
-from giveway._steps.holds import HoldKeeper
-from giveway._steps.lifecycle import overdue_at
-from giveway._steps.preemptions import Docket
+from giveway._model.state import ClaimKey, Hold, SavedState
+from giveway._round.state import RoundState
+from giveway._steps.holds import HoldShrinker
+from giveway._steps.lifecycle import is_kill_dropped, overdue_at, without_exited
+from giveway._steps.preemptions import Preemption, Preemptions
 
 
-def carry_over(state: State, docket: Docket, vetoes: Vetoes) -> None:
-    cluster = docket.round.cluster
-    stopping = cluster._ledger.stopping
-    if not stopping and not state._cases:
+def restore(saved: SavedState, preemptions: Preemptions) -> None:
+    """Add what is left of the saved preemptions to those of this round."""
+    state = preemptions.state
+    stopping = state.ledger.stopping
+    if not stopping and not saved.claims:
         return
-    docket.take([stopping[name] for name in sorted(stopping) if _is_awaited(stopping[name], docket)])
-
-    under_way = []
-    for case in state._cases:
-        for saved in case.orders:
-            order = _without_the_gone(saved, docket)
-            if any(mark.phase == "warned" and mark.container not in stopping for mark in order.marks):
-                docket.warnings.append((case.cause, order))
-            elif any(mark.phase == "killable" for mark in order.marks):
-                under_way.append(
-                    (case.cause, attrs.evolve(order, holds=()), False)
-                )  # its room is nobody's yet
-            else:
-                under_way.append((case.cause, order, bool(saved.holds)))
-
-    keeper = HoldKeeper(cluster, state._residents)
-    still_asked = {
-        case.cause: not case.cause.claimants or not cluster.asking.keys().isdisjoint(case.cause.claimants)
-        for case in state._cases
-    }
-    freed = []
-    # Room that is already free is used first, so those holds are the first to shrink.
-    for cause, order, had_holds in sorted(under_way, key=lambda entry: bool(entry[1].marks)):
-        holds = keeper.still_needed(order.holds, cause) if still_asked[cause] else ()
-        if had_holds:
-            wanted = bool(holds)
-        else:
-            wanted = still_asked[cause] if order.claimant is None else order.claimant in cluster.asking
-        order = attrs.evolve(order, holds=holds)
-        if order.marks:
-            _await_victims(cause, order, wanted, docket, vetoes)
-        else:
-            freed.append((cause, order))
-    for cause, order in freed:  # last, as their holds may count on the surplus of victims still dying
-        if holds := _not_lost(_running_down(order.holds, docket), docket):
-            docket.enter(cause, attrs.evolve(order, holds=holds), ())
-
-
-def _without_the_gone(order: Order, docket: Docket) -> Order:
-    cluster = docket.round.cluster
-    marks = tuple(mark for mark in order.marks if mark.is_of(cluster.containers.get(mark.container)))
-    holds = tuple(hold for hold in order.holds if hold.node in cluster.nodes)
-    if len(marks) == len(order.marks) and len(holds) == len(order.holds):
-        return order
-    return attrs.evolve(order, marks=marks, holds=holds)
-
-
-def _await_victims(cause: Cause, order: Order, wanted: bool, docket: Docket, vetoes: Vetoes) -> None:
-    """A kill that the host has not confirmed stands only while it is wanted and allowed."""
-    round = docket.round
-    unconfirmed = docket.still_running(order)
-    # Part of a gang may be dead already, so its kill is seen through for whomever it was.
-    wanted = wanted or any(
-        mark.killed is not None and round.cluster.apps[mark.app].gang > 1 for mark in order.marks
+    preemptions.take(
+        [stopping[name] for name in sorted(stopping) if _is_awaited(stopping[name], preemptions)]
     )
-    if unconfirmed and (not wanted or vetoes.refusal(unconfirmed, round.taken)):
+
+    under_way = _set_warnings_aside(saved, preemptions)
+    shrinker = HoldShrinker(state.cluster, saved.residents)
+    is_asked = {claim.key: _is_still_asked(claim.key, state) for claim in saved.claims}
+    finished = []
+    # Room that is already free is used first, so those holds are the first to shrink.
+    for preemption, had_holds in sorted(under_way, key=lambda pair: bool(pair[0].marks)):
+        claim = preemption.claim
+        preemption.holds = shrinker.still_needed(preemption.holds, claim.claimants) if is_asked[claim] else ()
+        if not preemption.marks:
+            finished.append(preemption)
+        elif had_holds:
+            _restore_kill(preemption, preemptions, is_wanted=bool(preemption.holds))
+        elif preemption.claimant is None:
+            _restore_kill(preemption, preemptions, is_wanted=is_asked[claim])
+        else:
+            _restore_kill(preemption, preemptions, is_wanted=preemption.claimant in state.ledger.asking)
+    # These come last, as their holds may count on the surplus of victims that are still dying.
+    for preemption in finished:
+        unexpired = _drop_expired_holds(preemption.holds, state.now, preemptions.timing.hold)
+        preemption.holds = _drop_filled_holds(unexpired, state)
+        if preemption.holds:
+            preemptions.add(preemption, ())
+
+
+def _set_warnings_aside(saved: SavedState, preemptions: Preemptions) -> list[tuple[Preemption, bool]]:
+    """Put the warnings among the unrenewed. Return the other preemptions, each with whether it held room."""
+    ledger, under_way = preemptions.state.ledger, []
+    for claim in saved.claims:
+        for each in claim.preemptions:
+            preemption = Preemption.from_saved(claim.key, each)
+            preemption.marks = without_exited(each.marks, ledger.containers)
+            preemption.holds = tuple([hold for hold in each.holds if hold.node in ledger.nodes])
+            if any(
+                mark.phase == "warned" and mark.container not in ledger.stopping for mark in preemption.marks
+            ):
+                preemptions.unrenewed.append(preemption)
+            elif preemption.has_phase("killable"):
+                preemption.holds = ()  # its room belongs to nobody yet
+                under_way.append((preemption, False))
+            else:
+                under_way.append((preemption, bool(each.holds)))
+    return under_way
+
+
+def _is_still_asked(claim: ClaimKey, state: RoundState) -> bool:
+    """Say whether any app of a claim still asks. A claim for nobody, such as that of a limit, always does."""
+    return not claim.claimants or not state.ledger.asking.keys().isdisjoint(claim.claimants)
+
+
+def _restore_kill(preemption: Preemption, preemptions: Preemptions, *, is_wanted: bool) -> None:
+    """Keep a preemption whose victims are due, unless its kill is dropped."""
+    state = preemptions.state
+    running = preemptions.still_running(preemption)
+    if is_kill_dropped(state, preemption.marks, running, is_wanted=is_wanted):
         return
-    victims = [round.cluster.containers[mark.container] for mark in order.marks]
-    if overdue := {victim.id for victim in victims if not _is_awaited(victim, docket)}:
+    victims = [state.ledger.containers[mark.container] for mark in preemption.marks]
+    overdue = {victim.id for victim in victims if not _is_awaited(victim, preemptions)}
+    if overdue:
         # Its room will not come, so the claimant is owed again, but not from the same victim.
-        vetoes.out_of_reach.update(overdue)
-        order = attrs.evolve(order, holds=())
-    docket.enter(cause, order, [victim for victim in unconfirmed if victim.id not in overdue])
+        state.vetoes.not_evictable.update(overdue)
+        preemption.holds = ()
+    preemptions.add(preemption, [victim for victim in running if victim.id not in overdue])
 
 
-def _is_awaited(container: Container, docket: Docket) -> bool:
-    round = docket.round
-    mark = round.marks.get(container.id)
-    deadline = overdue_at(mark if mark and mark.is_of(container) else None, container, docket.timing)
-    round.wake_at(deadline)
-    return round.now < deadline
+def _is_awaited(container: Container, preemptions: Preemptions) -> bool:
+    """Say whether the engine still expects a container to exit, and wake the host when that ends."""
+    state = preemptions.state
+    deadline = overdue_at(state.marks.get(container.id), container, preemptions.timing)
+    state.wakeups.add(deadline)
+    return state.now < deadline
 
 
-def _not_lost(holds: tuple[Hold, ...], docket: Docket) -> tuple[Hold, ...]:
-    """A place that another container has filled is no longer promised, so its claimant is owed again."""
-    room = {hold.node: docket.round.room_later(hold.node) for hold in holds}
-    kept = []
+def _drop_expired_holds(holds: tuple[Hold, ...], now: float, seconds: float) -> tuple[Hold, ...]:
+    """Return the holds that have not expired, each with its time of expiry.
+
+    That time is set only once the last victim is gone, or a long grace period would outlast the hold.
+    """
+    latest, kept = now + seconds, []
     for hold in holds:
-        if count := hold.count if hold.app is None else hold.size.times_in(room[hold.node], hold.count):
-            room[hold.node] -= hold.size * count
-            kept.append(attrs.evolve(hold, count=count))
+        expires = latest if hold.expires is None else min(hold.expires, latest)
+        if now < expires:
+            kept.append(attrs.evolve(hold, expires=expires))
     return tuple(kept)
 
 
-def _running_down(holds: tuple[Hold, ...], docket: Docket) -> tuple[Hold, ...]:
-    """A hold's clock starts when its last victim is gone, or a long grace period would outlast it."""
-    now = docket.round.now
-    latest = now + docket.timing.hold
-    timed = [
-        attrs.evolve(hold, expires=expires)
-        for hold in holds
-        if now < (expires := latest if hold.expires is None else min(hold.expires, latest))
-    ]
-    return tuple(timed)
+def _drop_filled_holds(holds: tuple[Hold, ...], state: RoundState) -> tuple[Hold, ...]:
+    """Return the holds that still fit on their node. The claimant of any other is owed again."""
+    room = {hold.node: state.room.later(hold.node) for hold in holds}
+    kept = []
+    for hold in holds:
+        count = hold.count if hold.app is None else hold.size.times_in(room[hold.node], hold.count)
+        if count:
+            room[hold.node] -= hold.size * count
+            kept.append(attrs.evolve(hold, count=count))
+    return tuple(kept)

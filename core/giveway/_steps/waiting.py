@@ -1,16 +1,18 @@
-"""A reason for every app that asks, and for which nothing is preempted."""
+"""Gives a reason to every app that asks for room, and for which nothing is preempted."""
 
 import functools
 from collections.abc import Iterable
 from itertools import groupby
 
+from giveway._cluster import gangs
 from giveway._model.entities import App
 from giveway._model.proposals import Waiting, Want
 from giveway._model.reason import Reason
-from giveway._model.state import Cause, Order
-from giveway._round.round import Round
-from giveway._round.wants import in_order
-from giveway._steps.picks import Hearing
+from giveway._model.state import ClaimKey
+from giveway._round.state import RoundState
+from giveway._round.wants import bundles, by_importance, shortfall
+from giveway._steps.picks import ClaimHandler
+from giveway._steps.preemptions import Preemption
 
 _ROOM_IS_FREE = Reason("room-is-free", "there is free room for it, so nothing has to give way")
 _ROOM_IS_SCATTERED = Reason(
@@ -22,85 +24,96 @@ _NO_VICTIM = Reason("no-victim", "it is owed room, but nothing was found that co
 _NOT_OWED = Reason("not-owed", "the policy owes it nothing more")
 
 
-class Explanations:
-    def __init__(self, round: Round) -> None:
-        self._round = round
+class WaitingReasons:
+    """Collects the plugins' reasons during a round, and adds the engine's own where they gave none."""
+
+    def __init__(self, state: RoundState) -> None:
+        self._state = state
         self._rows: dict[str, Waiting] = {}
-        self._served: set[str] = set()
+        self._served: set[str] = set()  # the apps for which something is preempted
         self._owed: set[str] = set()
 
-    def give(self, row: Waiting) -> None:
+    def add(self, row: Waiting) -> None:
+        """Record why an app waits, unless it has a reason already."""
         self._rows.setdefault(row.app, row)
 
-    def note_carried(self, orders: Iterable[tuple[Cause, Order]]) -> None:
-        """Victims of earlier rounds that are still dying are preempted for their claimants, too."""
-        dying = {cause for cause, order in orders if order.marks and order.claimant is None}
-        for cause in dying:
-            self._served.update(cause.claimants)
+    def note_restored(self, preemptions: Iterable[Preemption]) -> None:
+        """Count all the apps of an earlier claim as served, if victims for any of them are still dying."""
+        for claim in {each.claim for each in preemptions if each.marks and each.claimant is None}:
+            self._served.update(claim.claimants)
 
-    def note_heard(self, hearing: Hearing) -> None:
-        refusal = hearing.gate.usual_refusal()
+    def note_claim(self, handler: ClaimHandler) -> None:
+        """Explain the wants of a claim that has just been served, where its selector did not."""
+        state, claim = self._state, handler.claim
+        refusal = handler.filter.commonest_refusal()
         if refusal:
             refusal = Reason(refusal.code, "nothing may give way: {why}", {"why": refusal}, refusal.settings)
-        round, claim = self._round, hearing.claim
-        has_enough = functools.cache(
-            lambda partition: not claim.confined and not round.shortfall(claim, partition)
-        )
+
+        @functools.cache
+        def has_enough(partition: str) -> bool:
+            return not claim.confined and not shortfall(state, claim.wants, partition, confined=False)
+
         for app, of_app in groupby(claim.wants, key=lambda want: want.app):
             wants = list(of_app)
             self._owed.add(app)
-            if any(want.request.partition in hearing.relieved_partitions for want in wants):
+            if any(want.request.partition in handler.partitions_served for want in wants):
                 self._served.add(app)
             elif app in self._rows:
                 continue
             elif all(map(self._has_room, wants)):
-                self.give(Waiting(app, _ROOM_IS_FREE))
+                self.add(Waiting(app, _ROOM_IS_FREE))
             elif refusal:
-                self.give(Waiting(app, refusal))
+                self.add(Waiting(app, refusal))
             elif all(want.count and has_enough(want.request.partition) for want in wants):
-                self.give(Waiting(app, _ROOM_IS_SCATTERED))
+                self.add(Waiting(app, _ROOM_IS_SCATTERED))
 
-    def _has_room(self, want: Want) -> bool:
-        """Room for only part of a want is not why nothing is preempted for the rest."""
-        missing = max(want.count, 1) - self._round.promised(want.app, want.request)
-        places = self._round.idle_places(Want(want.app, want.request, missing)) if missing > 0 else ()
-        return sum(place.count for place in places) >= missing
+    def rows(self, preemptions: Iterable[Preemption]) -> tuple[Waiting, ...]:
+        """Return a row for each app that asks and is not served by these preemptions, by id."""
+        self._note_holds(preemptions)
+        asking = self._state.ledger.asking
+        return tuple([self._row(asking[app]) for app in sorted(asking.keys() - self._served)])
 
-    def waiting(self, orders: Iterable[tuple[Cause, Order]]) -> tuple[Waiting, ...]:
-        held_for_any: set[Cause] = set()
-        for cause, order in orders:
-            if order.claimant is None and not order.holds:
+    def _note_holds(self, preemptions: Iterable[Preemption]) -> None:
+        held_for_any: set[ClaimKey] = set()
+        for preemption in preemptions:
+            if preemption.claimant is None and not preemption.holds:
                 continue
-            if not order.marks and any(hold.app is None for hold in order.holds):
-                held_for_any.add(cause)
-            for app in {order.claimant, *(hold.app for hold in order.holds)}:
-                if app is not None and order.marks:
+            if not preemption.marks and any(hold.app is None for hold in preemption.holds):
+                held_for_any.add(preemption.claim)
+            for app in {preemption.claimant, *(hold.app for hold in preemption.holds)}:
+                if app is not None and preemption.marks:
                     self._served.add(app)
                 elif app is not None:
                     self._rows[app] = Waiting(app, _ROOM_IS_HELD)
-        for cause in held_for_any:
-            for app in cause.claimants:
+        for claim in held_for_any:
+            for app in claim.claimants:
                 if app not in self._rows or self._rows[app].reason is _ROOM_IS_SCATTERED:
                     self._rows[app] = Waiting(app, _ROOM_IS_HELD)
-        asking = self._round.cluster.asking
-        return tuple([self._row(asking[app]) for app in sorted(asking.keys() - self._served)])
+
+    def _has_room(self, want: Want) -> bool:
+        """Say whether idle or held room covers the whole of a want."""
+        room = self._state.room
+        missing = max(want.count, 1) - room.promised[want.app, want.request.id]
+        if missing <= 0:
+            return True
+        return sum(place.count for place in room.idle_places(want.app, want.request, missing)) >= missing
 
     def _row(self, app: App) -> Waiting:
+        # No setting helps an app that no node can take, so this goes before any plugin's reason.
         if obstacle := self._obstacle(app):
             return Waiting(app.id, obstacle)
         return self._rows.get(app.id) or Waiting(app.id, _NO_VICTIM if app.id in self._owed else _NOT_OWED)
 
-    def _obstacle(self, asker: App) -> Reason | None:
-        """No setting helps an app that no node can take, so this goes before any plugin's reason."""
-        first = None
-        if asker.gang and (lacking := self._round.lacks(asker)) > 1 and not any(self._round.bundles(asker)):
-            template = "its gang lacks {lacking} members, and it asks for fewer that could start together"
-            return Reason("gang-incomplete", template, {"lacking": lacking})
-        for request in in_order(asker.requests):
+    def _obstacle(self, app: App) -> Reason | None:
+        """Say why an app could not start anything even on an empty cluster, if that is so."""
+        state, first = self._state, None
+        missing = gangs.missing_members(state.ledger, app)
+        if missing > 1 and not any(bundles(state, app)):
+            return gangs.incomplete(missing)
+        for request in by_importance(app.requests):
             if request.count:
-                if (obstacle := self._round._fit.obstacle(asker.id, request)) is None:
-                    return None
-                if request.master:
+                obstacle = state.fit.obstacle(app.id, request)
+                if obstacle is None or request.master:
                     return obstacle
                 first = first or obstacle
         return first

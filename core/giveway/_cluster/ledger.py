@@ -21,19 +21,22 @@ Groups = dict[str, dict[str, T]]
 _counted_as = operator.attrgetter("app", "node", "size", "master", "reserved")
 
 
-def turn(app: App) -> tuple[int, float, str]:
+def sort_key(app: App) -> tuple[int, float, str]:
+    """Order apps by falling priority, then by submission, then by id."""
     return -app.priority, app.submitted, app.id
 
 
 @attrs.define
 class Ledger:
+    """The nodes, apps and containers by id, with indexes and totals that each update keeps current."""
+
     shared_partitions: frozenset[str]
     nodes: dict[str, Node] = attrs.Factory(dict)
     apps: dict[str, App] = attrs.Factory(dict)
     containers: dict[str, Container] = attrs.Factory(dict)
 
     asking: dict[str, App] = attrs.Factory(dict)
-    asking_by_leaf: dict[str, list[App]] = attrs.Factory(dict)  # in turn
+    asking_by_leaf: dict[str, list[App]] = attrs.Factory(dict)  # sorted by `sort_key`
     sizes_asked: dict[str, dict[Resource, int]] = attrs.Factory(dict)  # by leaf: how many requests have each
     reservations: dict[str, Container] = attrs.Factory(dict)
     stopping: dict[str, Container] = attrs.Factory(dict)
@@ -47,71 +50,84 @@ class Ledger:
     free: dict[str, Resource] = attrs.Factory(dict)
     usage: dict[Account, Usage] = attrs.Factory(dict)
 
-    # In a fork, the groups that are no longer shared with the original. None if this is no fork.
-    copied: set[int] | None = None
-    _in_order: tuple[Node, ...] | None = None
+    # In a fork that has been written to, the ids of the groups that it has copied. Otherwise None.
+    _copied: set[int] | None = None
+    _schedulable: tuple[Node, ...] | None = None
 
     def fork(self) -> "Ledger":
-        """Return a ledger that can be changed apart from this one, without copying every group."""
-        fork = Ledger(self.shared_partitions, *[index.copy() for index in _indexes(self)])
-        fork.copied = set()
-        return fork
+        """Return a ledger with the same contents. Call its `detach` before changing it."""
+        return Ledger(self.shared_partitions, *_indexes(self))
+
+    def detach(self) -> None:
+        """Let a fork be changed without changing its original. Groups are copied when first written to."""
+        if self._copied is None:
+            self._copied = set()
+            for name in _INDEX_NAMES:
+                setattr(self, name, getattr(self, name).copy())
 
     def schedulable_nodes(self) -> tuple[Node, ...]:
-        if self._in_order is None:
-            self._in_order = tuple(node for _, node in sorted(self.nodes.items()) if node.schedulable)
-        return self._in_order
+        """Return the nodes on which containers may start, by id."""
+        if self._schedulable is None:
+            self._schedulable = tuple(node for _, node in sorted(self.nodes.items()) if node.schedulable)
+        return self._schedulable
 
     def put_node(self, node: Node) -> None:
+        """Add or replace a node. If its partition changes, its containers count in the new one."""
         old = self.nodes.get(node.id)
         residents = self.containers_by_node.get(node.id, {}).values()
         relabelled = residents if old and old.partition != node.partition else ()
         self._count_containers(relabelled, -1)
-        used = self._forget_node(old) if old else Resource()
+        used = self._unindex_node(old) if old else Resource()
         self.nodes[node.id] = node
-        self._join(self.nodes_by_partition, node.partition)[node.id] = node
+        self._writable_group(self.nodes_by_partition, node.partition)[node.id] = node
         self._set_free(node, node.capacity - used)
-        self._in_order = None
+        self._schedulable = None
         self.capacity[node.partition] = self._usable(node) + self.capacity.get(node.partition, Resource())
         self._count_containers(relabelled, +1)
 
     def remove_node(self, node: Node) -> None:
+        """Remove a node and its containers."""
         self.remove_containers(list(self.containers_by_node.get(node.id, {}).values()))
-        self._forget_node(node)
+        self._unindex_node(node)
 
     def put_app(self, app: App) -> None:
+        """Add or replace an app. If its queue or user changes, its containers count for the new one."""
         old = self.apps.get(app.id)
         owned = self.containers_by_app.get(app.id, {}).values()
         moved = owned if old and (old.queue, old.user) != (app.queue, app.user) else ()
         if moved:
             self._count_containers(moved, -1)
         if old:
-            self._forget_app(old)
+            self._unindex_app(old)
         self.apps[app.id] = app
-        self._join(self.apps_by_queue, app.queue)[app.id] = app
+        self._writable_group(self.apps_by_queue, app.queue)[app.id] = app
         if any(request.count for request in app.requests):
             self.asking[app.id] = app
-            line = self.asking_by_leaf[app.queue] = self._own(self.asking_by_leaf.get(app.queue, []))
-            bisect.insort(line, app, key=turn)
+            asking = self.asking_by_leaf[app.queue] = self._writable_copy(
+                self.asking_by_leaf.get(app.queue, [])
+            )
+            bisect.insort(asking, app, key=sort_key)
             self._count_requests(app, +1)
         if moved:
             self._count_containers(moved, +1)
 
     def remove_app(self, app: App) -> None:
+        """Remove an app and its containers."""
         self.remove_containers(list(self.containers_by_app.get(app.id, {}).values()))
-        self._forget_app(app)
+        self._unindex_app(app)
 
     def put_containers(self, containers: Collection[Container]) -> None:
+        """Add or replace containers."""
         known = self.containers
         pairs = [(known[new.id], new) for new in containers if new.id in known] if known else ()
         # Most updates are of a time, which changes no total.
         if refreshed := {new.id: new for old, new in pairs if _counted_as(old) == _counted_as(new)}:
             for container in refreshed.values():
                 known[container.id] = container
-                self._join(self.containers_by_app, container.app)[container.id] = container
-                self._join(self.containers_by_node, container.node)[container.id] = container
+                self._writable_group(self.containers_by_app, container.app)[container.id] = container
+                self._writable_group(self.containers_by_node, container.node)[container.id] = container
                 self.stopping.pop(container.id, None)
-            self._flag(refreshed.values())
+            self._index_by_status(refreshed.values())
             containers = [container for container in containers if container.id not in refreshed]
         if replaced := [old for old, _ in pairs if old.id not in refreshed]:
             self.remove_containers(replaced)
@@ -119,11 +135,12 @@ class Ledger:
             self._add_containers(containers)
 
     def remove_containers(self, containers: Collection[Container]) -> None:
+        """Remove containers that are in the ledger."""
         by_app, by_node = _grouped(containers)
         for container in containers:
             del self.containers[container.id]
-            self._leave(self.containers_by_app, container.app, container.id)
-            self._leave(self.containers_by_node, container.node, container.id)
+            self._remove_member(self.containers_by_app, container.app, container.id)
+            self._remove_member(self.containers_by_node, container.node, container.id)
             self.reservations.pop(container.id, None)
             self.stopping.pop(container.id, None)
         for app, batch in by_app.items():
@@ -141,60 +158,63 @@ class Ledger:
         for node, batch in by_node.items():
             self._merge(self.containers_by_node, node, batch)
             self._count_on_node(node, batch.values(), +1)
-        self._flag(containers)
+        self._index_by_status(containers)
 
-    def _flag(self, containers: Iterable[Container]) -> None:
+    def _index_by_status(self, containers: Iterable[Container]) -> None:
         for container in containers:
             if container.reserved:
                 self.reservations[container.id] = container
             elif container.stopping is not None:
                 self.stopping[container.id] = container
 
-    def _forget_node(self, node: Node) -> Resource:
+    def _unindex_node(self, node: Node) -> Resource:
         """Take a node out of the indexes, and return what is used on it."""
         del self.nodes[node.id]
-        self._leave(self.nodes_by_partition, node.partition, node.id)
+        self._remove_member(self.nodes_by_partition, node.partition, node.id)
         self.capacity[node.partition] -= self._usable(node)
         if node.partition not in self.nodes_by_partition:
             del self.capacity[node.partition]
-        self._leave(self.nodes_by_room, (node.partition, self.free[node.id]), node.id)
-        self._in_order = None
+        self._remove_member(self.nodes_by_room, (node.partition, self.free[node.id]), node.id)
+        self._schedulable = None
         return node.capacity - self.free.pop(node.id)
 
-    def _forget_app(self, app: App) -> None:
+    def _unindex_app(self, app: App) -> None:
         del self.apps[app.id]
-        self._leave(self.apps_by_queue, app.queue, app.id)
+        self._remove_member(self.apps_by_queue, app.queue, app.id)
         if self.asking.pop(app.id, None):
-            line = self.asking_by_leaf[app.queue] = self._own(self.asking_by_leaf.get(app.queue, []))
-            del line[bisect.bisect_left(line, turn(app), key=turn)]
-            if not line:
+            asking = self.asking_by_leaf[app.queue] = self._writable_copy(
+                self.asking_by_leaf.get(app.queue, [])
+            )
+            del asking[bisect.bisect_left(asking, sort_key(app), key=sort_key)]
+            if not asking:
                 del self.asking_by_leaf[app.queue]
             self._count_requests(app, -1)
 
-    def _own(self, part: T) -> T:
-        return part if self.copied is None else copy.copy(part)
+    def _writable_copy(self, part: T) -> T:
+        return part if self._copied is None else copy.copy(part)
 
-    def _join(self, groups: dict[K, dict[str, T]], key: K) -> dict[str, T]:
+    def _writable_group(self, groups: dict[K, dict[str, T]], key: K) -> dict[str, T]:
         """Return a group that may be changed."""
         if key not in groups:
             groups[key] = {}
-        if self.copied is not None and id(groups[key]) not in self.copied:
+        if self._copied is not None and id(groups[key]) not in self._copied:
             groups[key] = groups[key].copy()
-            self.copied.add(id(groups[key]))
+            self._copied.add(id(groups[key]))
         return groups[key]
 
     def _merge(self, groups: Groups[T], key: str, batch: dict[str, T]) -> None:
         if groups.setdefault(key, batch) is not batch:
-            self._join(groups, key).update(batch)
+            self._writable_group(groups, key).update(batch)
 
-    def _leave(self, groups: dict[K, dict[str, T]], key: K, member: str) -> None:
-        group = self._join(groups, key)
+    def _remove_member(self, groups: dict[K, dict[str, T]], key: K, member: str) -> None:
+        group = self._writable_group(groups, key)
         del group[member]
         if not group:
             del groups[key]
 
     def _count_containers(self, containers: Collection[Container], sign: int) -> None:
-        for app, batch in _grouped(containers)[0].items() if containers else ():
+        by_app, _ = _grouped(containers)
+        for app, batch in by_app.items():
             self._count_owned(app, batch.values(), sign)
 
     def _count_owned(self, app: str, containers: Collection[Container], sign: int) -> None:
@@ -211,21 +231,21 @@ class Ledger:
     def _count_on_node(self, name: str, containers: Collection[Container], sign: int) -> None:
         node, change = self.nodes[name], total_of([each.size for each in containers if not each.reserved])
         before = self._usable(node)
-        self._leave(self.nodes_by_room, (node.partition, self.free[name]), name)
+        self._remove_member(self.nodes_by_room, (node.partition, self.free[name]), name)
         self._set_free(node, self.free[name] - change if sign > 0 else self.free[name] + change)
         if not node.schedulable:
             self.capacity[node.partition] += self._usable(node) - before
 
     def _set_free(self, node: Node, free: Resource) -> None:
         self.free[node.id] = free
-        self._join(self.nodes_by_room, (node.partition, free))[node.id] = node
+        self._writable_group(self.nodes_by_room, (node.partition, free))[node.id] = node
 
     def _usable(self, node: Node) -> Resource:
-        """Idle room on which nothing may start is not there to be shared out."""
+        """Return what a node adds to its partition. Idle room on which nothing may start does not count."""
         return node.capacity if node.schedulable else node.capacity - self.free[node.id].positive()
 
     def _count_requests(self, app: App, sign: int) -> None:
-        sizes = self.sizes_asked[app.queue] = self._own(self.sizes_asked.get(app.queue, {}))
+        sizes = self.sizes_asked[app.queue] = self._writable_copy(self.sizes_asked.get(app.queue, {}))
         for request in app.requests:
             if request.count:
                 self._count(app, request.partition, Usage(asked=request.size * request.count), sign)
@@ -253,6 +273,5 @@ def _grouped(containers: Iterable[Container]) -> tuple[Groups[Container], Groups
     return by_app, by_node
 
 
-_indexes = operator.attrgetter(
-    *[each.name for each in attrs.fields(Ledger) if each.default == attrs.Factory(dict)]
-)
+_INDEX_NAMES = [field.name for field in attrs.fields(Ledger) if field.default == attrs.Factory(dict)]
+_indexes = operator.attrgetter(*_INDEX_NAMES)
