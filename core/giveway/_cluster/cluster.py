@@ -135,7 +135,7 @@ class ClusterView:
 
 def ledger_of(cluster: ClusterView) -> Ledger:
     """Return the indexes that a cluster hides from hosts and plugins."""
-    return cluster._ledger
+    return cluster._ledger  # noqa: SLF001
 
 
 class Cluster(ClusterView):

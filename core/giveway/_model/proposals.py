@@ -1,6 +1,7 @@
 """What entitlements and selectors say to the engine, and to each other."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import attrs
 
@@ -10,8 +11,14 @@ from giveway._model.reason import Reason, Setting
 from giveway._model.resource import Resource
 from giveway._model.start import Place
 
-_TIME = [attrs.validators.ge(-LARGEST), attrs.validators.le(LARGEST)]
-_SECONDS = [attrs.validators.ge(0), attrs.validators.le(LARGEST)]
+
+def _not_a_bool(_: object, field: "attrs.Attribute[Any]", number: float) -> None:
+    if isinstance(number, bool):  # it would be saved as true or false, and then could not be read
+        raise TypeError(f"{field.name!r} must be a number of seconds, not {number}")
+
+
+_TIME = attrs.validators.and_(_not_a_bool, attrs.validators.ge(-LARGEST), attrs.validators.le(LARGEST))
+_SECONDS = attrs.validators.and_(_TIME, attrs.validators.ge(0))
 _TEXT = attrs.validators.instance_of(str)
 _OPTIONAL_REASON = attrs.validators.optional(attrs.validators.instance_of(Reason))
 

@@ -1,5 +1,6 @@
 """Why something was or was not preempted."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -29,6 +30,8 @@ class Setting:
                 raise TypeError(f"a Setting is named by text, not by {describe(part)}")
         if not (self.worth_trying is None or isinstance(self.worth_trying, str | int | float)):
             raise TypeError(f"worth_trying takes a number, text or a bool, not {describe(self.worth_trying)}")
+        if isinstance(self.worth_trying, float) and not math.isfinite(self.worth_trying):
+            object.__setattr__(self, "worth_trying", None)  # no policy or saved state could hold it
 
     def __str__(self) -> str:
         if self.queue is None:

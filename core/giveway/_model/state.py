@@ -133,7 +133,7 @@ class State:
 
 def contents_of(state: State) -> SavedState:
     """Return what a state hides from hosts."""
-    return state._saved
+    return state._saved  # noqa: SLF001
 
 
 def _with_reason_as_text(preemption: SavedPreemption) -> SavedPreemption:

@@ -30,7 +30,7 @@ class InstalledPlugin:
 
     def describe(self) -> PluginHelp:
         """Import the plugin, and return its summary, its hooks and its settings."""
-        cls = self._load()
+        cls = _class_of(self)
         try:
             settings = describe_settings(cls)
         except Exception as error:
@@ -38,17 +38,19 @@ class InstalledPlugin:
         hooks = tuple(name for name in dir(cls) if name.startswith(f"{PROJECT}_"))
         return PluginHelp(inspect.cleandoc(cls.__doc__ or "").partition("\n")[0], hooks, settings)
 
-    def _load(self) -> type:
-        from importlib.metadata import EntryPoint  # slow to import
 
-        try:
-            cls = EntryPoint(self.name, self._target, PROJECT).load()
-        except Exception as error:
-            cause = f"of {self.distribution} cannot be imported: {type(error).__name__}: {error}"
-            raise PluginError(self.name, cause) from error
-        if not isinstance(cls, type):
-            raise PluginError(self.name, f"of {self.distribution} must be a class; {self._target} is not")
-        return cls
+def _class_of(plugin: InstalledPlugin) -> type:
+    """Import the class that an entry point names."""
+    from importlib.metadata import EntryPoint  # slow to import
+
+    name, owner, target = plugin.name, plugin.distribution, plugin._target  # noqa: SLF001
+    try:
+        cls = EntryPoint(name, target, PROJECT).load()
+    except Exception as error:
+        raise PluginError(name, f"of {owner} cannot be imported: {type(error).__name__}: {error}") from error
+    if not isinstance(cls, type):
+        raise PluginError(name, f"of {owner} must be a class; {target} is not")
+    return cls
 
 
 def installed_plugins() -> Sequence[InstalledPlugin]:
@@ -73,4 +75,4 @@ def plugin_class(name: str, installed: Sequence[InstalledPlugin]) -> type:
         guess = did_you_mean(name, names)
         cause = f"is not installed (installed: {', '.join(names) or 'none'})"
         raise PluginError(name, cause + (guess if guess.endswith("?") else ""))
-    return found[0]._load()
+    return _class_of(found[0])

@@ -30,7 +30,7 @@ class ClaimHandler:
         self.preemptions = preemptions
         self.state = preemptions.state
         claimants = tuple(dict.fromkeys(want.app for want in claim.wants))
-        self.key = ClaimKey(claim.kind, claim.terms, claimants, claim.confined)
+        self.key = ClaimKey(claim.kind, claim.terms, claimants, bool(claim.confined))
         self.partitions_served: set[str] = set()  # where victims were picked for no claimant in particular
         self._wanted = Counter[tuple[str, str | None]]()
         for want in claim.wants:
