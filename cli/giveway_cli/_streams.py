@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import click
 
@@ -53,14 +54,20 @@ def warn(message: str) -> None:
 
 @contextmanager
 def python_warnings_as_lines() -> Iterator[None]:
-    """Print Python's warnings with `warn`. Each appears once, however many engines a command makes."""
-    shown: set[str] = set()
+    """Print each `UserWarning` with `warn`, and only once, however many engines a command makes.
 
-    def show(message: Warning | str, *details: object, **more_details: object) -> None:
-        if str(message) not in shown:
+    Other kinds of warning are meant for programmers, and are left to Python.
+    """
+    shown: set[str] = set()
+    show_as_python_does = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *details: Any, **more_details: Any) -> None:
+        if category is not UserWarning:
+            show_as_python_does(message, category, *details, **more_details)
+        elif str(message) not in shown:
             shown.add(str(message))
             warn(str(message))
 
-    with warnings.catch_warnings(action="default", category=UserWarning):
+    with warnings.catch_warnings():
         warnings.showwarning = show
         yield

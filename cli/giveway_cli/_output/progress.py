@@ -11,9 +11,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Show a bar during the block. Yield a function that takes how many are done, and of how many."""
     console = Console(stderr=True)
+    if not console.is_terminal:  # not rich's `disable`, with which older versions still print an empty line
+        yield lambda done, total: None
+        return
     columns = title, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(
-        *columns, console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal
-    ) as bar:
+    with Progress(*columns, console=console, transient=True, refresh_per_second=2) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -41,7 +41,8 @@ def why(
 
     `subject` is the id of an app, or else of a container. The round is that of `Engine.decide` with the same
     `state`, `fits` and `rule`. Each piece of advice has been tried by running that round again, so a call
-    can cost some 40 rounds. Nothing that is passed in is changed.
+    can cost some 40 rounds. Nothing that is passed in is changed. The trial engines are made from
+    `engine.to_plain()` and `engine.plugins`, so there is no advice if the former fails.
 
     The last two arguments are for a host whose users write the policy in another format.
     `name_change(setting, value)` returns the key and the text that they would write, or None if they cannot.
