@@ -48,8 +48,8 @@ class CapacityCaveats:
             )
         if names := list(filter(self._borrows_among_labels, self.tree.leaves)):
             yield (
-                f"Containers of {abbreviated(names)} borrow a shared partition and run in another too, so Hadoop's "
-                "round may fail and preempt nothing (Capacity defect D6)."
+                f"Containers of {abbreviated(names)} borrow a shared partition and run in another too, "
+                "so Hadoop's round may fail and preempt nothing (Capacity defect D6)."
             )
         if by_priority and (names := self._protected_on_reserved_nodes()):
             yield (
