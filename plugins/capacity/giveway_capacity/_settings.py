@@ -15,90 +15,149 @@ class Settings:
     """The settings of `capacity`. `QueueTree.options` returns them as they apply to one queue."""
 
     budget: float | None = setting(
-        None, "The largest fraction of the cluster that one round may take.", least=0, most=1000
+        None, "One round may preempt at most this fraction of the cluster.", least=0, most=1000
     )
-    damping: float = setting(1, "The fraction of a queue's excess that one round takes.", least=0, most=1000)
+    damping: float = setting(
+        1, "One round takes this fraction of what a queue holds beyond its ideal share.", least=0, most=1000
+    )
     dead_zone: float = setting(
-        0, "A queue loses nothing until it is this fraction above its guarantee.", least=0, most=1000
+        0, "A queue loses nothing until it exceeds its guarantee by this fraction.", least=0, most=1000
     )
     balance: bool = setting(
-        False, "Also preempt to share out what no queue is guaranteed, or idle queues leave."
+        False,
+        "If true, preemption also shares out the room that is guaranteed to no queue, or that idle queues "
+        "leave.",
     )
     balance_wait: float | None = setting(
-        None, "Seconds from warning to kill when balancing; the engine's grace unless given.", least=0
+        None,
+        "A victim of balancing is killed this many seconds after its warning. The default is the engine's "
+        "grace.",
+        least=0,
     )
-    reserved: bool = setting(False, "First make room for reservations on their own nodes.")
-    reservation_aware: bool = setting(False, "Count a reserved request as still waiting, and do not damp.")
-    queue_priority: bool = setting(False, "Let a reservation take from queues of a lower priority.")
-    queue_priority_delay: float = setting(60, "Seconds for which it must have waited.", least=0)
-    intra_queue: bool = setting(False, "Also preempt between the apps of a leaf.", scope="subtree")
+    reserved: bool = setting(
+        False, "If true, a round first makes room for each reservation on the node that it has reserved."
+    )
+    reservation_aware: bool = setting(
+        False, "If true, a reserved request counts as still waiting, and damping is not applied."
+    )
+    queue_priority: bool = setting(
+        False, "If true, a reservation may preempt containers of queues that have a lower priority."
+    )
+    queue_priority_delay: float = setting(
+        60, "A reservation must have waited this many seconds before it preempts by queue priority.", least=0
+    )
+    intra_queue: bool = setting(
+        False, "If true, the apps of a leaf may also preempt each other.", scope="subtree"
+    )
     intra_queue_order: Literal["priority", "user_limit"] = setting(
-        "priority", "With user_limit, no user is brought down to the user limit, whatever the priorities."
+        "priority",
+        "This decides what comes first in preemption within a leaf. With user_limit, no user is brought "
+        "down to the user limit, whatever the priorities are.",
     )
     intra_queue_threshold: float = setting(
-        0, "The fraction of its guarantee that a leaf must use for that.", least=0
+        0, "Preemption within a leaf begins once the leaf uses this fraction of its guarantee.", least=0
     )
     intra_queue_limit: float | None = setting(
-        None, "The fraction of a leaf's guarantee that it may take in one round.", least=0
+        None,
+        "Preemption within a leaf takes at most this fraction of the leaf's guarantee in one round.",
+        least=0,
     )
-    intra_queue_conservative: bool = setting(False, "It stops as soon as any one dimension is met.")
+    intra_queue_conservative: bool = setting(
+        False, "If true, preemption within a leaf stops as soon as it has taken enough of any one dimension."
+    )
     lazy: bool = setting(
-        False, "A victim that is due becomes killable, and dies when a start needs its room."
+        False,
+        "If true, a victim keeps running after its wait, and is killed only when a starting container needs "
+        "its room.",
     )
-    firm: bool = setting(True, "If false, a victim dies only if it is picked again after its wait.")
-    observe_only: bool = setting(False, "Work out the shares, but take nothing.")
+    firm: bool = setting(
+        True,
+        "If true, a warning stands for as long as it is needed. If false, a victim is killed only if it is "
+        "picked again after its wait.",
+    )
+    observe_only: bool = setting(False, "If true, the shares are calculated but nothing is preempted.")
 
     order: Literal["fifo", "fair"] = setting(
-        "fifo", "Serve a leaf's apps by priority and age, or those that use the least first.", scope="subtree"
+        "fifo",
+        "A leaf serves its apps by priority and then by age (fifo), or serves first those that use the "
+        "least (fair).",
+        scope="subtree",
     )
-    priority: int = setting(0, "Among siblings, a higher one is served first.", scope="queue")
+    priority: int = setting(
+        0, "Among sibling queues, the one with the higher priority is served first.", scope="queue"
+    )
     user_limit_factor: float = setting(
-        -1, "One user may hold this multiple of the leaf's guarantee; -1 is any.", scope="subtree", least=-1
+        -1,
+        "One user may hold at most this multiple of the leaf's guarantee. With -1 there is no such limit.",
+        scope="subtree",
+        least=-1,
     )
     min_user_percent: float | None = setting(
         None,
-        "Active users share a leaf equally, but each may hold at least this percentage.",
+        "The active users share a leaf equally, but each may hold at least this percentage of it.",
         scope="subtree",
         least=0,
         most=100,
     )
-    user_weights: Mapping[str, float] = setting({}, "Multiplies a user's limit.", scope="subtree", least=0)
+    user_weights: Mapping[str, float] = setting(
+        {}, "The limit of each user named here is multiplied by this weight.", scope="subtree", least=0
+    )
     master_limit: float | None = setting(
         None,
-        "The fraction of a leaf that masters may hold. Further apps wait, and masters within it are spared.",
+        "Masters may hold at most this fraction of a leaf. Further apps wait, and the masters within the "
+        "limit are not preempted.",
         scope="subtree",
         least=0,
     )
     step: Resource = setting(
-        Resource(), "The smallest allocation, to which user and master limits are rounded."
+        Resource(),
+        "This is the size of the smallest allocation. User limits and master limits are rounded to "
+        "multiples of it.",
     )
 
-    best_fit: bool = setting(True, "Start on the fullest offered node that fits, and not on each in turn.")
+    best_fit: bool = setting(
+        True,
+        "If true, a container starts on the fullest offered node that it fits. If false, the nodes are "
+        "filled in the order offered.",
+    )
     reserve_from: Resource | None = setting(
-        None, "A request of at least this size, within its guarantee, reserves a node if it fits nowhere."
+        None,
+        "A request of at least this size reserves a node if it fits nowhere and is within its queue's "
+        "guarantee.",
     )
 
     hadoop_rounding: bool = setting(
-        False, "Calculate as Hadoop does: in 32-bit floats, comparing whole amounts by their dominant share."
+        False,
+        "If true, the arithmetic is Hadoop's: floats have 32 bits, and whole amounts are compared by their "
+        "dominant share.",
     )
     explicit_partitions: bool = setting(
-        False, "With hadoop_rounding: a queue has nothing in a labelled partition that it does not list."
+        False,
+        "If true, a queue gets nothing in a labelled partition that it does not list. This needs "
+        "hadoop_rounding.",
     )
     vectors: bool = setting(
         False,
-        "With hadoop_rounding: in each dimension, serve amounts, then percentages of the rest, then weights.",
+        "If true, each dimension is divided by itself: absolute amounts come first, then percentages of the "
+        "rest, and then weights. This needs hadoop_rounding.",
     )
     vector_weights: Mapping[str, float] = setting(
         {},
-        "With vectors: a weight in place of the guarantee, by DIMENSION or PARTITION:DIMENSION.",
+        "A queue has these weights in place of its guarantee. Each key is DIMENSION or PARTITION:DIMENSION. "
+        "This needs vectors.",
         scope="queue",
         least=0,
     )
     child_order: Sequence[str] = setting(
-        (), "With vectors: the children that are served first if there is too little for all.", scope="queue"
+        (),
+        "These children are served first, in this order, when there is too little for all. This needs "
+        "vectors.",
+        scope="queue",
     )
     overpick: bool = setting(
-        False, "As in Hadoop, a later pass does not deduct an earlier pick that would use its target up."
+        False,
+        "If true, an earlier pass's victim does not count towards a queue's target when it would use that "
+        "target up. Hadoop does the same, and so preempts more.",
     )
 
 
