@@ -20,7 +20,7 @@ from giveway import Engine, Snapshot
 ROOT = Path(__file__).parents[2]
 EMBEDDERS_GUIDE = ROOT / "docs" / "for-embedders.md"
 PLUGIN_AUTHORS_GUIDE = ROOT / "docs" / "for-plugin-authors.md"
-# These make virtual environments, so test_readme.py runs them in a copy of the whole project.
+# These install into a virtual environment, so test_readme.py runs them in a copy of the whole project.
 INSTALLING_GUIDES = {EMBEDDERS_GUIDE, PLUGIN_AUTHORS_GUIDE}
 
 

@@ -26,7 +26,7 @@ def block(heading, language, page):
     return re.search(rf"## {heading}\n.*?```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)[1]
 
 
-def test_its_commands_run_and_its_output_is_current():
+def test_the_readme_and_the_plugin_authors_guide_run_and_their_output_is_current():
     run_page(README)
     run_page(PLUGIN_AUTHORS_GUIDE)  # in the same environment, as a reader would go on
 
