@@ -55,3 +55,11 @@ def test_only_the_first_selector_can_ignore_nodes():
 def test_a_hook_that_is_never_called_gives_a_warning(hook):
     with pytest.warns(UserWarning, match=f"'guard' has giveway_{hook}, which is never called"):
         Engine({"owes": owes(), "guard": plugin(guard=lambda: None, **{hook: lambda: None})})
+
+
+def test_a_field_without_a_plain_form_is_left_out_of_the_policy_file():
+    @attrs.frozen(eq=False)
+    class Logs(Says):
+        log: object = None
+
+    assert Engine({"logs": Logs("word", print)}).to_plain()["plugins"] == {"logs": {"word": "word"}}

@@ -1,5 +1,6 @@
 """Reads and describes the settings of a plugin, which are the fields of its attrs class."""
 
+import contextlib
 import types
 import typing
 from collections.abc import Mapping, Sequence
@@ -99,8 +100,14 @@ def inherited_by_children(options: Any, plugin: object) -> object:
 
 
 def settings_table(plugin: object) -> dict[str, Any]:
-    """Return a plugin's settings as its table in a policy file."""
-    return cast("dict[str, Any]", write(plugin)) if attrs.has(type(plugin)) else {}
+    """Return a plugin's settings as its table in a policy file, less any that have no plain form."""
+    table = {}
+    for field in _fields(type(plugin)):
+        value = getattr(plugin, field.name)
+        if value != field.default:
+            with contextlib.suppress(TypeError):  # such as a callback, in a plugin that is given as an object
+                table[field.alias] = write(value)
+    return table
 
 
 def _made(cls: type[T], settings: Mapping[str, Any]) -> T:
