@@ -50,7 +50,7 @@ def snapshot_of(
     *,
     engine: Engine | None = None,
 ) -> Capture:
-    """Do as `take_snapshot` does with objects that you have, as parsed from the API server's JSON."""
+    """Make a snapshot like `take_snapshot`'s, from objects already parsed from the API server's JSON."""
     return _capture(
         map(read_node, nodes), list(map(read_pod, pods)), NamespaceQueues(namespaces, engine), engine, now
     )

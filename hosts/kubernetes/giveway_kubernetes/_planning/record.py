@@ -69,7 +69,7 @@ class Record(_Stored):
         self.refusals = {uid: refusal for uid, refusal in self.refusals.items() if uid in uids}
 
     def pass_over(self, uid: str, now: float, seconds: float) -> None:
-        """Neither evict nor admit a pod for some time.
+        """Record that a pod must be neither evicted nor admitted for some time.
 
         The time doubles with each refusal, or a few such pods could take turns at being picked for ever.
         """
