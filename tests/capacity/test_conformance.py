@@ -2,6 +2,8 @@ import pytest
 
 from giveway.testing import check_plugin
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("settings", [{}, {"balance": True, "intra_queue": True, "lazy": True}], ids=str)
 def test_it_conforms(settings):

@@ -2,6 +2,8 @@ import pytest
 
 from giveway.testing import check_plugin
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("name", "settings"), [("min-runtime", {}), ("budget", {"kills": 2, "hits": 1}), ("protect", {})], ids=str

@@ -2,6 +2,8 @@ import pytest
 
 from giveway.testing import check_plugin
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("name", "settings"), [("leastloss", {}), ("leastloss", {"price": 10}), ("newest", {})], ids=str

@@ -78,6 +78,7 @@ def makes_room(cluster, victims):
     return any(size.fits(cluster.free(node) + freed[node]) for node in cluster.nodes)
 
 
+@pytest.mark.slow
 def test_the_pick_costs_the_least_and_has_no_needless_victim():
     picks = 0
     for seed in range(300):
