@@ -89,13 +89,13 @@ class TakenSet:
 
     def dying_with(self, victims: Sequence[Container]) -> Sequence[Container]:
         """Return victims, and then all that is not yet taken of any app whose master is among them."""
-        doomed = {victim.app for victim in victims if victim.master and not victim.reserved}
-        if not doomed:
+        ending = {victim.app for victim in victims if victim.master and not victim.reserved}
+        if not ending:
             return victims
         listed = {victim.id for victim in victims}
         others = [
             container
-            for app in doomed
+            for app in ending
             for container in running(self.ledger.containers_by_app.get(app, {}).values())
             if container.id not in listed and container not in self
         ]

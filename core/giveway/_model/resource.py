@@ -131,7 +131,8 @@ class Resource(Mapping[str, int]):
 
     def __and__(self, other: "Resource") -> "Resource":
         mine, theirs, lesser = self._amounts, other._amounts, {}
-        for name in mine if mine.keys() == theirs.keys() else mine | theirs:
+        names = mine if mine.keys() == theirs.keys() else mine | theirs
+        for name in names:
             a, b = mine.get(name, 0), theirs.get(name, 0)
             if low := a if a < b else b:
                 lesser[name] = low
@@ -139,7 +140,8 @@ class Resource(Mapping[str, int]):
 
     def __or__(self, other: "Resource") -> "Resource":
         mine, theirs, greater = self._amounts, other._amounts, {}
-        for name in mine if mine.keys() == theirs.keys() else mine | theirs:
+        names = mine if mine.keys() == theirs.keys() else mine | theirs
+        for name in names:
             a, b = mine.get(name, 0), theirs.get(name, 0)
             if high := a if a > b else b:
                 greater[name] = high

@@ -68,13 +68,13 @@ class WrittenQueue:
         return [self, *self.parent.lineage()] if self.parent else [self]
 
 
-@attrs.define(eq=False, kw_only=True)
+@attrs.define(eq=False)
 class AutoCreatedQueue(WrittenQueue):
     """Stands for any leaf that is created on demand. A key comes from the first template that has it."""
 
-    properties: Properties = attrs.field(repr=False)
-    templates: Sequence[str]
-    flexible: bool  # created by auto-queue-creation-v2
+    properties: Properties = attrs.field(repr=False, kw_only=True)
+    templates: Sequence[str] = attrs.field(kw_only=True)
+    flexible: bool = attrs.field(kw_only=True)  # created by auto-queue-creation-v2
 
     def key(self, name: str, label: str = "") -> str:
         keys = [template + _in_label(name, label) for template in self.templates]

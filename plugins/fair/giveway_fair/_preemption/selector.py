@@ -188,9 +188,9 @@ class _Search:
     def _preferred(self, want: Want) -> list[Node]:
         """Return the nodes that a request names, and then the nodes of its racks."""
         request, nodes = want.request, self._cluster.nodes
-        setting_ref = [nodes[name] for name in request.nodes if name in nodes]
+        named = [nodes[name] for name in request.nodes if name in nodes]
         in_racks = [node for node in nodes.values() if node.rack in request.racks] if request.racks else []
-        return setting_ref + sorted(in_racks, key=lambda node: node.id)
+        return named + sorted(in_racks, key=lambda node: node.id)
 
 
 def _could_fit(size: Resource, room: Resource, candidates: Sequence[Container]) -> bool:
