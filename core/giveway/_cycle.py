@@ -31,6 +31,7 @@ from giveway._base.frozen import frozen
 from giveway._base.plugin_errors import HOST, as_plugin_error, checked_results
 from giveway._cluster.cluster import Cluster, ClusterView, ledger_of
 from giveway._cluster.fit import Fit, HostFit
+from giveway._cluster.room import Room
 from giveway._cluster.taken import Rule, TakenSet
 from giveway._model.decision import Decision, Victim
 from giveway._model.entities import Node
@@ -41,13 +42,13 @@ from giveway._model.state import SavedState, State
 from giveway._plugins.loader import Plugins
 from giveway._plugins.memory import Memories
 from giveway._plugins.validation import check_claim
-from giveway._round.room import Room
 from giveway._round.round import Claim, view_of
-from giveway._round.state import RoundState, Wakeups
-from giveway._round.victim_filter import Vetoes, VictimFilter
-from giveway._steps.holds import residents
+from giveway._round.state import RoundState, ServedClaim, Wakeups
+from giveway._steps.backoff import Backoffs
+from giveway._steps.holds import held_under_limits, residents
 from giveway._steps.lazy_kills import LazyKiller
 from giveway._steps.lifecycle import Timing, events
+from giveway._steps.needless import spare_needless
 from giveway._steps.picks import ClaimHandler
 from giveway._steps.placement import Placer, default_starts, held_starts
 from giveway._steps.preemptions import Preemptions
@@ -55,6 +56,8 @@ from giveway._steps.renewal import drop_warnings_covered_by_idle_room, renew
 from giveway._steps.resolve_queues import QueueResolver
 from giveway._steps.restore import restore
 from giveway._steps.waiting import WaitingReasons
+from giveway._victims.filter import Vetoes, VictimFilter
+from giveway._victims.sharing import Shares
 
 
 class Cycle:
@@ -85,13 +88,14 @@ class Cycle:
         self._collect_vetoes(rule)
         self._preemptions = Preemptions(self._state, timing)
         restore(saved, self._preemptions)
+        self._backoffs = Backoffs(saved.backoffs, self._state, timing.backoff)
         self._reasons = WaitingReasons(self._state)
 
     def place(self, nodes: Sequence[Node], *, ends_the_round: bool) -> None:
         """Start what fits on the nodes offered."""
         entitlement = self._plugins.entitlement.name
         placer = Placer(self._state, ends_the_round=ends_the_round)
-        lazy_killer = LazyKiller(self._preemptions)
+        lazy_killer = LazyKiller(self._preemptions, self._backoffs.waiting)
         with self._preemptions.counting_unrenewed():
             try:
                 for answer in self._proposed_starts(nodes):
@@ -107,11 +111,13 @@ class Cycle:
             except Exception as error:
                 raise as_plugin_error(entitlement, "a start", error) from error
         lazy_killer.finish()
+        self._state.held_under_limits = {}
         self._starts = tuple(placer.starts)
 
     def preempt(self, *, explain: bool) -> None:
         """Serve the entitlement's claims, and spare the victims that none of them needs."""
         self._state.explains = explain
+        dying, restored = self._state.taken.copy(), len(self._preemptions.active)
         self._reasons.note_restored(self._preemptions.active)
         drop_warnings_covered_by_idle_room(self._preemptions)
         entitlement = self._plugins.entitlement
@@ -122,14 +128,16 @@ class Cycle:
         for answer in checked_results(entitlement.name, "giveway_claims", answers or (), *kinds):
             if isinstance(answer, Claim):
                 with self._state.room.confined() if answer.confined else nullcontext():
-                    self._serve(answer)
+                    self._serve(answer, dying)
             elif isinstance(answer, Share):
                 self._shares[answer.queue, answer.partition] = answer
             elif isinstance(answer, Owed):
                 self._owed[answer.app] = self._owed.get(answer.app, NOTHING) + answer.amount
             else:
                 self._reasons.add(answer)
+        spare_needless(self._preemptions, restored)
         self._preemptions.drop_unrenewed()
+        self._backoffs.wake_when_over()
         if explain:
             self._waiting = self._reasons.rows(self._preemptions.active)
 
@@ -142,6 +150,7 @@ class Cycle:
             cases=preemptions.to_saved(),
             residents=frozen(residents(self._hosts_cluster, preemptions.active)),
             memories=self._memories.to_saved(),
+            backoffs=self._backoffs.to_saved(preemptions.active),
         )
         return Decision(
             victims=tuple(victims.values()),
@@ -188,6 +197,7 @@ class Cycle:
     def _proposed_starts(self, nodes: Sequence[Node]) -> Iterator[Start | Release | Pick]:
         entitlement, answers = self._plugins.entitlement, None
         yield from held_starts(self._state, nodes)
+        self._state.held_under_limits = held_under_limits(self._preemptions)
         if "giveway_place" in entitlement.hooks:
             memory = self._memories.of(entitlement.name)
             answers = entitlement.call("giveway_place", round=self._round, nodes=nodes, memory=memory)
@@ -195,15 +205,15 @@ class Cycle:
             answers = default_starts(self._state, nodes)
         yield from checked_results(entitlement.name, "giveway_place", answers, Start, Release, Pick)
 
-    def _serve(self, claim: Claim) -> None:
+    def _serve(self, claim: Claim, dying: TakenSet) -> None:
         """Renew the warnings that a claim still needs, and have a selector pick victims for the rest."""
         entitlement = self._plugins.entitlement.name
         try:
-            handler = self._begin(claim)
+            handler = self._begin(claim, dying)
             rest = renew(handler)
             if claim.sources:
                 self._select(rest, handler)
-            self._state.victim_filter = None
+            self._state.claim = None
             if self._state.explains:
                 self._reasons.note_claim(handler)
         except PluginError:
@@ -211,16 +221,31 @@ class Cycle:
         except Exception as error:
             raise as_plugin_error(entitlement, "a claim", error) from error
 
-    def _begin(self, claim: Claim) -> ClaimHandler:
+    def _begin(self, claim: Claim, dying: TakenSet) -> ClaimHandler:
         """Check a claim, and make it the one that trials are for."""
         state, entitlement = self._state, self._plugins.entitlement.name
         if mistake := check_claim(claim):
             raise TypeError(mistake)
         if claim.terms.wait is None:
             claim = attrs.evolve(claim, terms=attrs.evolve(claim.terms, wait=self._preemptions.timing.grace))
-        state.victim_filter = VictimFilter(state.ledger, claim.sources, claim.rule, entitlement, state.vetoes)
-        state.taken_before_claim = len(state.taken.own)
-        return ClaimHandler(claim, state.victim_filter, self._preemptions)
+        if self._backoffs.waiting:
+            claim = self._without_backing_off(claim)
+        victim_filter = VictimFilter(state.ledger, claim.sources, claim.rule, entitlement, state.vetoes)
+        shares = None
+        if claim.sharing:
+            shares = Shares(
+                claim.sharing, entitlement, state.cluster, state.queues, state.room, state.taken, dying
+            )
+        state.claim = ServedClaim(victim_filter, shares, len(state.taken.own), self._backoffs.waiting)
+        return ClaimHandler(claim, state.claim, self._preemptions)
+
+    def _without_backing_off(self, claim: Claim) -> Claim:
+        """Return a claim without the wants of the apps that may not claim yet, and explain their wait."""
+        waiting = self._backoffs.waiting
+        for want in (*claim.wants, *(claim.sharing.wants if claim.sharing else ())):
+            if want.app in waiting:
+                self._reasons.add(Waiting(want.app, self._backoffs.reason(want.app)))
+        return attrs.evolve(claim, wants=[want for want in claim.wants if want.app not in waiting])
 
     def _select(self, claim: Claim, handler: ClaimHandler) -> None:
         selector, answers = self._ask_selectors(claim)

@@ -17,7 +17,7 @@ from giveway._model.reason import Reason
 from giveway._model.state import State, contents_of
 from giveway._plugins.loader import load
 from giveway._plugins.memory import Memories
-from giveway._policy.file import GRACE, HOLD, PATIENCE, PolicyFile, queue_table, read_queues
+from giveway._policy.file import BACKOFF, GRACE, HOLD, PATIENCE, PolicyFile, queue_table, read_queues
 from giveway._policy.hierarchy import Hierarchy
 from giveway._policy.settings import settings_table
 from giveway._policy.tree import QueueTree
@@ -39,6 +39,9 @@ class Engine:
     A victim is killed `grace` seconds after its warning. The room that it frees is kept for the claimant
     for `hold` seconds. `patience` seconds after it should have gone, others may be picked in its place.
 
+    An app for which others were killed, and which was then killed itself, may claim again at once. The next
+    time it must wait `backoff` seconds, and then twice as long each time. With 0 it never waits.
+
     For other settings or queues, make another engine and pass it the same state.
     """
 
@@ -51,8 +54,15 @@ class Engine:
         grace: float = GRACE,
         hold: float = HOLD,
         patience: float = PATIENCE,
+        backoff: float = BACKOFF,
     ) -> None:
-        own = {"grace": grace, "hold": hold, "patience": patience, "dimensions": dimensions}
+        own = {
+            "grace": grace,
+            "hold": hold,
+            "patience": patience,
+            "backoff": backoff,
+            "dimensions": dimensions,
+        }
         self._set_up(read(PolicyFile, own), plugins, queues)
 
     def _set_up(
@@ -62,7 +72,9 @@ class Engine:
         queues: Mapping[str, Mapping[str, Any]] | Iterable[Queue],
     ) -> None:
         self._settings = settings
-        self._timing = Timing(grace=settings.grace, hold=settings.hold, patience=settings.patience)
+        self._timing = Timing(
+            grace=settings.grace, hold=settings.hold, patience=settings.patience, backoff=settings.backoff
+        )
         self._plugins = load(plugins)
         listed = read_queues(queues, plugins) if isinstance(queues, Mapping) else queues
         self._written = Hierarchy(listed, self.plugins)
@@ -86,6 +98,7 @@ class Engine:
             grace=policy.grace,
             hold=policy.hold,
             patience=policy.patience,
+            backoff=policy.backoff,
         )
 
     def to_plain(self) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from giveway._policy.settings import setting
 from giveway._policy.tree import QueueTree
 from giveway._round.round import Claim, Round
 from giveway._round.trial import Trial
+from giveway._victims.sharing import Sharing
 
 __all__ = [
     "Allotment",
@@ -30,6 +31,7 @@ __all__ = [
     "Round",
     "Rule",
     "Share",
+    "Sharing",
     "Source",
     "Taken",
     "Terms",

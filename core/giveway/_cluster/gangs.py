@@ -14,6 +14,7 @@ from giveway._cluster.taken import TakenSet
 from giveway._model.entities import App, Container, Request, running
 from giveway._model.proposals import Want
 from giveway._model.reason import Reason
+from giveway._model.resource import Resource
 from giveway._model.state import Mark
 
 
@@ -65,6 +66,17 @@ def whole_bundle(app: App, requests: Sequence[Request], missing: int) -> list[Wa
             members.append(Want(app.id, request, min(missing, request.count)))
             missing -= members[-1].count
     return None if missing else hardest_first(members)
+
+
+def smallest_bundle(wants: Sequence[Want], missing: int) -> Resource:
+    """Return an amount that any `missing` members out of some wants hold at least."""
+    least = {}
+    for name in {name for want in wants for name in want.request.size}:
+        left, least[name] = missing, 0
+        for amount, count in sorted((want.request.size[name], want.count) for want in wants):
+            least[name] += amount * min(count, left)
+            left -= min(count, left)
+    return Resource(dict(sorted(least.items())))
 
 
 def all_or_nothing(wants: list[Want], missing: int, due: Mapping[str, int]) -> list[Want]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from giveway._cluster.ledger import Ledger
 from giveway._model.entities import App, Container, lineage, running
 from giveway._model.reason import Reason
+from giveway._model.resource import Resource
 from giveway._model.usage import UNUSED, Usage, with_container
 
 Grouping = Callable[[App], Hashable]
@@ -77,6 +78,10 @@ class TakenSet:
                 totals[key] = with_container(so_far, container)
             self._totals[grouping] = len(own), count_below, totals
         return totals.get(account) or (UNUSED if below is None else below.total(grouping, account))
+
+    def used_in(self, queue: str, partition: str) -> Resource:
+        """Return what the running containers hold that are taken from a queue, in all layers."""
+        return self.total(_by_depth_of(queue), (queue, partition)).used
 
     def members(self, grouping: Grouping, group: str) -> list[Container]:
         """Return the containers of one group, in all layers."""

@@ -63,6 +63,7 @@ class ClaimKey:
     terms: Terms
     claimants: tuple[str, ...]
     confined: bool = False
+    whole_apps: bool = False  # a master's whole app counts as taken with it
 
 
 @attrs.frozen
@@ -76,6 +77,7 @@ class SavedPreemption:
     holds: tuple[Hold, ...] = ()
     claimant: str | None = None
     not_before: float | None = None
+    other_reasons: Mapping[str, Reason] = EMPTY  # by app, for victims whose source has another reason
 
 
 @attrs.frozen
@@ -87,6 +89,19 @@ class SavedClaim:
 
 
 @attrs.frozen
+class Backoff:
+    """The record of an app for which others were killed.
+
+    `undone` counts how often it was then killed itself. If it `is_served`, that has not happened since others
+    were last killed for it. `since` is when `is_served` last changed.
+    """
+
+    since: float
+    undone: int = 0
+    is_served: bool = True
+
+
+@attrs.frozen
 class SavedState:
     """The contents of a `State`. The fields' names here, or their aliases, are the stored format."""
 
@@ -95,6 +110,7 @@ class SavedState:
     # The claimants' containers on each held node. Any other of theirs is new, and has used the hold.
     residents: Mapping[str, tuple[str, ...]] = EMPTY
     memories: Mapping[str, Mapping[str, str | bool | float | None]] = EMPTY
+    backoffs: Mapping[str, Backoff] = EMPTY  # by app
 
     def marks(self) -> dict[str, Mark]:
         """Return all marks, by the id of their container."""
@@ -137,6 +153,10 @@ def contents_of(state: State) -> SavedState:
 
 
 def _with_reason_as_text(preemption: SavedPreemption) -> SavedPreemption:
-    """Fill in the reason's template, since its facts may have no plain form."""
-    reason = preemption.reason
-    return attrs.evolve(preemption, reason=Reason(reason.code, str(reason), settings=reason.settings))
+    """Fill in the templates of a preemption's reasons, since their facts may have no plain form."""
+
+    def as_text(reason: Reason) -> Reason:
+        return Reason(reason.code, str(reason), settings=reason.settings)
+
+    others = {app: as_text(reason) for app, reason in preemption.other_reasons.items()}
+    return attrs.evolve(preemption, reason=as_text(preemption.reason), other_reasons=others)

@@ -9,6 +9,7 @@ from giveway._base.errors import describe, did_you_mean
 from giveway._model.entities import Request
 from giveway._model.proposals import Source, Terms, Want
 from giveway._round.round import Claim
+from giveway._victims.sharing import Sharing
 
 _UNREAD_FIELD = type(attrs.field())
 _YIELDS = {"giveway_claims": "Claim", "giveway_select": "Pick", "giveway_place": "Start"}
@@ -70,10 +71,14 @@ def check_claim(claim: Claim) -> str | None:
         return f"its kind must be text, not {describe(claim.kind)}"
     if not isinstance(claim.terms, Terms):
         return f"its terms must be Terms, not {describe(claim.terms)}"
-    for field, listed, kind in ("wants", claim.wants, Want), ("sources", claim.sources, Source):
+    if not isinstance(claim.sharing, Sharing | None):
+        return f"its sharing must be a Sharing, not {describe(claim.sharing)}"
+    shared = claim.sharing.wants if claim.sharing else ()
+    lists = ("wants", claim.wants, Want), ("wants", shared, Want), ("sources", claim.sources, Source)
+    for field, listed, kind in lists:
         if not isinstance(listed, Sequence) or not set(map(type, listed)) <= {kind}:
             return f"its {field} must be a list of {kind.__name__}"
-    for want in claim.wants:
+    for want in (*claim.wants, *shared):
         if not (
             isinstance(want.app, str) and isinstance(want.request, Request) and isinstance(want.count, int)
         ):

@@ -11,7 +11,7 @@ from giveway._base.plain import field_readers, read, read_fields, write
 from giveway._model.entities import not_negative
 from giveway._model.queue import Queue
 
-GRACE, HOLD, PATIENCE = 15, 60, 60
+GRACE, HOLD, PATIENCE, BACKOFF = 15, 60, 60, 300
 
 
 @attrs.frozen(kw_only=True)
@@ -22,6 +22,7 @@ class PolicyFile:
     grace: float = attrs.field(default=GRACE, validator=not_negative)
     hold: float = attrs.field(default=HOLD, validator=not_negative)
     patience: float = attrs.field(default=PATIENCE, validator=not_negative)
+    backoff: float = attrs.field(default=BACKOFF, validator=not_negative)
     dimensions: tuple[str, ...] | None = attrs.field(default=None)
     plugins: Mapping[str, Mapping[str, Any]] = EMPTY
     queues: Mapping[str, Any] = EMPTY

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from types import MappingProxyType
+from typing import Any, Literal
 
 import attrs
 
@@ -16,11 +17,13 @@ from giveway._model.resource import Resource
 from giveway._model.start import Place, Start
 from giveway._model.state import Mark
 from giveway._policy.tree import QueueTree
-from giveway._round import search
-from giveway._round.candidates import CandidatesByNode
+from giveway._round.make_room import RoomMaker
+from giveway._round.seat import seat
 from giveway._round.state import RoundState
 from giveway._round.trial import Trial
-from giveway._round.wants import bundles, headroom, shortfall, split_by_limit, wants_within
+from giveway._round.wants import bundles, headroom, possible_wants, shortfall, split_by_limit, wants_within
+from giveway._victims.candidates import CandidatesByNode
+from giveway._victims.sharing import Sharing
 
 Selector = Callable[["Round", "Claim"], Iterable[Pick | Release | Waiting]]
 
@@ -34,6 +37,9 @@ class Claim:
 
     The wants of a `confined` claim are at a limit that they share with its sources. Idle room is of no use
     to them, so selectors see none, and the victims free their whole size.
+
+    With `sharing`, a selector that uses `Round.make_room` is held to the laws on each node. The claim's own
+    `wants` and `rule` are then for the other selectors, and should be right on every node.
     """
 
     kind: str
@@ -44,6 +50,7 @@ class Claim:
     selector: Selector | None = attrs.field(default=None, kw_only=True)
     pinned: bool = attrs.field(default=False, kw_only=True)
     confined: bool = attrs.field(default=False, kw_only=True)
+    sharing: Sharing | None = attrs.field(default=None, kw_only=True)
 
 
 @attrs.frozen(eq=False)
@@ -81,7 +88,7 @@ class Round:
 
     def trial(self) -> Trial:
         """Begin to try victims for the claim that is being served."""
-        return self._state.trial()
+        return Trial(self._state.draft())
 
     def candidates(self, request: Request) -> Mapping[str, Sequence[Container]]:
         """Return the nodes on which the claim being served might find room for a request.
@@ -90,19 +97,33 @@ class Round:
         taken or not.
         """
         fitting = self._state.room.nodes_fitting_later(request.size, request.partition)
-        candidates = self._state.current_filter().candidates
+        candidates = self._state.current_claim().filter.candidates
         return CandidatesByNode(candidates, [*fitting, *candidates.nodes_in(request.partition)])
 
     def make_room(
-        self, claim: Claim, find: Callable[[Trial, Want], Trial | None], *, together: int = 1
+        self,
+        claim: Claim,
+        find: Callable[[Trial, Want], Trial | None],
+        *,
+        together: int = 1,
+        rank: Callable[[Container], Any] | None = None,
+        priorities: Literal["queue", "cluster"] = "queue",
     ) -> Iterator[tuple[Want, Trial]]:
         """Go through a claim's wants for a selector that looks at nodes, and yield each trial to be picked.
 
         `find` returns a branch of the trial with a place for at least one container of the want, or None. A
         trial gathers about `together` containers of one app. A gang's is yielded only once it has a place for
         every member that the gang lacks.
+
+        `rank` is a sort key by which the selector would rather take the lower. With it, `find` can use
+        `Trial.candidates` and `Trial.victim_sets`, and the engine spares the victims that a trial turns out
+        not to need. `priorities` says whether the less important go first within each queue, or in the whole
+        cluster.
         """
-        return search.make_room(self._state, claim.wants, find, together)
+        served = self._state.current_claim()
+        # A selector that has narrowed the claim's wants keeps to those.
+        wants = served.shared_wants if served.shares and claim.wants is served.wants else claim.wants
+        return RoomMaker(self._state, find, together, rank, priorities).trials(wants)
 
     def refusal(self, app: str, request: Request, node: str) -> Reason | None:
         """Say why a request could not run on a node even if that were empty, or None if it could."""
@@ -122,6 +143,14 @@ class Round:
         lacks, or nothing.
         """
         return wants_within(self._state, app, partition, due, cap)
+
+    def possible_wants(self, app: App, partition: str, due_left: Mapping[str, int]) -> Sequence[Want]:
+        """Return, for a `Sharing`, all of each request that could be owed on some node.
+
+        `due_left` is how much more the app's leaf is due. A request may exceed that in a dimension of which
+        some node has enough idle room.
+        """
+        return possible_wants(self._state, app, partition, due_left)
 
     def all_wants(self, app: App) -> Sequence[Want]:
         """Return all that an app asks for, in any partition, as far as its queues' limits have room."""
@@ -173,7 +202,7 @@ class Round:
 
     def seat(self, bundle: Sequence[Want], nodes: Iterable[Node]) -> Start | None:
         """Make a start of a whole bundle, filling nodes in the order given, if they have room for it now."""
-        return search.seat(self._state, bundle, nodes)
+        return seat(self._state, bundle, nodes)
 
     def wake_at(self, time: float) -> None:
         """Tell the host that time alone could change the answer then."""

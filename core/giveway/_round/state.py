@@ -1,7 +1,7 @@
 """What the steps of one round share. Plugins see it only through the read-only `Round`."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import attrs
 
@@ -10,14 +10,16 @@ from giveway._cluster import gangs
 from giveway._cluster.cluster import ClusterView
 from giveway._cluster.fit import Fit
 from giveway._cluster.ledger import Ledger
-from giveway._cluster.taken import Taken, TakenSet
+from giveway._cluster.room import Room
+from giveway._cluster.taken import TakenSet
 from giveway._model.entities import App, Container
+from giveway._model.proposals import Want
 from giveway._model.resource import Resource
 from giveway._model.state import Mark
 from giveway._policy.tree import QueueTree
-from giveway._round.room import Room
-from giveway._round.trial import Trial
-from giveway._round.victim_filter import Vetoes, VictimFilter
+from giveway._victims.draft import Draft
+from giveway._victims.filter import Vetoes, VictimFilter
+from giveway._victims.sharing import Shares
 
 
 class Wakeups:
@@ -33,6 +35,21 @@ class Wakeups:
         if type(time) not in (int, float) and not isinstance(time, numbers.Real):
             raise TypeError(f"wake_at takes a number of seconds, not {describe(time)}")
         self.times.append(time)
+
+
+@attrs.define(eq=False)
+class ServedClaim:
+    """What is kept of a claim while it is served."""
+
+    filter: VictimFilter
+    shares: Shares | None  # if the claim has a `Sharing`
+    taken_before: int
+    backing_off: Collection[str]  # the apps that may not claim now
+    wants: Sequence[Want] = ()  # as its selector got them
+    shared_wants: Sequence[Want] = ()  # those of its `Sharing`, less what is already promised
+    tried: dict[tuple[str, str], Want] = attrs.Factory(
+        dict
+    )  # by app and request: what a selector searched for
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -51,22 +68,22 @@ class RoundState:
     vetoes: Vetoes
     wakeups: Wakeups
     explains: bool = True
-    # While a claim is served: its filter, and how many containers were taken before it.
-    victim_filter: VictimFilter | None = None
-    taken_before_claim: int = 0
-    # While placing: the containers that can be killed at once.
+    claim: ServedClaim | None = None
+    # While placing: the containers that can be killed at once, and by queue and partition, the part of each limit
+    # that is kept for claimants.
     killable: dict[str, Container] = attrs.Factory(dict)
+    held_under_limits: dict[tuple[str, str], Resource] = attrs.Factory(dict)
 
-    def current_filter(self) -> VictimFilter:
-        """Return the filter of the claim that is being served."""
-        if self.victim_filter is None:
+    def current_claim(self) -> ServedClaim:
+        """Return the claim that is being served."""
+        if self.claim is None:
             raise RuntimeError("only a selector can try victims")
-        return self.victim_filter
+        return self.claim
 
-    def trial(self) -> Trial:
+    def draft(self) -> Draft:
         """Begin to try victims for the claim that is being served."""
         taken = TakenSet(self.ledger, self.taken)
-        return Trial(self.current_filter(), self.room, taken, len(self.taken.own))
+        return Draft(self.current_claim().filter, self.room, taken, len(self.taken.own))
 
     def warning_of(self, container: Container) -> Mark | None:
         """Return a container's warning from an earlier round, if it has one."""
@@ -79,5 +96,4 @@ class RoundState:
 
     def staying(self, queue: str, partition: str) -> Resource:
         """Return what a queue uses, less what is taken from it."""
-        taken = Taken(self.taken).queue_usage(queue, partition)
-        return self.cluster.queue_usage(queue, partition).used - taken.used
+        return self.cluster.queue_usage(queue, partition).used - self.taken.used_in(queue, partition)

@@ -1,88 +1,140 @@
-"""A scratch layer for trying victims and places."""
+"""Victims and places under trial, as a selector sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from typing import Any
 
-from giveway._cluster.gangs import with_its_gang
-from giveway._cluster.taken import Taken, TakenSet
+from giveway._cluster.taken import Taken
 from giveway._model.entities import Container
 from giveway._model.proposals import Want
 from giveway._model.reason import Reason
-from giveway._model.resource import NOTHING, Resource
+from giveway._model.resource import Resource
 from giveway._model.start import Place
-from giveway._round.room import Room
-from giveway._round.victim_filter import VictimFilter
-
-
-class FilteredVictims(tuple[Container, ...]):
-    """A trial's victims, with a note of the filter that passed them and of how much was taken then.
-
-    Rules are pure, so if neither has changed when these are picked, they need not be tested again.
-    """
-
-    passed: tuple[VictimFilter, int]
+from giveway._victims.aim import Aim
+from giveway._victims.draft import Draft
 
 
 class Trial:
-    """Victims and places that a selector is trying. Nothing counts until it yields a `Pick` of them."""
+    """Victims and places that a selector is trying. Nothing counts until it yields a `Pick` of them.
 
-    __slots__ = ("_filter", "_gained", "_places", "_room", "_taken", "_taken_before", "_victims")
+    A trial that `Round.make_room` gives to `find` is for one want, and only such a trial has `candidates`,
+    `victim_sets`, `shortlist` and `reopened`.
+    """
 
-    def __init__(self, victim_filter: VictimFilter, room: Room, taken: TakenSet, taken_before: int) -> None:
-        self._filter = victim_filter
-        self._room = room
-        self._taken = taken
-        self._taken_before = taken_before
-        self._victims: Sequence[Container] = ()
-        self._places: tuple[Place, ...] = ()
-        self._gained: dict[str, Resource] = {}  # by node: its victims less its places
+    __slots__ = ("_aim", "_draft")
+
+    def __init__(self, draft: Draft, aim: Aim | None = None) -> None:
+        self._draft = draft
+        self._aim = aim
 
     @property
     def taken(self) -> Taken:
         """What the round has taken, and then the victims of this trial."""
-        return Taken(self._taken)
+        return Taken(self._draft.taken)
 
     @property
     def victims(self) -> Sequence[Container]:
         """What has been added, in order."""
-        if len(self._victims) < len(self._taken.own):
-            self._victims = FilteredVictims(self._taken.own)
-            self._victims.passed = self._filter, self._taken_before
-        return self._victims
+        return self._draft.victims
 
     @property
     def places(self) -> Sequence[Place]:
         """What has been placed, in order."""
-        return self._places
+        return self._draft.places
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether any victim has been refused for this claim. The engine then explains a wait by that."""
+        return self._draft.filter.commonest_refusal() is not None
+
+    @property
+    def shortlist(self) -> Set[str] | None:
+        """The only nodes that are worth trying for the want, or None if any may be. It can be hashed."""
+        return self._aimed().shortlist
+
+    @property
+    def reopened(self) -> Sequence[str]:
+        """The nodes that may have become better for some want, in order. It grows for as long as the claim lasts.
+
+        Any other node that has failed for a size and a shortlist will fail again, and gets no cheaper, unless
+        `reopen` adds it.
+        """
+        return self._aimed().search.reopened
 
     def branch(self) -> "Trial":
         """Return a copy that can be added to, or dropped, without changing this one."""
-        branch = Trial(self._filter, self._room, self._taken.copy(), self._taken_before)
-        branch._places, branch._gained = self._places, self._gained.copy()
-        return branch
+        return Trial(self._draft.branch(), self._aim)
 
     def add(self, container: Container) -> Reason | None:
         """Add a victim, or say why it may not go and change nothing.
 
         A gang shrinks to its minimum, and then goes whole: the rest of it is added too.
         """
-        taken = self._taken
-        victims = with_its_gang(container, taken)
-        if refusal := self._filter.refusal(victims, taken):
-            return refusal
-        for victim in victims:
-            taken.add(victim)
-            if not victim.reserved:
-                self._gained[victim.node] = self._gained.get(victim.node, NOTHING) + victim.size
-        return None
+        draft, aim = self._draft, self._aim
+        if aim is None or aim.claimant is None:
+            return draft.add(container, draft.filter.rule)
+        return aim.goal(draft, container.node).add(draft, container)
 
     def room(self, node: str) -> Resource:
-        """Return what will be free on a node once all that is taken has gone, less holds and places."""
-        return self._room.later(node) + self._gained.get(node, NOTHING)
+        """Return what will be free on a node once all that is taken has gone, less holds and places.
+
+        Under a claim's `Sharing`, it is no more than the claimant's limits leave.
+        """
+        aim = self._aim
+        if aim is None or aim.claimant is None:
+            return self._draft.room_on(node)
+        return aim.room(self._draft, node)
 
     def place(self, want: Want, node: str) -> int:
-        """Place as much of a want on a node as there will be room for, and return the count."""
-        size = want.request.size
-        if count := size.times_in(self.room(node), want.count):
-            self._places += (Place(want.app, want.request, node, count),)
-            self._gained[node] = self._gained.get(node, NOTHING) - size * count
+        """Place as much of a want on a node as there will be room for, and as is owed there. Return the count."""
+        aim, count = self._aim, want.request.size.times_in(self.room(node), want.count)
+        if count and aim is not None and aim.claimant is not None and want.request == aim.request:
+            count = aim.owed_of(self._draft, node, count)
+        if count:
+            self._draft.place(Place(want.app, want.request, node, count))
         return count
+
+    def candidates(self, node: str) -> Iterator[Container]:
+        """Yield the containers that are worth trying to make room for the want on a node, by `rank`.
+
+        If a limit is in the way, some of them run on other nodes. A container is left out if less important
+        ones would make room without it.
+        """
+        return self._aimed().candidates(node)
+
+    def reopen(self, below: Any = None) -> bool:
+        """Add one more node to `reopened`, and say whether there was one.
+
+        Those are nodes where a container was left out of `candidates` for an earlier want, and may go for
+        this one. The lowest rank comes first, and none that is not `below` a rank, if one is given.
+        """
+        return self._aimed().reopen(below)
+
+    def victim_sets(
+        self,
+        node: str,
+        candidates: Iterable[Container],
+        promising: Callable[[Sequence[Container], Resource, int], bool] | None = None,
+    ) -> Iterator["Trial"]:
+        """Yield branches whose victims make room for one container of the want on a node.
+
+        Each set is allowed, has no needless victim, and has none that less important containers could
+        replace. Sets of earlier candidates come first, and a set may come twice.
+
+        The search calls `promising(victims, missing, position)` before it adds the candidate at a position to
+        some victims, and once more when nothing is missing. False skips all the sets that would follow from
+        those victims. Without this function, the search ends after some hundred steps.
+        """
+        aim = self._aimed()
+        return (
+            Trial(draft, aim) for draft in aim.victim_sets(self._draft, node, list(candidates), promising)
+        )
+
+    def _aimed(self) -> Aim:
+        if self._aim is None:
+            raise RuntimeError("this needs a trial that make_room has given to find, and a rank")
+        return self._aim
+
+
+def draft_of(trial: Trial) -> Draft:
+    """Return what a trial hides from selectors."""
+    return trial._draft  # noqa: SLF001

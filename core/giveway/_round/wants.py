@@ -9,6 +9,7 @@ from giveway._model.entities import ROOT, App, Request, lineage
 from giveway._model.proposals import Want
 from giveway._model.resource import NOTHING, Resource
 from giveway._round.state import RoundState
+from giveway._victims.sharing import dimensions_beyond
 
 
 def by_importance(requests: Sequence[Request]) -> Sequence[Request]:
@@ -51,6 +52,40 @@ def wants_within(
     return gangs.all_or_nothing(wants, missing, due) if missing else wants
 
 
+def possible_wants(state: RoundState, app: App, partition: str, due_left: Mapping[str, int]) -> list[Want]:
+    """Return an app's requests that could be owed on some node. See `Round.possible_wants`."""
+    missing = gangs.missing_members(state.ledger, app)
+    wants = []
+    for request in by_importance(app.requests):
+        if request.partition != partition or not request.count or not request.size:
+            continue
+        could_be_owed = missing > 1 or _could_be_owed(state, request.size, request.size, partition, due_left)
+        if could_be_owed and state.fit.obstacle(app.id, request) is None:
+            wants.append(Want(app.id, request, request.count))
+        elif request.master:
+            break
+    if missing <= 1:
+        return wants
+    if sum(want.count for want in wants) < missing:
+        return []
+    smallest = gangs.smallest_bundle(wants, 1)
+    return (
+        wants
+        if _could_be_owed(state, gangs.smallest_bundle(wants, missing), smallest, partition, due_left)
+        else []
+    )
+
+
+def _could_be_owed(
+    state: RoundState, total: Resource, size: Resource, partition: str, due_left: Mapping[str, int]
+) -> bool:
+    """Say whether some node has enough idle room for a container, wherever a total exceeds what is due."""
+    beyond = dimensions_beyond(total, due_left)
+    if beyond is None:
+        return False
+    return not beyond or state.cluster.has_room_for(size.only(beyond), partition)
+
+
 def bundles(state: RoundState, app: App) -> Iterator[list[Want]]:
     """Yield what an app could start next: all that its gang lacks, or else single containers."""
     requests = [request for request in by_importance(app.requests) if request.count and request.size]
@@ -68,16 +103,30 @@ def headroom(state: RoundState, queue: str, partition: str) -> dict[str, int]:
     for name in lineage(queue):
         if limit := state.queues.quota(name, partition).limit:
             used = state.cluster.queue_usage(name, partition).used
+            used += state.held_under_limits.get((name, partition), NOTHING)
             for dimension, most in limit.items():
                 room[dimension] = min(most - used[dimension], room.get(dimension, most))
     return room
+
+
+def passes_limit(state: RoundState, app: str, partition: str, size: Resource) -> bool:
+    """Say whether a start would take one of an app's queues past a limit that is less than the partition."""
+    if app not in state.ledger.apps:
+        return False
+    capacity = state.ledger.capacity.get(partition, NOTHING)
+    for queue in lineage(state.ledger.apps[app].queue):
+        used = state.cluster.queue_usage(queue, partition).used
+        for name, most in state.queues.quota(queue, partition).limit.items():
+            if most < capacity[name] and name in size and used[name] + size[name] > most:
+                return True
+    return False
 
 
 def shortfall(state: RoundState, wants: Iterable[Want], partition: str, *, confined: bool) -> Resource:
     """Return what some wants lack in a partition, counting all that is idle or taken there."""
     wanted = Resource.sum(w.request.size * w.count for w in wants if w.request.partition == partition)
     if confined:
-        picked = state.taken.own[state.taken_before_claim :]
+        picked = state.taken.own[state.claim.taken_before if state.claim else 0 :]
         room = Resource.sum(c.size for c in picked if state.cluster.partition_of(c) == partition)
     else:
         in_use = state.staying(ROOT, partition) + state.room.promised_in.get(partition, NOTHING)

@@ -10,10 +10,12 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 import attrs
 
 from giveway._cluster.cluster import ClusterView
-from giveway._model.entities import Container, Request
-from giveway._model.resource import Resource
+from giveway._model.entities import Container, Request, lineage
+from giveway._model.resource import NOTHING, Resource
 from giveway._model.state import ClaimKey, Hold
-from giveway._steps.preemptions import Preemption
+from giveway._round.state import RoundState
+from giveway._round.wants import passes_limit
+from giveway._steps.preemptions import Preemption, Preemptions
 
 
 @attrs.define(eq=False)
@@ -85,6 +87,33 @@ def request_of(cluster: ClusterView, hold: Hold) -> Request | None:
         if request.id == hold.request and request.size == hold.size and request.count:
             return request
     return None
+
+
+def is_limited(state: RoundState, holds: Sequence[Hold]) -> bool:
+    """Say whether a limit leaves too little for the holds of one app, so that idle room cannot serve it."""
+    total = Resource.sum(hold.size * hold.count for hold in holds)
+    return passes_limit(state, holds[0].app or "", state.ledger.nodes[holds[0].node].partition, total)
+
+
+def held_under_limits(preemptions: Preemptions) -> dict[tuple[str, str], Resource]:
+    """Return, by queue and partition, how much of its limit is kept for claimants that wait for the rest.
+
+    Victims may exit one by one. If their replacements could start on idle room, the limit would be full
+    again.
+    """
+    state, held = preemptions.state, dict[tuple[str, str], Resource]()
+    for preemption in (*preemptions.active, *preemptions.unrenewed):
+        if not preemption.has_places:
+            continue
+        holds = [hold for hold in preemption.holds if state.room.promised[hold.app or "", hold.request]]
+        if not holds or not is_limited(state, holds):
+            continue
+        total = Resource.sum(hold.size * hold.count for hold in holds)
+        partition = state.ledger.nodes[holds[0].node].partition
+        for queue in lineage(state.ledger.apps[holds[0].app or ""].queue):
+            leaving = Resource.sum(mark.size for mark in preemption.marks if queue in lineage(mark.queue))
+            held[queue, partition] = held.get((queue, partition), NOTHING) + total.beyond(leaving)
+    return held
 
 
 def residents(cluster: ClusterView, preemptions: Iterable[Preemption]) -> dict[str, tuple[str, ...]]:

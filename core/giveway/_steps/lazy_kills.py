@@ -1,20 +1,20 @@
 """Lazy preemption: victims that are due become killable, and die only when a start needs their room."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import attrs
 
 from giveway._base.errors import PluginError
 from giveway._cluster import gangs
 from giveway._cluster.cluster import ClusterView
+from giveway._cluster.room import hold_for
 from giveway._model.entities import Container, Request
 from giveway._model.proposals import Pick
 from giveway._model.resource import Resource
 from giveway._model.state import ClaimKey, SavedState
 from giveway._policy.tree import QueueTree
-from giveway._round.room import hold_for
 from giveway._steps.lifecycle import mark_needed
-from giveway._steps.picks import check_reason, violation_in_places
+from giveway._steps.picks import check_reason, names_any, violation_in_places
 from giveway._steps.preemptions import Preemption, Preemptions
 
 
@@ -50,8 +50,10 @@ class LazyKiller:
     From its creation until `finish`, the room of the others does not count as coming free.
     """
 
-    def __init__(self, preemptions: Preemptions) -> None:
+    def __init__(self, preemptions: Preemptions, backing_off: Collection[str]) -> None:
         self._preemptions = preemptions
+        self._backing_off = backing_off
+        self._withheld: dict[str, Container] = {}
         self._state = state = preemptions.state
         self._killable = [each for each in preemptions.active if each.has_phase("killable")]
         self._rank_of: dict[str, int] = {}  # for each container, the rank of its preemption among those
@@ -65,6 +67,11 @@ class LazyKiller:
         """Kill the victims of a pick, and hold their room for its places."""
         state, preemptions = self._state, self._preemptions
         check_reason(plugin, pick)
+        if self._withheld or names_any(pick, self._backing_off):
+            # The plugin would propose the same pick for ever, so nothing more is killable in this round.
+            self._withheld |= state.killable
+            state.killable.clear()
+            return
         if strays := [victim.id for victim in pick.victims if victim.id not in state.killable]:
             raise PluginError(plugin, f"made a pick that it may not: {strays[0]!r} is not killable")
         dying = self._preemptions_of(pick.victims)
@@ -86,7 +93,7 @@ class LazyKiller:
     def finish(self) -> None:
         """Count the room of the containers that are still killable as coming free again."""
         state, preemptions = self._state, self._preemptions
-        state.room.book(state.killable.values())
+        state.room.book((state.killable | self._withheld).values())
         state.killable = {}
         preemptions.active = [each for each in preemptions.active if each.marks or each.holds]
 

@@ -40,11 +40,12 @@ TRANSITIONS: Mapping[tuple[Phase | None, Trigger], Phase | Literal["spared", "go
 
 @attrs.frozen(kw_only=True)
 class Timing:
-    """The engine's three waits, in seconds. `Engine` describes them."""
+    """The engine's waits, in seconds. `Engine` describes them."""
 
     grace: float
     hold: float
     patience: float
+    backoff: float
 
 
 # "picked", "due" and "due lazily"

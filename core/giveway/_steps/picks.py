@@ -3,38 +3,44 @@
 import functools
 import operator
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from giveway._base.errors import PluginError, describe
+from giveway._cluster.room import hold_for
 from giveway._model.entities import Container, Request
 from giveway._model.proposals import Pick, Source, Want
 from giveway._model.reason import Reason
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
 from giveway._model.state import ClaimKey, Hold, Mark
-from giveway._round.room import hold_for
 from giveway._round.round import Claim
-from giveway._round.state import RoundState
-from giveway._round.trial import FilteredVictims
-from giveway._round.victim_filter import VictimFilter
+from giveway._round.state import RoundState, ServedClaim
 from giveway._steps.lifecycle import mark_victims
 from giveway._steps.preemptions import Preemption, Preemptions
+from giveway._victims.draft import FilteredVictims
+from giveway._victims.goal import Goal
+from giveway._victims.sets import in_any_order
+from giveway._victims.sharing import Claimant
 
 
 class ClaimHandler:
     """Turns the picks for one claim into preemptions."""
 
-    def __init__(self, claim: Claim, victim_filter: VictimFilter, preemptions: Preemptions) -> None:
+    def __init__(self, claim: Claim, served: ServedClaim, preemptions: Preemptions) -> None:
         self.claim = claim
-        self.filter = victim_filter
+        self.served = served
+        self.filter = served.filter
         self.preemptions = preemptions
         self.state = preemptions.state
         claimants = tuple(dict.fromkeys(want.app for want in claim.wants))
-        self.key = ClaimKey(claim.kind, claim.terms, claimants, bool(claim.confined))
+        self.key = ClaimKey(
+            claim.kind, claim.terms, claimants, bool(claim.confined), claim.sharing is not None
+        )
         self.partitions_served: set[str] = set()  # where victims were picked for no claimant in particular
-        self._wanted = Counter[tuple[str, str | None]]()
-        for want in claim.wants:
-            self._wanted[want.app, want.request.id] += want.count
+        self._wanted = _counts(claim.wants)
+        if claim.sharing:
+            self._wanted |= _counts(claim.sharing.wants)
+        self.apps = {app for app, _ in self._wanted}
         self._latest_on_node: dict[str, Preemption] = {}
         self._latest_reason: tuple[Reason, Source, Reason] | None = None
 
@@ -42,11 +48,11 @@ class ClaimHandler:
         """Count the containers of a request that the claim wants, and for which no room is held yet."""
         return self._wanted[app, request.id] - self.state.room.promised[app, request.id]
 
-    def open_wants(self) -> list[Want]:
-        """Return the claim's wants, less the containers for which room is already held."""
+    def open_wants(self, all_wants: Sequence[Want]) -> list[Want]:
+        """Return some of the claim's wants, less the containers for which room is already held."""
         promised = Counter(self.state.room.promised)
         wants = []
-        for want in self.claim.wants:
+        for want in all_wants:
             covered = min(want.count, promised[want.app, want.request.id])
             promised[want.app, want.request.id] -= covered
             if covered < want.count:
@@ -56,13 +62,15 @@ class ClaimHandler:
     def accept(self, plugin: str, pick: Pick) -> None:
         """Commit a plugin's pick, or raise a `PluginError` if it breaks a rule."""
         check_reason(plugin, pick)
+        if self.served.backing_off and names_any(pick, self.served.backing_off):
+            return  # a selector need not know of the back-off, so this breaks no rule
         if violation := self.violation(pick.victims, pick.places):
             raise PluginError(plugin, f"made a pick that it may not: {violation}")
         if pick.claimant is not None and pick.claimant not in self.state.ledger.apps:
             claimant = describe(pick.claimant)
             raise PluginError(plugin, f"made a pick for {claimant}, which is no app of the cluster")
         if pick.victims:
-            self.commit(plugin, pick, self._full_reason(pick))
+            self.commit(plugin, pick, self._full_reason(pick), self._other_reasons(pick))
         else:
             self.hold_without_victims(pick.places)
 
@@ -77,11 +85,27 @@ class ClaimHandler:
             self.filter,
             len(state.taken.own),
         )
-        if not has_passed and (violation := self._violation_in_victims(victims)):
-            return violation
-        return violation_in_places(state, places, victims, self.still_wanted) if places else None
+        of_victims = None if has_passed else self._violation_in_victims(victims)
+        if of_victims and not (places and self.served.shares):
+            return of_victims
+        if places and (of_places := violation_in_places(state, places, victims, self.still_wanted)):
+            return of_victims or of_places
+        return None if not of_victims or self._is_allowed_by_sharing(victims, places) else of_victims
 
-    def commit(self, plugin: str, pick: Pick, reason: Reason, stopping: tuple[Mark, ...] = ()) -> None:
+    def goal_for(self, places: Sequence[Place]) -> Goal:
+        """Return the goal of a pick's places, under the claim's `Sharing` if it has one."""
+        app, partition = self.state.ledger.apps[places[0].app], places[0].request.partition
+        claimant = Claimant(self.served.shares, app, partition) if self.served.shares else None
+        return Goal(self.state.draft(), claimant, places)
+
+    def commit(
+        self,
+        plugin: str,
+        pick: Pick,
+        reason: Reason,
+        other_reasons: Mapping[str, Reason],
+        stopping: tuple[Mark, ...] = (),
+    ) -> None:
         """Mark a verified pick's victims and hold its room.
 
         A pick that renews an earlier one brings the marks of the victims that are already `stopping`.
@@ -94,7 +118,9 @@ class ClaimHandler:
             holds, claimant = self._holds_for_any(victims), pick.claimant
         not_before = self.preemptions.gang_deadlines.earliest_kill(victims, pick.not_before)
         marks = mark_victims(state, victims, self.claim.terms, not_before) + stopping
-        preemption = Preemption(self.key, plugin, reason, state.now, marks, holds, claimant, pick.not_before)
+        preemption = Preemption(
+            self.key, plugin, reason, state.now, marks, holds, claimant, pick.not_before, other_reasons
+        )
         self.preemptions.add(preemption, victims)
         for victim in victims:
             if pick.places:
@@ -112,23 +138,41 @@ class ClaimHandler:
 
     def _violation_in_victims(self, victims: Sequence[Container]) -> str | None:
         """Add the victims to a new trial one by one, as the selector should have."""
-        trial, listed = self.state.trial(), set()
+        draft, listed = self.state.draft(), set()
         for victim in victims:
-            is_in_trial = victim in trial.taken and victim not in self.state.taken
-            came_with_its_gang = is_in_trial and victim.id not in listed
-            if not came_with_its_gang and (refusal := trial.add(victim)):
+            came_with_its_gang = victim.id in draft.taken.ids and victim.id not in listed
+            if not came_with_its_gang and (refusal := draft.add(victim, self.claim.rule)):
                 return f"{victim.id!r} may not go, as {refusal}"
             listed.add(victim.id)
-        if left := [member for member in trial.victims if member.id not in listed]:
+        if left := [member for member in draft.victims if member.id not in listed]:
             return f"it would leave {left[0].id!r} of a gang that can make no progress"
         return None
 
+    def _is_allowed_by_sharing(self, victims: Sequence[Container], places: Sequence[Place]) -> bool:
+        goal = self.goal_for(places)
+        draft = in_any_order(self.state.draft(), goal, victims)
+        listed = {victim.id for victim in victims}
+        if draft is None or len(listed) < len(victims) or not listed <= draft.taken.ids:
+            return False
+        return draft.taken.ids <= listed.union(each.id for each in draft.followers) and goal.is_owed(draft)
+
     def _full_reason(self, pick: Pick) -> Reason:
-        """Return a pick's reason joined to its source's. The result is reused while both repeat."""
-        source, latest = self.filter.source_of[pick.victims[0].app], self._latest_reason
-        if latest is None or latest[0] is not pick.reason or latest[1] is not source:
-            latest = self._latest_reason = pick.reason, source, _joined(pick.reason, source, self.claim)
+        """Return a pick's reason, joined to that of the source of its first victim."""
+        return self._reason_with(pick.reason, self.filter.source_of[pick.victims[0].app])
+
+    def _reason_with(self, reason: Reason, source: Source) -> Reason:
+        """Join a reason to a source's. The result is reused while both repeat."""
+        latest = self._latest_reason
+        if latest is None or latest[0] is not reason or latest[1] is not source:
+            latest = self._latest_reason = reason, source, _joined(reason, source, self.claim)
         return latest[2]
+
+    def _other_reasons(self, pick: Pick) -> dict[str, Reason]:
+        """Return the reasons of the victims that are not from the first victim's source, by their app."""
+        source_of = self.filter.source_of
+        first = source_of[pick.victims[0].app]
+        others = (victim.app for victim in pick.victims if source_of[victim.app] is not first)
+        return {app: self._reason_with(pick.reason, source_of[app]) for app in dict.fromkeys(others)}
 
     def _holds_for_any(self, victims: Sequence[Container]) -> tuple[Hold, ...]:
         """Hold the room of victims for any of the claim's apps.
@@ -150,6 +194,18 @@ class ClaimHandler:
     @functools.cached_property
     def _largest_want(self) -> Resource:
         return functools.reduce(operator.or_, (want.request.size for want in self.claim.wants), NOTHING)
+
+
+def _counts(wants: Sequence[Want]) -> Counter[tuple[str, str | None]]:
+    counts = Counter[tuple[str, str | None]]()
+    for want in wants:
+        counts[want.app, want.request.id] += want.count
+    return counts
+
+
+def names_any(pick: Pick, apps: Collection[str]) -> bool:
+    """Say whether a pick is for any of some apps."""
+    return pick.claimant in apps or any(place.app in apps for place in pick.places)
 
 
 def check_reason(plugin: str, pick: Pick) -> None:

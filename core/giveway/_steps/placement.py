@@ -11,7 +11,7 @@ from giveway._model.entities import App, Container, Node
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place, Start
 from giveway._model.state import Hold
-from giveway._round.search import seat
+from giveway._round.seat import seat
 from giveway._round.state import RoundState
 from giveway._round.wants import bundles, headroom, how_many
 from giveway._steps.holds import request_of

@@ -1,11 +1,12 @@
 """The preemptions of one round: those restored from the last round, and those accepted in this one."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import attrs
 
+from giveway._base.frozen import EMPTY, frozen
 from giveway._cluster.gangs import Deadlines
 from giveway._model.decision import Victim
 from giveway._model.entities import Container
@@ -27,6 +28,7 @@ class Preemption:
     holds: tuple[Hold, ...]
     claimant: str | None
     not_before: float | None = None
+    other_reasons: Mapping[str, Reason] = EMPTY
 
     @classmethod
     def from_saved(cls, claim: ClaimKey, saved: SavedPreemption) -> "Preemption":
@@ -40,18 +42,31 @@ class Preemption:
             saved.holds,
             saved.claimant,
             saved.not_before,
+            saved.other_reasons,
         )
 
     def to_saved(self) -> SavedPreemption:
         """Return this as it is kept between rounds."""
         return SavedPreemption(
-            self.plugin, self.reason, self.picked, self.marks, self.holds, self.claimant, self.not_before
+            self.plugin,
+            self.reason,
+            self.picked,
+            self.marks,
+            self.holds,
+            self.claimant,
+            self.not_before,
+            frozen(self.other_reasons or EMPTY),
         )
 
     @property
     def has_places(self) -> bool:
         """Whether its room is held for named requests, and not for any claimant."""
         return bool(self.holds) and self.holds[0].app is not None
+
+    @property
+    def beneficiaries(self) -> set[str]:
+        """The apps that it names as those for which its victims die."""
+        return {app for app in (self.claimant, *(hold.app for hold in self.holds)) if app is not None}
 
     def has_phase(self, phase: str) -> bool:
         """Say whether any of its victims is in a phase."""
@@ -74,6 +89,10 @@ class Preemptions:
         self.active.append(preemption)
         self.gang_deadlines.note(preemption.marks)
         self.take(leaving, preemption.holds, preemption.claim.claimants)
+        if preemption.claim.whole_apps and preemption.has_places:
+            # Floors and guards count the rest of a master's app, but nothing is placed in its room yet.
+            for container in self.state.taken.dying_with(leaving):
+                self.state.taken.add(container)
 
     def take(
         self, leaving: Sequence[Container], holds: Sequence[Hold] = (), claimants: Sequence[str] = ()
@@ -129,7 +148,12 @@ class Preemptions:
                 container = containers[mark.container]
                 if container.stopping is None:
                     victims[container.id] = Victim(
-                        container, mark.phase, mark.kill_at, each.claimant, each.plugin, each.reason
+                        container,
+                        mark.phase,
+                        mark.kill_at,
+                        each.claimant,
+                        each.plugin,
+                        each.other_reasons.get(mark.app, each.reason),
                     )
         return victims
 

@@ -19,18 +19,21 @@ from collections.abc import Sequence
 
 import attrs
 
+from giveway._cluster.room import Booking, hold_for
 from giveway._model.entities import Container
 from giveway._model.proposals import Pick, Source
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
 from giveway._model.state import Hold
-from giveway._round.room import Booking, hold_for
 from giveway._round.round import Claim
 from giveway._round.state import RoundState
 from giveway._round.wants import shortfall
-from giveway._steps.holds import request_of
+from giveway._steps.holds import is_limited, request_of
 from giveway._steps.picks import ClaimHandler
 from giveway._steps.preemptions import Preemption, Preemptions
+from giveway._victims.draft import Draft
+from giveway._victims.goal import Goal
+from giveway._victims.reprieve import reprieve_by_moving, with_needed, without_followers
 
 
 def drop_warnings_covered_by_idle_room(preemptions: Preemptions) -> None:
@@ -40,7 +43,9 @@ def drop_warnings_covered_by_idle_room(preemptions: Preemptions) -> None:
     state, needed, set_aside = preemptions.state, [], list[Booking]()
     with preemptions.counting_unrenewed():
         for warning in reversed(preemptions.unrenewed):
-            can_move = warning.has_places and not warning.claim.confined
+            can_move = (
+                warning.has_places and not warning.claim.confined and not is_limited(state, warning.holds)
+            )
             victims_nodes = {victim.node for victim in preemptions.still_running(warning)}
             costly = (hold for hold in warning.holds if hold.node in victims_nodes)
             if not (can_move and all(_set_idle_room_aside(state, hold, set_aside) for hold in costly)):
@@ -66,8 +71,10 @@ def renew(handler: ClaimHandler) -> Claim:
     claim, preemptions = handler.claim, handler.preemptions
     amounts, others = _AmountsToLose(handler), []
     for warning in preemptions.unrenewed:
-        if not (warning.claim.kind == claim.kind and warning.claim.terms.firm and claim.terms.firm):
+        if not _is_for(warning, handler):
             is_renewed = False
+        elif warning.has_places and handler.served.shares and not claim.confined:
+            is_renewed = _renew_by_sharing(warning, handler)
         elif warning.has_places:
             is_renewed = _renew_for_places(warning, handler)
         else:
@@ -76,24 +83,76 @@ def renew(handler: ClaimHandler) -> Claim:
             others.append(warning)
     preemptions.unrenewed = others
     sources = [amounts.what_is_left_of(source) for source in claim.sources]
-    return attrs.evolve(claim, wants=handler.open_wants(), sources=sources)
+    served = handler.served
+    served.wants = handler.open_wants(claim.wants)
+    served.shared_wants = handler.open_wants(claim.sharing.wants) if claim.sharing else ()
+    return attrs.evolve(claim, wants=served.wants, sources=sources)
+
+
+def _is_for(warning: Preemption, handler: ClaimHandler) -> bool:
+    """Say whether a warning is of the kind that a claim could renew."""
+    claim, key = handler.claim, warning.claim
+    if not (key.kind == claim.kind and key.terms.firm and claim.terms.firm):
+        return False
+    if warning.claimant in handler.served.backing_off:
+        return False
+    if not warning.has_places:
+        return True
+    if claim.sharing and claim.confined and not key.confined:
+        return False
+    return any(hold.app in handler.apps for hold in warning.holds)
+
+
+def _renew_by_sharing(warning: Preemption, handler: ClaimHandler) -> bool:
+    """Renew a warning for as many of its places as are still owed, with only the victims that those need."""
+    state, victims = handler.state, handler.preemptions.still_running(warning)
+    places = _places_still_wanted(warning, handler)
+    if len({place.app for place in places}) > 1:
+        return _renew_for_places(warning, handler)
+    if not places:
+        return False
+    goal, empty = handler.goal_for(places), state.draft()
+    draft = with_needed(empty, goal, victims) or _one_by_one(empty, goal, victims)
+    if not draft.places:
+        return False
+    draft = reprieve_by_moving(empty, goal.claimant, draft, victims.index, state.fit)
+    draft = without_followers(goal.claimant, draft)
+    return _commit_if_allowed(warning, handler, draft.victims, draft.places)
+
+
+def _one_by_one(draft: Draft, whole: Goal, victims: Sequence[Container]) -> Draft:
+    """Return a draft with as many of a goal's containers as some victims can lawfully make room for in turn."""
+    for place in whole.places:
+        for _ in range(place.count):
+            goal = Goal(draft, whole.claimant, [attrs.evolve(place, count=1)])
+            longer = with_needed(draft, goal, victims)
+            if longer is None:
+                break
+            draft = longer
+    return draft
 
 
 def _renew_for_places(warning: Preemption, handler: ClaimHandler) -> bool:
     """Renew a warning that holds room for named requests, with only as many victims as those now need."""
     state, places = handler.state, _places_still_wanted(warning, handler)
-    trial = state.trial()
+    draft = state.draft()
     for victim in handler.preemptions.still_running(warning):
-        if state.room.overfull_node(places, trial.victims) is None:
+        if state.room.overfull_node(places, draft.victims) is None:
             break
-        trial.add(victim)
-    if handler.violation(trial.victims, places):
+        draft.add(victim, handler.claim.rule)
+    return _commit_if_allowed(warning, handler, draft.victims, places)
+
+
+def _commit_if_allowed(
+    warning: Preemption, handler: ClaimHandler, victims: Sequence[Container], places: Sequence[Place]
+) -> bool:
+    if handler.violation(victims, places):
         return False
-    if not trial.victims:
+    if not victims:
         # Without this, later warnings would count on the same room, and be dropped too.
         handler.hold_without_victims(places)
         return False
-    _commit_again(warning, handler, trial.victims, places)
+    _commit_again(warning, handler, victims, places)
     return True
 
 
@@ -127,7 +186,7 @@ def _commit_again(
     containers = handler.state.ledger.containers
     stopping = tuple(mark for mark in warning.marks if containers[mark.container].stopping is not None)
     pick = Pick(victims, warning.reason, places, claimant=warning.claimant, not_before=warning.not_before)
-    handler.commit(warning.plugin, pick, warning.reason, stopping)
+    handler.commit(warning.plugin, pick, warning.reason, warning.other_reasons, stopping)
 
 
 class _AmountsToLose:
@@ -163,6 +222,6 @@ class _AmountsToLose:
         if source.amounts is not None:
             return self._by_source.setdefault(id(source), dict(source.amounts))
         if partition not in self._shortfall:
-            wants, confined = handler.open_wants(), handler.claim.confined
+            wants, confined = handler.open_wants(handler.claim.wants), handler.claim.confined
             self._shortfall[partition] = shortfall(handler.state, wants, partition, confined=confined)
         return self._shortfall

@@ -42,7 +42,10 @@ def restore(saved: SavedState, preemptions: Preemptions) -> None:
     # Room that is already free is used first, so those holds are the first to shrink.
     for preemption, had_holds in sorted(under_way, key=lambda pair: bool(pair[0].marks)):
         claim = preemption.claim
-        preemption.holds = shrinker.still_needed(preemption.holds, claim.claimants) if is_asked[claim] else ()
+        if is_asked[claim] or preemption.has_places:
+            preemption.holds = shrinker.still_needed(preemption.holds, claim.claimants)
+        else:
+            preemption.holds = ()
         if not preemption.marks:
             finished.append(preemption)
         elif had_holds:

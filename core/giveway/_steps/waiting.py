@@ -1,16 +1,17 @@
 """Gives a reason to every app that asks for room, and for which nothing is preempted."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from giveway._cluster import gangs
 from giveway._model.entities import App
 from giveway._model.proposals import Waiting, Want
 from giveway._model.reason import Reason
+from giveway._model.resource import Resource
 from giveway._model.state import ClaimKey
 from giveway._round.state import RoundState
-from giveway._round.wants import bundles, by_importance, shortfall
+from giveway._round.wants import bundles, by_importance, passes_limit, shortfall
 from giveway._steps.picks import ClaimHandler
 from giveway._steps.preemptions import Preemption
 
@@ -20,6 +21,7 @@ _ROOM_IS_SCATTERED = Reason(
     "there is enough room in all, but none that it could use: it is held, or in small pieces",
 )
 _ROOM_IS_HELD = Reason("room-is-held", "room that was freed for it is held until it starts")
+_BEHIND_OTHERS = Reason("behind-others", "what its queue is due goes to apps that are ahead of it")
 _NO_VICTIM = Reason("no-victim", "it is owed room, but nothing was found that could give way")
 _NOT_OWED = Reason("not-owed", "the policy owes it nothing more")
 
@@ -53,18 +55,24 @@ class WaitingReasons:
         def has_enough(partition: str) -> bool:
             return not claim.confined and not shortfall(state, claim.wants, partition, confined=False)
 
-        for app, of_app in groupby(claim.wants, key=lambda want: want.app):
+        tried = handler.served.tried
+        tried_apps = {app for app, _ in tried}
+        listed = {want.app for want in claim.wants}
+        all_wants = [*claim.wants, *(want for want in tried.values() if want.app not in listed)]
+        for app, of_app in groupby(all_wants, key=lambda want: want.app):
             wants = list(of_app)
             self._owed.add(app)
             if any(want.request.partition in handler.partitions_served for want in wants):
                 self._served.add(app)
             elif app in self._rows:
                 continue
-            elif all(map(self._has_room, wants)):
+            elif all(map(self._has_room, wants)) and not self._is_limited(wants):
                 self.add(Waiting(app, _ROOM_IS_FREE))
+            elif tried and app not in tried_apps:
+                self.add(Waiting(app, _BEHIND_OTHERS))
             elif refusal:
                 self.add(Waiting(app, refusal))
-            elif all(want.count and has_enough(want.request.partition) for want in wants):
+            elif app in listed and all(want.count and has_enough(want.request.partition) for want in wants):
                 self.add(Waiting(app, _ROOM_IS_SCATTERED))
 
     def rows(self, preemptions: Iterable[Preemption]) -> tuple[Waiting, ...]:
@@ -97,6 +105,11 @@ class WaitingReasons:
         if missing <= 0:
             return True
         return sum(place.count for place in room.idle_places(want.app, want.request, missing)) >= missing
+
+    def _is_limited(self, wants: Sequence[Want]) -> bool:
+        """Say whether a limit keeps the wants of one app from idle room."""
+        total = Resource.sum(want.request.size * want.count for want in wants)
+        return passes_limit(self._state, wants[0].app, wants[0].request.partition, total)
 
     def _row(self, app: App) -> Waiting:
         # No setting helps an app that no node can take, so this goes before any plugin's reason.

@@ -25,6 +25,8 @@ class Choices:
     """A partition that holds more than its total loses the excess even if nobody waits."""
 
     # Preemption between queues.
+    follows_laws: bool
+    """A selector that looks at nodes is held to giveway's laws, by the dimensions that are scarce on each node."""
     claims_under_full_queues: bool
     """Wants below a queue that is at its limit get a claim of their own, on the leaves of that queue."""
     targets_may_pass_floor: bool
@@ -49,6 +51,7 @@ DEFAULT_CHOICES = Choices(
     counts_all_demand=False,
     grants_guarantees_first=True,
     shrinks_overfull_partition=False,
+    follows_laws=True,
     claims_under_full_queues=True,
     targets_may_pass_floor=False,
     intra_queue_by_amount=False,
@@ -63,6 +66,7 @@ HADOOP_CHOICES = Choices(
     counts_all_demand=True,
     grants_guarantees_first=False,
     shrinks_overfull_partition=True,
+    follows_laws=False,
     claims_under_full_queues=False,
     targets_may_pass_floor=True,
     intra_queue_by_amount=True,

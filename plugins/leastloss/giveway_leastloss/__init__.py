@@ -4,7 +4,7 @@ Each layer imports only from those below it:
 
     _leastloss, _newest   the two plugins; start reading here
     _loss/                what a kill loses, and the victims on one node that lose the least
-    _search/              the search across nodes that both share, and the reprieve of needless victims
+    _search/              the search across nodes that both share
 """
 
 from giveway_leastloss._leastloss import LeastLoss

@@ -10,6 +10,7 @@ from giveway_leastloss._loss.costs import Costs
 from giveway_leastloss._loss.deferrals import Deferrals, setting_ref
 from giveway_leastloss._loss.strategy import LeastLossStrategy
 from giveway_leastloss._search.nodes import NodeSearch
+from giveway_leastloss._search.strategy import PRIORITIES_HELP, Priorities
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -39,13 +40,16 @@ class LeastLoss:
         "times as many.",
         least=1,
     )
+    priorities: Priorities = setting("queue", PRIORITIES_HELP)
 
     @hookimpl
     def giveway_select(self, round: Round, claim: Claim, memory: Memory) -> Iterator[Pick | Waiting]:
         """Yield a claim's picks, and then the reasons of the apps that got none."""
         costs = Costs(round, claim.terms.wait or 0, self.checkpoint_wait, self.cost_label)
         deferrals = Deferrals(round, memory, self.price, self.deadline)
-        search = NodeSearch(round, claim, LeastLossStrategy(round, costs, deferrals, self.steps))
+        search = NodeSearch(
+            round, claim, LeastLossStrategy(round, costs, deferrals, self.steps), self.priorities
+        )
         for want, trial in search.trials():
             time, loss = costs.best_time(trial.victims)
             template = (

@@ -5,20 +5,22 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from giveway import Container, Reason, Resource
-from giveway.plugin import Claim, Pick, Round, Taken, Trial, Waiting, Want, hookimpl
+from giveway import Container, Reason
+from giveway.plugin import Claim, Pick, Round, Trial, Waiting, Want, hookimpl, setting
 from giveway_leastloss._search.nodes import NodeSearch
-from giveway_leastloss._search.strategy import StepLimit, VictimSet
+from giveway_leastloss._search.strategy import PRIORITIES_HELP, Priorities, StepLimit, VictimSet
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, kw_only=True)
 class Newest:
     """Takes the newest containers until the request fits a node, then spares those that it does not need."""
+
+    priorities: Priorities = setting("queue", PRIORITIES_HELP)
 
     @hookimpl
     def giveway_select(self, round: Round, claim: Claim) -> Iterator[Pick | Waiting]:
         """Yield a claim's picks, and then the reasons of the apps that got none."""
-        search = NodeSearch(round, claim, _NewestFirst(round))
+        search = NodeSearch(round, claim, _NewestFirst(round), self.priorities)
         for want, trial in search.trials():
             template = "it is among the newest that make room for {size} of {app!r}"
             reason = Reason("newest-that-fits", template, {"size": want.request.size, "app": want.app})
@@ -35,49 +37,28 @@ class _NewestFirst:
 
     def __init__(self, round: Round) -> None:
         self._round = round
+        self._any_marked = bool(round.marks)
         self.steps = StepLimit()
-        self.was_refused = False
 
-    def reprieve_rank(self, container: Container) -> float:
+    def rank(self, container: Container) -> float:
         """Rank a container by its age. A warned one ranks lowest, so that its wait goes on."""
-        return -math.inf if self._round.is_warned(container) else -container.started
+        return -math.inf if self._any_marked and self._round.is_warned(container) else -container.started
 
-    def rough_bound(self, node: str, candidates: Sequence[Container]) -> float:
-        return min(map(self.reprieve_rank, candidates), default=math.inf)
+    def bound(self, trial: Trial, node: str, want: Want) -> float:
+        """Return the rank of a node's newest candidate."""
+        newest = next(trial.candidates(node), None)
+        return self.rank(newest) if newest else math.inf
 
-    def bound(self, taken: Taken, node: str, candidates: Sequence[Container], missing: Resource) -> float:
-        return self.rough_bound(node, [container for container in candidates if container not in taken])
-
-    def choose_victims(
-        self, trial: Trial, node: str, candidates: Sequence[Container], want: Want
-    ) -> VictimSet | None:
-        """Add the newest candidates that the rules allow until the want fits the node."""
-        size = want.request.size
-        candidates = [c for c in candidates if c.app != want.app and c not in trial.taken]
-        if not size.fits(trial.room(node) + Resource.sum(container.size for container in candidates)):
+    def choose_victims(self, trial: Trial, node: str, want: Want) -> VictimSet | None:
+        """Return the first set that the engine allows, which has the newest candidates."""
+        found = next(trial.victim_sets(node, trial.candidates(node)), None)
+        if found is None:
             return None
-        in_order = sorted(candidates, key=lambda container: (self.reprieve_rank(container), container.id))
-        while True:
-            branch, added, any_refused = trial.branch(), list[Container](), False
-            for container in in_order:
-                room = branch.room(node)
-                if size.fits(room):
-                    break
-                if container not in branch.taken and container.size.helps(size.beyond(room)):
-                    if branch.add(container) is None:
-                        added.append(container)
-                    else:
-                        any_refused = True
-            if size.fits(branch.room(node)):
-                return VictimSet(max(map(self.reprieve_rank, added), default=-math.inf), branch)
-            self.was_refused |= any_refused
-            # A small victim may have used up what a rule allows, where a large one alone would do.
-            # So try again without the first victim, and without those that are refused even alone.
-            in_order = [
-                c for c in in_order if c not in added[:1] and (c in added or not trial.branch().add(c))
-            ]
-            if not added or not size.fits(trial.room(node) + Resource.sum(c.size for c in in_order)):
-                return None
+        added = found.victims[len(trial.victims) :]
+        here = [victim for victim in added if victim.node == node]  # the others only die along with these
+        ranks = map(self.rank, here or added)
+        return VictimSet(max(ranks, default=-math.inf), found)
 
     def accepts(self, want: Want, victims: Sequence[Container]) -> bool:
+        """Accept any victims."""
         return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from giveway import Resource
+from giveway import App, Resource
 from giveway.plugin import Round, Want
 from giveway_capacity._arithmetic.exact import NOTHING
 from giveway_capacity._choices import Choices
@@ -40,11 +40,14 @@ class Demand:
 
         self.users: dict[str, UserLimits] = {}
         self.user_limits: dict[str, Mapping[str, Mapping[str, int]]] = {}
+        self._active_users: set[str] = set()
+        self._final_limits: dict[str, Mapping[str, Mapping[str, int]]] = {}
         self._rooms: dict[tuple[str, str], Mapping[str, int]] = {}
         if has_user_limits(options):
             active = {app.user for app in asking}
             if self.inactive:
                 active &= {app.user for app in round.cluster.apps_in(leaf) if app.id not in self.inactive}
+            self._active_users = active
             for partition in self.partitions:
                 users = self.users[partition] = UserLimits(round, quotas, options, leaf, partition)
                 self.user_limits[partition] = users.among_active(active)
@@ -57,6 +60,47 @@ class Demand:
     def user_room(self, user: str, partition: str) -> Mapping[str, int]:
         """Return how much more a user may hold, in the dimensions that have a limit."""
         return self._rooms[user, partition] if partition in self.users else {}
+
+    def user_may_claim(self, app: App, partition: str, promised: Resource) -> Mapping[str, int]:
+        """Return how much may be preempted for an app, beyond what is `promised` to its user.
+
+        The share among users rises as they start, so a claim counts on what it will be. As in placement, the
+        last container may pass it. Only what `user_limit_factor` sets is a cap.
+        """
+        if partition not in self.users:
+            return {}
+        if self._choices.user_may_pass_cap:
+            return _less(self.user_room(app.user, partition), promised)
+        users = self.users[partition]
+        held = users.used[app.user] + promised
+        room = _less(users.cap_of(app.user), held)
+        if len(self._active_users) < 2:
+            return room
+        if partition not in self._final_limits:
+            self._final_limits[partition] = users.when_leaf_is_full(self._active_users)
+        now, final = self.user_limits[partition][app.user], self._final_limits[partition][app.user]
+        bundle = total_of(next(iter(self._round.bundles(app)), ()))
+        for name in room:
+            share = max(now[name], final[name]) - held[name]
+            room[name] = min(room[name], share + max(bundle[name] - 1, 0) if share > 0 else 0)
+        return room
+
+    def possible_wants(self, partition: str, due: Mapping[str, int], held: Resource) -> list[Want]:
+        """Return the requests, in order, that could be owed on some node if no others were served."""
+        room = _less(due, held)
+        sizes = self._cluster.sizes_asked_in(self.leaf)
+        viable = {size for size in sizes if any(0 < size[name] <= left for name, left in room.items())}
+        if partition not in self.partitions or not viable:
+            return []
+        apps = (app for app in self.apps if len(app.requests) > 1 or app.requests[0].size in viable)
+        return [want for app in apps for want in self._round.possible_wants(app, partition, room)]
+
+    def promised_to(self, user: str, partition: str) -> Resource:
+        """Return the room that is held for a user's apps."""
+        round = self._round
+        apps = (app for app in self.apps if app.user == user and app.id in round.holders)
+        requests = ((app.id, each) for app in apps for each in app.requests if each.partition == partition)
+        return Resource.sum(request.size * round.promised(app, request) for app, request in requests)
 
     def user_may_add(self, user: str, partition: str, size: Resource) -> bool:
         """Say whether a user's limit lets them start something of this size.
@@ -98,7 +142,7 @@ class Demand:
         if partition not in self.partitions or min(room.values(), default=-1) < 0:
             return ()
         wants: list[Want] = []
-        user_rooms: dict[str, Mapping[str, int]] = {}
+        given: dict[str, Resource] = {}  # by user
         sizes = self._cluster.sizes_asked_in(self.leaf)
         viable = {size for size in sizes if is_within(size, room)}
         headroom = _less(self._queues.quota(self.leaf, partition).limit, held) if viable else {}
@@ -107,7 +151,7 @@ class Demand:
                 break
             if len(app.requests) == 1 and app.requests[0].size not in viable:
                 continue
-            user_room = user_rooms.get(app.user) or self.user_room(app.user, partition)
+            user_room = self.user_may_claim(app, partition, given.get(app.user, NOTHING))
             cap = {
                 **headroom,
                 **{name: min(most, headroom.get(name, most)) for name, most in user_room.items()},
@@ -117,9 +161,8 @@ class Demand:
                 size = total_of(granted)
                 room = _less(room, size)
                 headroom = _less(headroom, size)
-                user_room = _less(user_room, size)
+                given[app.user] = given.get(app.user, NOTHING) + size
                 viable = {size for size in viable if is_within(size, room)}
-            user_rooms[app.user] = user_room
         return wants
 
     def first_partial_want(self, partition: str) -> Sequence[Want]:

@@ -39,6 +39,10 @@ class UserLimits:
         held = Resource.sum(self.used[user] for user in active) + self._arithmetic.step
         return self._weighted(self._limit(held, active), active)
 
+    def when_leaf_is_full(self, active: Collection[str]) -> dict[str, Mapping[str, int]]:
+        """Return each active user's limit once they have filled the leaf together."""
+        return self._weighted(self._limit(None, active), active)
+
     def among_all(self) -> dict[str, Resource]:
         """Return each user's limit, when all who have an app here divide the leaf."""
         limits = self._weighted(self._limit(None, self.used), self.used)

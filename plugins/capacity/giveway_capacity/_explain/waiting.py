@@ -74,10 +74,7 @@ def _why_leaf_is_spared(
         setting = Setting("preemptable", queue=leaf.name, worth_trying=True)
         return Reason("not-preemptable", holds + "but is not preemptable", facts, (setting,))
     if leaf.name not in imbalance.targets and settings.dead_zone:
-        over = max(leaf.used.dominant_share(leaf.guarantee) - 1, 0)
-        setting = setting_ref("dead_zone", worth_trying=math.floor(over * 50) / 100)
-        template = holds + "which is within the dead zone of {zone:.3g}%"
-        return Reason("dead-zone", template, {**facts, "zone": settings.dead_zone * 100.0}, (setting,))
+        return dead_zone_reason(settings, leaf)
     throttles = [
         ("damping", settings.damping < 1),
         ("budget", settings.budget is not None and settings.budget < 1),
@@ -88,3 +85,19 @@ def _why_leaf_is_spared(
         )
     setting = Setting("guarantee", queue=leaf.name, partition=leaf.partition)
     return Reason("no-victim", holds + "but none of its containers was picked", facts, (setting,))
+
+
+def dead_zone_reason(settings: Settings, leaf: QueueNode) -> Reason:
+    """Explain why a leaf loses nothing that is only a little above its guarantee."""
+    over = max(leaf.used.dominant_share(leaf.guarantee) - 1, 0)
+    setting = setting_ref("dead_zone", worth_trying=math.floor(over * 50) / 100)
+    template = (
+        "{queue} uses {used} on a guarantee of {guarantee}, which is within the dead zone of {zone:.3g}%"
+    )
+    facts = {
+        "queue": leaf.name,
+        "used": leaf.used,
+        "guarantee": leaf.guarantee,
+        "zone": settings.dead_zone * 100.0,
+    }
+    return Reason("dead-zone", template, facts, (setting,))

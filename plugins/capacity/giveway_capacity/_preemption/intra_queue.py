@@ -6,10 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 import attrs
 
 from giveway import Container, Reason, Resource
-from giveway.plugin import Claim, Pick, Round, Source, Taken, Terms, Trial, Want
+from giveway.plugin import Claim, Pick, Round, Source, Taken, Terms, Want
 from giveway_capacity._arithmetic.exact import NOTHING
 from giveway_capacity._choices import Choices
 from giveway_capacity._demand.leaf import Demand
+from giveway_capacity._preemption.by_priority import (
+    KIND,
+    NEWEST,
+    NO_MASTER,
+    NOT_HERE,
+    PriorityPass,
+    node_by_node,
+)
 from giveway_capacity._preemption.intra_queue_plan import LeafPlan
 from giveway_capacity._preemption.picked import picked_this_round
 from giveway_capacity._preemption.reclaim import Targets
@@ -18,10 +26,6 @@ from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import Settings, setting_ref
 from giveway_capacity._shares.imbalance import Imbalance
 from giveway_capacity._shares.tree import QueueNode
-
-_NO_MASTER = Reason("master-spared", "no master gives way within its own queue")
-_NOT_HERE = Reason("other-partition", "it does not run in the partition that is short")
-_NEWEST = Reason("newest", "its newest container of the lowest priority goes first")
 
 
 @attrs.frozen
@@ -34,6 +38,7 @@ class IntraQueuePass:
     choices: Choices
     dying: Set[str]
     budget: RoundBudget
+    by_priority: PriorityPass
 
     def claims(
         self,
@@ -42,26 +47,59 @@ class IntraQueuePass:
         imbalances: Mapping[str, Imbalance],
         targets: Targets,
     ) -> Iterator[Claim]:
-        """Yield the claims. Every leaf is planned before any loses, with the budget as it is now."""
+        """Yield the claims: first those of priority under the laws, and then those that a plan of each leaf makes."""
+        leaves = [
+            (partition, imbalance.partition.leaves[name], demand)
+            for partition, imbalance in imbalances.items()
+            for name, demand in demands.items()
+            if self._applies_to(imbalance.partition.leaves[name])
+        ]
+        if self.choices.follows_laws and self.settings.intra_queue_order == "priority":
+            for partition, _, demand in leaves:
+                if partition in demand.partitions:
+                    yield from self.by_priority.claims(terms, demand, imbalances, partition)
+            leaves = [entry for entry in leaves if entry[2].users]  # only user limits are left to see to
+        if leaves:
+            yield from self._planned(terms, leaves, imbalances, targets)
+
+    def _planned(
+        self,
+        terms: Terms,
+        leaves: Sequence[tuple[str, QueueNode, Demand]],
+        imbalances: Mapping[str, Imbalance],
+        targets: Targets,
+    ) -> Iterator[Claim]:
+        """Yield a claim for each leaf that needs one. All are planned before any loses, with the budget as it is."""
         left = self.budget.left(self.round.taken)
         picked = defaultdict(list)
         for container in picked_this_round(self.round, self.dying):
             picked[self.round.cluster.app_of(container).queue].append(container)
         plans = []
-        for partition, imbalance in imbalances.items():
-            for name, demand in demands.items():
-                leaf = imbalance.partition.leaves[name]
-                if name in imbalance.under_served and self._applies_to(leaf):
-                    plan = LeafPlan(
-                        self.round, self.settings, self.quotas, self.choices, leaf, demand.inactive
-                    )
-                    plan.calculate(targets.get(name, {}).get(partition, NOTHING), left, picked[name])
-                    plans.append(plan)
-        for plan in plans:
+        for partition, leaf, demand in leaves:
+            if leaf.name in imbalances[partition].under_served:
+                plan = LeafPlan(self.round, self.settings, self.quotas, self.choices, leaf, demand.inactive)
+                plan.calculate(targets.get(leaf.name, {}).get(partition, NOTHING), left, picked[leaf.name])
+                plans.append((plan, demand))
+        for plan, demand in plans:
             if any(each.matched for each in plan.apps):
-                yield _LeafClaim(
+                claim = _LeafClaim(
                     self.round, self.settings, self.quotas, self.choices, plan, self.budget
                 ).claim(terms)
+                yield (
+                    self._counting_idle_room(claim, demand, imbalances)
+                    if self.choices.follows_laws
+                    else claim
+                )
+
+    def _counting_idle_room(self, claim: Claim, demand: Demand, imbalances: Mapping[str, Imbalance]) -> Claim:
+        """Return a claim that is not confined, unless its wants need what their own users' containers free."""
+        apps = self.round.cluster.apps
+        for want in claim.wants:
+            if not demand.user_may_add(apps[want.app].user, want.request.partition, want.request.size):
+                return claim
+        sharing = self.by_priority.sharings.of(claim.wants, imbalances, claim.rule, within_leaf=True)
+        within_limits = self.round.split_by_limit(claim.wants)[None]
+        return attrs.evolve(claim, wants=within_limits, confined=False, sharing=sharing)
 
     def _applies_to(self, leaf: QueueNode) -> bool:
         """Say whether a leaf allows this pass, has several apps and uses enough of its guarantee."""
@@ -123,12 +161,12 @@ class _LeafClaim:
         by_amount = self._choices.intra_queue_by_amount
         amounts = {self._partition: Resource.sum(self._matched.values())} if by_amount else {}
         return Claim(
-            "capacity.intra-queue",
+            KIND,
             wants,
             [Source(list(self._matched), amounts, reason=reason)],
             rule=self._rule,
             terms=terms,
-            selector=self._by_amount if by_amount else self._by_node,
+            selector=self._by_amount if by_amount else node_by_node,
             pinned=by_amount,
             confined=True,
         )
@@ -136,9 +174,9 @@ class _LeafClaim:
     def _rule(self, container: Container, taken: Taken) -> Reason | None:
         """Return why a container may not go on top of what is `taken`, or None if it may."""
         if container.master:
-            return _NO_MASTER
+            return NO_MASTER
         if container.reserved or self._cluster.partition_of(container) != self._partition:
-            return _NOT_HERE
+            return NOT_HERE
         # Hadoop lets an app lose more than was matched, as long as the leaf's target is open.
         if not self._choices.intra_queue_by_amount:
             lost = taken.app_usage(container.app, self._partition).used
@@ -161,25 +199,6 @@ class _LeafClaim:
         setting = setting_ref("intra_queue_order", worth_trying="priority")
         return Reason("user-floor", template, {"user": user, "limit": plan.user_limits[user]}, (setting,))
 
-    def _by_node(self, round: Round, claim: Claim) -> Iterator[Pick]:
-        """Pick victims for each want on the first node on which they make it fit."""
-        ordered = [container for app in self._matched for container in self._in_kill_order(app)]
-
-        def find(trial: Trial, want: Want) -> Trial | None:
-            by_node: dict[str, Trial] = {}
-            for container in ordered:
-                node = container.node
-                size = want.request.size
-                if container not in trial.taken and not round.refusal(want.app, want.request, node):
-                    branch = by_node[node] = by_node.get(node) or trial.branch()
-                    if container.size.helps(size.beyond(branch.room(node))):
-                        branch.add(container)
-                    if branch.place(want, node):
-                        return branch
-            return None
-
-        return (Pick(trial.victims, _NEWEST, trial.places) for _, trial in round.make_room(claim, find))
-
     def _by_amount(self, round: Round, claim: Claim) -> Iterator[Pick]:
         """Pick victims, app by app and on any node, until the claim's amount is freed."""
         (source,) = claim.sources
@@ -196,7 +215,7 @@ class _LeafClaim:
                     break
                 if not refusal and self._is_of_use(container, target):
                     victims = trial.victims
-                    yield Pick(victims, _NEWEST)
+                    yield Pick(victims, NEWEST)
                     for victim in victims:
                         target -= victim.size
 

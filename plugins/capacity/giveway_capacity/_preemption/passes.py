@@ -9,10 +9,12 @@ from giveway.plugin import Claim, Round, Share, Terms, Waiting
 from giveway_capacity._choices import Choices
 from giveway_capacity._demand.leaf import Demand, demands
 from giveway_capacity._explain.waiting import explain
+from giveway_capacity._preemption.by_priority import PriorityPass
 from giveway_capacity._preemption.for_reservations import QueuePriorityPass, ReservedPass
 from giveway_capacity._preemption.intra_queue import IntraQueuePass
 from giveway_capacity._preemption.reclaim import Reclaimer
 from giveway_capacity._preemption.round_budget import RoundBudget
+from giveway_capacity._preemption.sharing import Sharings
 from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import Settings, setting_ref
 from giveway_capacity._shares.imbalance import Imbalance, ImbalanceCalculator
@@ -34,6 +36,7 @@ class Passes:
         self._round = round
         self._settings = settings
         self._quotas = quotas
+        self._choices = choices
         self._dying = dying
         self._demands = demands(round, settings, quotas, choices)
         self._calculators = []
@@ -43,13 +46,15 @@ class Passes:
                 ImbalanceCalculator(round, settings, quotas, choices, partition, self._demands)
             )
         self._budget = RoundBudget(round, settings, quotas)
-        self._reclaimer = Reclaimer(round, settings, quotas, choices, dying, self._budget)
-        self._intra_queue = IntraQueuePass(round, settings, quotas, choices, dying, self._budget)
+        sharings = Sharings(round, self._demands)
+        self._reclaimer = Reclaimer(round, settings, quotas, choices, dying, self._budget, sharings)
+        by_priority = PriorityPass(round, settings, quotas, self._budget, self._reclaimer, sharings)
+        self._intra_queue = IntraQueuePass(round, settings, quotas, choices, dying, self._budget, by_priority)
         self._imbalances: dict[str, Imbalance] = {}  # of the latest pass, by partition
 
     def __iter__(self) -> Iterator[Claim | Share | Waiting]:
         for claim in self._claims():
-            if (claim.sources or claim.wants) and not self._settings.observe_only:
+            if (claim.sources or claim.wants or claim.sharing) and not self._settings.observe_only:
                 yield claim
         if not self._round.explains:
             return
@@ -78,6 +83,8 @@ class Passes:
             self._recalculate(ImbalanceCalculator.to_reservations)
         else:
             self._recalculate(ImbalanceCalculator.to_guarantees)
+        if settings.balance and self._choices.follows_laws:
+            yield from self._guarantees_from_beyond_ideal(terms)
         targets = yield from self._reclaimer.claims("capacity.guarantee", terms, self._imbalances)
 
         if settings.balance:
@@ -90,6 +97,13 @@ class Passes:
             targets = yield from self._reclaimer.claims("capacity.balance", balance_terms, self._imbalances)
 
         yield from self._intra_queue.claims(terms, self._demands, self._imbalances, targets)
+
+    def _guarantees_from_beyond_ideal(self, terms: Terms) -> Iterator[Claim]:
+        """Yield a first claim for guarantees, on what balancing would not give back to its loser."""
+        balanced = {each.partition.name: each.to_balance(None, None) for each in self._calculators}
+        claim = self._reclaimer.claim_beyond("capacity.guarantee", terms, self._imbalances, balanced)
+        if claim.sources:
+            yield claim
 
     def _recalculate(self, calculation: Calculation) -> None:
         """Work out each partition's imbalance for the next pass, with what is left of the budget."""
@@ -126,6 +140,8 @@ def nothing_to_preempt(
             used = cluster.queue_usage(leaf, partition).used
             guarantee = queues.quota(leaf, partition).guarantee
             has_room = any(used[dimension] < amount for dimension, amount in guarantee.items())
-            if has_room and Demand(round, settings, quotas, choices, leaf).wants(partition, guarantee, used):
+            if has_room and Demand(round, settings, quotas, choices, leaf).possible_wants(
+                partition, guarantee, used
+            ):
                 return False
     return True

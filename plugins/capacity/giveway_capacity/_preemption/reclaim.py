@@ -1,19 +1,21 @@
 """The guarantee pass and the balance pass: leaves above what they are due give way to those below it."""
 
 from collections import defaultdict
-from collections.abc import Generator, Mapping, Sequence, Set
+from collections.abc import Collection, Generator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import attrs
 
 from giveway import Container, Reason, Resource, Setting
-from giveway.plugin import Claim, Round, Source, Taken, Terms, Want
+from giveway.plugin import Claim, Round, Rule, Source, Taken, Terms, Want
 from giveway_capacity._arithmetic.exact import NOTHING
 from giveway_capacity._choices import Choices
 from giveway_capacity._demand.app_order import sorted_apps
 from giveway_capacity._demand.master_limits import spared_masters
+from giveway_capacity._explain.waiting import dead_zone_reason
 from giveway_capacity._preemption.picked import picked_this_round
 from giveway_capacity._preemption.round_budget import RoundBudget
+from giveway_capacity._preemption.sharing import Sharings, due_in
 from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import Settings, setting_ref
 from giveway_capacity._shares.imbalance import Imbalance
@@ -31,6 +33,7 @@ class Reclaimer:
     choices: Choices
     dying: Set[str]
     budget: RoundBudget
+    sharings: Sharings
 
     def claims(
         self, kind: str, terms: Terms, imbalances: Mapping[str, Imbalance]
@@ -48,19 +51,74 @@ class Reclaimer:
                     if full_queue in self.round.queues.lineage(leaf)
                 ]
                 rule = self._rule(imbalances, {})
-                yield Claim(kind, its_wants, sources, rule=rule, terms=terms, confined=True)
+                # A selector that looks at nodes serves these wants in the main claim, where idle room counts.
+                nothing = self.sharings.of((), imbalances)
+                yield Claim(kind, its_wants, sources, rule=rule, terms=terms, confined=True, sharing=nothing)
 
         targets = self._remaining_targets(imbalances)
         is_open = self.quotas.in_cluster.any
         amounts: Targets = {}
         sources = []
+        possible = self.sharings.possible_wants(imbalances) if self.choices.follows_laws else []
         for leaf, by_partition in targets.items():
             amounts[leaf] = {name: target for name, target in by_partition.items() if is_open(target)}
-            if wants or amounts[leaf]:
+            if wants or possible or amounts[leaf]:
                 partition = min(amounts[leaf] or by_partition)
                 sources.append(self._source(leaf, amounts[leaf], imbalances[partition]))
-        yield Claim(kind, wants, sources, rule=self._rule(imbalances, amounts), terms=terms)
+        rule, sharing = self._rule(imbalances, amounts), None
+        if possible:
+            sources += self._other_sources(imbalances, targets, possible)
+            sharing = self.sharings.of(possible, imbalances, rule.beside_floors)
+        yield Claim(kind, wants, sources, rule=rule, terms=terms, sharing=sharing)
         return targets
+
+    def claim_beyond(
+        self, kind: str, terms: Terms, imbalances: Mapping[str, Imbalance], floors: Mapping[str, Imbalance]
+    ) -> Claim:
+        """Return a claim for what `imbalances` owe, on only those that are above what `floors` give them.
+
+        Its sources have no amounts, so only a selector that looks at nodes serves it.
+        """
+        possible = self.sharings.possible_wants(imbalances)
+        rule = self._rule(floors, {})
+        sharing = self.sharings.of(possible, imbalances, rule.beside_floors, floors=floors)
+        return Claim(
+            kind, [], self.borrowers(floors, possible), rule=_no_amounts, terms=terms, sharing=sharing
+        )
+
+    def borrowers(self, imbalances: Mapping[str, Imbalance], wants: Sequence[Want]) -> list[Source]:
+        """Return, with no amounts, all the leaves that might lose for some wants."""
+        return self._other_sources(imbalances, {}, wants) if wants else []
+
+    def sharing_rule(self, imbalances: Mapping[str, Imbalance]) -> Rule:
+        """Return the rule for the victims of other leaves, beside the floors that the engine keeps."""
+        return self._rule(imbalances, {}).beside_floors
+
+    def _other_sources(
+        self, imbalances: Mapping[str, Imbalance], listed: Collection[str], wants: Sequence[Want]
+    ) -> list[Source]:
+        """Return the leaves that have no target, but hold more than they are due in some dimension that counts.
+
+        That may be a dimension that only a claimant's guarantee names. A leaf that is not preemptable, or is
+        within its dead zone, is among them too, so that a wait is explained by that.
+        """
+        apps, sources = self.round.cluster.apps, {}
+        claimants = {(apps[want.app].queue, want.request.partition) for want in wants}
+        for partition, imbalance in imbalances.items():
+            leaves = imbalance.partition.leaves
+            named = {
+                name
+                for leaf, where in claimants
+                if where == partition
+                for name in due_in(imbalances, leaf, partition)
+            }
+            for name, leaf in leaves.items():
+                if not named or name in listed or name in sources or not leaf.used:
+                    continue
+                due = due_in(imbalances, name, partition)
+                if leaf.used.beyond(Resource(due)).only({*named, *due}):
+                    sources[name] = self._source(name, {}, imbalance)
+        return list(sources.values())
 
     def _remaining_targets(self, imbalances: Mapping[str, Imbalance]) -> Targets:
         """Return the targets, less what earlier claims of this round have picked."""
@@ -100,6 +158,10 @@ class Reclaimer:
                 for partition, amount in by_partition.items():
                     may_lose[leaf, partition] = amount + self.round.taken.queue_usage(leaf, partition).held
         return _ReclaimRule(self.round, self.settings, self.quotas, imbalances, may_lose, self.budget)
+
+
+def _no_amounts(container: Container, taken: Taken) -> Reason:
+    return Reason("floor", "nothing is taken for an amount in this pass")
 
 
 def _least_served_first(imbalances: Mapping[str, Imbalance]) -> list[Want]:
@@ -168,6 +230,26 @@ class _ReclaimRule:
         floor = self._floors.get(where) or self._floor(*where)
         if floor.excess.fits(lost) and not container.size.helps(self._may_lose.get(where, NOTHING) - lost):
             return floor.refusal
+        return self._of_masters_and_budget(container, taken, leaf, partition)
+
+    def beside_floors(self, container: Container, taken: Taken) -> Reason | None:
+        """Return why a container may not go although its leaf is above its floor, or None if it may."""
+        leaf, partition = self._cluster.app_of(container).queue, self._cluster.partition_of(container)
+        if self._settings.dead_zone and (refusal := self._in_dead_zone(leaf, partition)):
+            return refusal
+        return self._of_masters_and_budget(container, taken, leaf, partition)
+
+    def _in_dead_zone(self, name: str, partition: str) -> Reason | None:
+        imbalance = self._imbalances[partition]
+        leaf = imbalance.partition.leaves[name]
+        if name in imbalance.targets or not self._queues[name].preemptable:
+            return None
+        # There is no dead zone in a dimension that its guarantee does not name.
+        return dead_zone_reason(self._settings, leaf) if leaf.is_above(leaf.guarantee, leaf.used) else None
+
+    def _of_masters_and_budget(
+        self, container: Container, taken: Taken, leaf: str, partition: str
+    ) -> Reason | None:
         if container.master and not container.reserved:
             is_borrower = partition and container.partition == ""
             if not is_borrower and (refusal := self._spares_master(leaf, taken)):

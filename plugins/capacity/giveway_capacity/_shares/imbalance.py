@@ -29,6 +29,9 @@ class Imbalance:
     wants: Mapping[str, Sequence[Want]]
     targets: Mapping[str, Resource]
     under_served: Set[str]  # in this pass or an earlier one
+    dimensions: Sequence[str] | None = (
+        None  # those in which every queue is due something; None if by its guarantee
+    )
 
 
 @attrs.frozen
@@ -61,7 +64,7 @@ class ImbalanceCalculator:
         if not self.choices.counts_all_demand:
             granted = self._divide(self._grantable(wants), None, balancing=True)
         targets = self._targets(granted.ideal, budget_left, self.settings.damping)
-        return self._imbalance(shares, due, wants, targets)
+        return attrs.evolve(self._imbalance(shares, due, wants, targets), dimensions=self.round.dimensions)
 
     def _up_to_guarantees(
         self, pending: PendingOf, damping: float, budget_left: Resource | None, earlier: Imbalance | None

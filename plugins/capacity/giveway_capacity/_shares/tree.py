@@ -57,6 +57,7 @@ class Partition:
     whole: Resource  # what there is to divide
     root: QueueNode
     leaves: Mapping[str, QueueNode]
+    queues: Mapping[str, QueueNode]  # at every level
 
 
 def read_partition(
@@ -125,7 +126,7 @@ def read_partition(
 
     root = read("root")
     return Partition(
-        partition, root.guarantee + overflow, root, {name: by_name[name] for name in queues.leaves}
+        partition, root.guarantee + overflow, root, {name: by_name[name] for name in queues.leaves}, by_name
     )
 
 

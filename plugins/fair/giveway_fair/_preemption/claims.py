@@ -7,7 +7,7 @@ from typing import NamedTuple
 import attrs
 
 from giveway import App, Reason
-from giveway.plugin import Claim, Owed, Share, Source, Waiting, Want
+from giveway.plugin import Claim, Owed, Share, Sharing, Source, Waiting, Want
 from giveway_fair._preemption.floors import AppFloor, LeafFloor
 from giveway_fair._preemption.reasons import COOLING, PREEMPTION_OFF, below_utilisation, explain_unserved
 from giveway_fair._preemption.selector import node_by_node
@@ -32,6 +32,7 @@ class _StarvedGroup(NamedTuple):
     starved: Sequence[Starved]
     floor: AppFloor | LeafFloor
     leaves: Sequence[str]
+    possible: Sequence[Want] = ()  # all that could be owed on some node
 
 
 class PartitionClaims:
@@ -47,6 +48,8 @@ class PartitionClaims:
         self._reasons: dict[str, Reason] = {}
         self._cooling: set[str] = set()
         self._owed: dict[str, Starved] = {}
+        self._due: dict[str, Mapping[str, int]] = {}  # by leaf
+        self._possible: list[Want] = []
 
     def __iter__(self) -> Iterator[Answer]:
         shares = self._shares
@@ -57,11 +60,16 @@ class PartitionClaims:
             return
 
         # Look for starved apps first, because their timers run even while the partition is too idle.
-        groups = [group for group in self._starved_groups(self._leaves_to_check()) if group.starved]
+        groups = [
+            group
+            for group in self._starved_groups(self._leaves_to_check())
+            if group.starved or group.possible
+        ]
         too_idle = below_utilisation(shares) if groups else None
         for group in groups:
             if too_idle:
                 self._reasons.update((each.app.id, too_idle) for each in group.starved)
+                self._reasons.update((want.app, too_idle) for want in group.possible)
             else:
                 yield from self._claims(group)
 
@@ -94,12 +102,15 @@ class PartitionClaims:
         )
         starved = [each for leaf in neediest_first for each in self._find_starved(leaf, asking[leaf])]
         floor = AppFloor(shares) if per_app else LeafFloor(shares)
-        yield _StarvedGroup("fair.share", starved, floor, shares.queues.leaves)
+        yield _StarvedGroup("fair.share", starved, floor, shares.queues.leaves, self._possible)
         if per_app:
             return
         for leaf in filter(self._can_rebalance, asking):
             starved = find_starved_within_leaf(shares, self._timers, leaf, asking[leaf])
-            yield _StarvedGroup("fair.within-leaf", starved, AppFloor(shares), [leaf])
+            for priority in sorted({each.app.priority for each in starved}, reverse=True):
+                alike = [each for each in starved if each.app.priority == priority]
+                wants = [want for each in alike for want in each.wants]
+                yield _StarvedGroup("fair.within-leaf", alike, AppFloor(shares, priority), [leaf], wants)
 
     def _find_starved(self, leaf: str, apps: Sequence[App]) -> Iterator[Starved]:
         """Yield the starved apps of a leaf, and record why the others wait.
@@ -118,6 +129,9 @@ class PartitionClaims:
             if batch:
                 findings = find(self._shares, self._timers, leaf, batch)
                 self._reasons.update(findings.reasons)
+                if findings.due:
+                    self._due[leaf] = findings.due
+                    self._possible += _starved_first(findings.starved, findings.possible)
                 yield from findings.starved
 
     def _can_rebalance(self, leaf: str) -> bool:
@@ -131,41 +145,84 @@ class PartitionClaims:
 
     def _claims(self, group: _StarvedGroup) -> Iterator[Claim]:
         """Yield a group's claims. Apps that are cooling down get no new victims."""
-        cooling, others = list[Want](), list[Want]()
-        for starved in self._within_master_limits(group.starved):
-            if starved.app.id in self._cooling:
-                cooling += starved.wants
-            else:
-                others += starved.wants
+        refused = self._over_master_limits(group)
+        self._reasons.update(refused)
+        wants = [want for starved in group.starved for want in starved.wants if want.app not in refused]
+        possible = [want for want in group.possible if want.app not in refused]
+        if not self._settings.reuse_surplus:
+            possible = []  # that counts room as Hadoop does, and the laws count it exactly
+        for starved in group.starved:
+            if starved.app.id not in self._cooling:
                 self._owed.setdefault(starved.app.id, starved)
 
-        self._reasons.update((want.app, COOLING) for want in cooling)
-        for claim, _ in self._split_by_limit(group, cooling):
-            yield attrs.evolve(claim, selector=lambda round, claim: (), pinned=True)  # it only renews
-        for claim, full_queue in self._split_by_limit(group, others):
+        cooling = self._cooling
+        if cooling:
+            self._reasons.update((want.app, COOLING) for want in (*wants, *possible) if want.app in cooling)
+            its_wants, its_possible = (
+                [want for want in each if want.app in cooling] for each in (wants, possible)
+            )
+            for claim, _ in self._split_by_limit(group, its_wants, its_possible):
+                yield attrs.evolve(claim, selector=lambda round, claim: (), pinned=True)  # it only renews
+            wants, possible = (
+                [want for want in each if want.app not in cooling] for each in (wants, possible)
+            )
+        for claim, full_queue in self._split_by_limit(group, wants, possible):
             yield attrs.evolve(claim, selector=node_by_node(self._settings))
             if self._shares.round.explains:
-                unpreemptable = self._sources(group, full_queue, preemptable=False)
-                for want in claim.wants:
-                    leaf = self._shares.cluster.apps[want.app].queue
-                    self._reasons.setdefault(
-                        want.app, explain_unserved(self._shares, leaf, full_queue, unpreemptable)
-                    )
+                self._explain_unserved(group, claim, full_queue)
+        self._note_served(possible)
+
+    def _explain_unserved(self, group: _StarvedGroup, claim: Claim, full_queue: str | None) -> None:
+        unpreemptable = self._sources(group, full_queue, preemptable=False)
+        for want in claim.wants:
+            leaf = self._shares.cluster.apps[want.app].queue
+            self._reasons.setdefault(
+                want.app, explain_unserved(self._shares, leaf, full_queue, unpreemptable)
+            )
+
+    def _note_served(self, possible: Sequence[Want]) -> None:
+        """Count as starved the apps that got room although they are not owed it on every node."""
+        round = self._shares.round
+        for want in possible:
+            if want.app not in self._owed and (count := round.promised(want.app, want.request)):
+                self._owed[want.app] = Starved(round.cluster.apps[want.app], want.request.size * count, ())
 
     def _split_by_limit(
-        self, group: _StarvedGroup, wants: Sequence[Want]
+        self, group: _StarvedGroup, wants: Sequence[Want], possible: Sequence[Want]
     ) -> Iterator[tuple[Claim, str | None]]:
         """Yield one claim for each queue whose limit the wants would pass, with that queue.
 
-        The wants that pass no limit make one more claim, which comes with None.
+        The wants that pass no limit make one more claim, which comes with None. Under the laws, a selector
+        that looks at nodes serves all that is `possible` in that claim, and nothing in the others.
         """
         for full_queue, wanted in self._shares.round.split_by_limit(wants).items():
-            if wanted:
-                sources = self._sources(group, full_queue, preemptable=True)
-                yield (
-                    Claim(group.kind, wanted, sources, rule=group.floor, confined=full_queue is not None),
-                    full_queue,
-                )
+            shared = possible if full_queue is None else ()
+            if not wanted and not shared:
+                continue
+            sources = list(self._sources(group, full_queue, preemptable=True))
+            if shared:
+                sources += self._sources(
+                    group, None, preemptable=False
+                )  # so that a wait is explained by them
+            sharing = self._sharing(group, shared) if possible else None
+            confined = full_queue is not None
+            yield (
+                Claim(group.kind, wanted, sources, rule=group.floor, confined=confined, sharing=sharing),
+                full_queue,
+            )
+
+    def _sharing(self, group: _StarvedGroup, wants: Sequence[Want]) -> Sharing:
+        """Return what the engine needs to know to apply the laws on each node."""
+        floor = group.floor
+        if isinstance(floor, AppFloor):
+            return Sharing(wants=wants, due=lambda queue, partition: {}, rule=floor, within_leaf=True)
+        return Sharing(
+            wants=wants,
+            due=lambda queue, _: self._due[queue],
+            floor=floor.level,
+            minimum=floor.minimum,
+            rule=floor.beside_shares,
+        )
 
     def _sources(self, group: _StarvedGroup, below: str | None, *, preemptable: bool) -> Sequence[Source]:
         """Return the group's sources in or below a queue, or anywhere if `below` is None."""
@@ -173,13 +230,23 @@ class PartitionClaims:
         leaves = (leaf for leaf in group.leaves if below is None or below in queues.lineage(leaf))
         return group.floor.sources(leaf for leaf in leaves if queues[leaf].preemptable == preemptable)
 
-    def _within_master_limits(self, starved: Sequence[Starved]) -> list[Starved]:
-        """Return the starved apps, without the wants of those over the master limit."""
+    def _over_master_limits(self, group: _StarvedGroup) -> dict[str, Reason]:
+        """Return the apps of a group whose masters would pass their leaf's limit, each with its reason."""
+        apps = self._shares.cluster.apps
+        wants = (*(want for starved in group.starved for want in starved.wants), *group.possible)
         by_leaf, refused = defaultdict(list), {}
-        for each in starved:
-            if each.wants:
-                by_leaf[each.app.queue].append(each.app)
-        for leaf, apps in by_leaf.items():
-            refused.update(over_master_limit(self._shares, leaf, apps))
-        self._reasons.update(refused)
-        return [attrs.evolve(each, wants=()) if each.app.id in refused else each for each in starved]
+        for name in dict.fromkeys(want.app for want in wants):
+            by_leaf[apps[name].queue].append(apps[name])
+        for leaf, in_leaf in by_leaf.items():
+            refused.update(over_master_limit(self._shares, leaf, in_leaf))
+        return refused
+
+
+def _starved_first(starved: Sequence[Starved], possible: Sequence[Want]) -> list[Want]:
+    """Return what each app of a leaf is owed in turn, and then the rest of what is possible."""
+    first = [want for each in starved for want in each.wants]
+    counts = {(want.app, want.request.id): want.count for want in first}
+    rest = [Want(w.app, w.request, w.count - counts.get((w.app, w.request.id), 0)) for w in possible]
+    last_app = first[-1].app if first else None
+    # The rest of the last app comes next, so that all its containers are served in one pick.
+    return first + sorted((want for want in rest if want.count > 0), key=lambda want: want.app != last_app)

@@ -20,6 +20,7 @@ class AppFloor:
     """Lets an app lose a container only if it keeps its full share without it."""
 
     shares: Shares
+    highest: int | None = None  # the priority above which apps lose nothing
 
     def sources(self, leaves: Iterable[str]) -> list[Source]:
         """Return the apps of these leaves that are above their share, the furthest above first."""
@@ -28,7 +29,9 @@ class AppFloor:
             measure, settings = shares.measure_in(leaf), _settings_of(leaf)
             for app in shares.cluster.apps_in(leaf):
                 used, share = shares.app_used(app), shares.of_app(app)
-                if measure(used) < measure(share):
+                if measure(used) < measure(share) or (
+                    self.highest is not None and app.priority > self.highest
+                ):
                     continue
                 over = (used - share).dominant_share(shares.total)
                 if over > 0:
@@ -45,6 +48,8 @@ class AppFloor:
         kept = shares.app_used(app) - taken.app_usage(app.id, shares.partition).used - container.size
         if app.gang > 1 and _members_left(shares, app, taken) <= app.gang:
             kept = Resource()
+        if container.master and not shares.settings.per_app:
+            kept = Resource()  # an app does not outlive its master
         if not shares.is_below(app.queue, kept, shares.of_app(app)):
             return None
         template = "{app!r} would fall below its fair share of {share}"
@@ -64,11 +69,11 @@ class LeafFloor:
     _floors: dict[str, tuple[Mapping[str, int], Reason]] = attrs.field(factory=dict, init=False)
 
     def sources(self, leaves: Iterable[str]) -> list[Source]:
-        """Return those of these leaves that are above their floor, the furthest above first."""
+        """Return those of these leaves that are above their share, the furthest above first."""
         shares, above = self.shares, []
         for leaf in leaves:
             used = shares.used(leaf)
-            if self._is_above(leaf, used):
+            if self._is_above_share(leaf, used):
                 share = shares.of_queue(leaf)
                 facts = {"queue": leaf, "used": used, "share": share}
                 why = Reason(
@@ -91,11 +96,27 @@ class LeafFloor:
             return None
         return self._floor(leaf)[1]
 
+    def beside_shares(self, container: Container, taken: Taken) -> Reason | None:
+        """Return why a container may not go although its leaf is above its share, or None if it may."""
+        return _always_refused(self.shares, self.shares.cluster.app_of(container), container)
+
+    def minimum(self, leaf: str, partition: str) -> Mapping[str, int]:
+        """Return a leaf's minimum share."""
+        return self.shares.quota(leaf).guarantee
+
+    def level(self, queue: str, partition: str) -> dict[str, int]:
+        """Return the share that a queue at any level keeps, in the dimensions in which it has one."""
+        share = self.shares.of_queue(queue) | Resource(self.shares.quota(queue).guarantee)
+        return {name: share[name] for name in share_dimensions(self.shares, queue)}
+
     def _is_above(self, leaf: str, used: Resource) -> bool:
         """Say whether a usage exceeds both the leaf's guarantee and its share."""
         guarantee = self.shares.quota(leaf).guarantee
         if any(guarantee.values()) and all(used[name] <= amount for name, amount in guarantee.items()):
             return False
+        return self._is_above_share(leaf, used)
+
+    def _is_above_share(self, leaf: str, used: Resource) -> bool:
         return any(used[name] > share for name, share in self._floor(leaf)[0].items())
 
     def _floor(self, leaf: str) -> tuple[Mapping[str, int], Reason]:

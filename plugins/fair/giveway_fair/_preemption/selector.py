@@ -21,6 +21,9 @@ def node_by_node(settings: Settings) -> Callable[[Round, Claim], Iterable[Pick]]
     return lambda round, claim: _Search(round, claim, settings).picks()
 
 
+_TOGETHER = 16  # containers of one app to a pick, since a later victim may make an earlier one needless
+
+
 @attrs.define
 class _NodePools:
     """The nodes that are still worth trying for one size.
@@ -32,6 +35,7 @@ class _NodePools:
     with_room: dict[str, Node]
     untried: dict[str, Node]
     needing_masters: dict[str, Node] = attrs.Factory(dict)
+    reopened: int = 0  # how many of the nodes that the engine has reopened have been put back
 
 
 class _Search:
@@ -42,6 +46,7 @@ class _Search:
         self._cluster = round.cluster
         self._claim = claim
         self._settings = settings
+        self._follows_laws = claim.sharing is not None
         self._source_apps = {app for source in claim.sources for app in source.apps}
         self._pools: dict[object, _NodePools] = {}
         self._victim_order: dict[str, list[Container]] = {}  # by node, without those taken
@@ -57,7 +62,12 @@ class _Search:
 
     def picks(self) -> Iterator[Pick]:
         """Yield the picks, and note after each what it has used up."""
-        for want, trial in self._round.make_room(self._claim, self._find):
+        round, claim = self._round, self._claim
+        if self._follows_laws:
+            trials = round.make_room(claim, self._find, together=_TOGETHER, rank=_victim_rank)
+        else:
+            trials = round.make_room(claim, self._find)
+        for want, trial in trials:
             facts = {"size": want.request.size, "app": want.app}
             reason = Reason("makes-room", "it makes room for {size} of the starved app {app!r}", facts)
             yield Pick(trial.victims, reason, trial.places, claimant=want.app)
@@ -71,8 +81,15 @@ class _Search:
                     self._promised[place.node] += place.request.size * place.count
 
     def _find(self, trial: Trial, want: Want) -> Trial | None:
+        """Return a branch of the trial with room for the want, or None."""
+        found = self._find_in_pools(trial, want)
+        while self._follows_laws and (found is None or _count_masters(trial, found)) and _reopen_some(trial):
+            found = self._find_in_pools(trial, want)
+        return found
+
+    def _find_in_pools(self, trial: Trial, want: Want) -> Trial | None:
         """Return a branch of the trial with room for the want, using the fewest masters, or None."""
-        pools, request = self._pools_for(want), want.request
+        pools, request = self._pools_for(trial, want), want.request
         preferred = self._preferred(want) if request.nodes or request.racks else []
         best: Trial | None = None
         best_masters = 0
@@ -91,17 +108,21 @@ class _Search:
                     continue
                 if self._is_excluded(want, node):
                     continue
-                candidates = () if pool is pools.with_room else self._candidates_on(node.id, pools)
-                found = self._make_room_on(trial, want, node, candidates)
+                if self._follows_laws and node.id not in self._reservations:
+                    found = _lawful_room_on(trial, want, node.id, with_victims=pool is not pools.with_room)
+                else:
+                    candidates = () if pool is pools.with_room else self._candidates_on(node.id, pools)
+                    found = self._make_room_on(trial, want, node, candidates)
                 if not found:
                     to_drop.append((node, 0))
                     continue
-                masters = sum(victim.master for victim in found.victims[len(trial.victims) :])
+                masters = _count_masters(trial, found)
                 if best is None or masters < best_masters:
                     best, best_masters = found, masters
                 if masters and pool is pools.untried:
                     to_drop.append((node, masters))
-            if not trial.places:  # what fails on top of a gang's other members might not fail alone
+            # What fails on top of a gang's other members might not fail alone.
+            if not trial.places or (self._follows_laws and self._cluster.apps[want.app].gang < 2):
                 for node, masters in to_drop:
                     del pool[node.id]
                     if masters:
@@ -109,15 +130,12 @@ class _Search:
         return best
 
     def _candidates_on(self, node: str, pools: _NodePools) -> Sequence[Container]:
-        """Return a node's candidates in the order of taking.
-
-        Masters come last. Otherwise the lowest priority comes first, and then the newest.
-        """
+        """Return a node's candidates in the order of taking."""
         if node not in pools.candidates:
             return ()
         if node not in self._victim_order:
             left = [container for container in pools.candidates[node] if container not in self._round.taken]
-            self._victim_order[node] = sorted(left, key=lambda c: (c.master, c.priority, -c.started, c.id))
+            self._victim_order[node] = sorted(left, key=_victim_rank)
         return self._victim_order[node]
 
     def _make_room_on(
@@ -165,19 +183,27 @@ class _Search:
             return True
         return self._round.refusal(want.app, want.request, node.id) is not None
 
-    def _pools_for(self, want: Want) -> _NodePools:
+    def _pools_for(self, trial: Trial, want: Want) -> _NodePools:
         """Return the pools for a want's size. An app that is itself a source gets its own."""
-        size, partition = want.request.size, want.request.partition
-        key = size, partition, want.app in self._source_apps and want.app
+        size, partition, nodes = want.request.size, want.request.partition, self._cluster.nodes
+        shortlist = trial.shortlist if self._follows_laws else None
+        key = size, partition, want.app in self._source_apps and want.app, shortlist
         if key not in self._pools:
-            candidates, nodes = self._round.candidates(want.request), self._cluster.nodes
+            candidates = self._round.candidates(want.request)
             with_room = takewhile(lambda name: size.fits(self._round.room_later(name)), candidates)
             self._pools[key] = _NodePools(
                 candidates,
                 {name: nodes[name] for name in sorted(with_room)},
-                {name: nodes[name] for name in sorted(candidates)},
+                {name: nodes[name] for name in sorted(candidates if shortlist is None else shortlist)},
             )
-        return self._pools[key]
+        pools = self._pools[key]
+        if self._follows_laws:
+            for name in trial.reopened[pools.reopened :]:
+                pools.with_room[name] = nodes[name]
+                if name in pools.candidates or shortlist is not None:
+                    pools.untried[name] = nodes[name]
+            pools.reopened = len(trial.reopened)
+        return pools
 
     def _note_surplus(self, node: str) -> None:
         """Put a node back among those with room, since its victims may free more than was needed."""
@@ -191,6 +217,26 @@ class _Search:
         named = [nodes[name] for name in request.nodes if name in nodes]
         in_racks = [node for node in nodes.values() if node.rack in request.racks] if request.racks else []
         return named + sorted(in_racks, key=lambda node: node.id)
+
+
+def _count_masters(trial: Trial, found: Trial) -> int:
+    return sum(victim.master for victim in found.victims[len(trial.victims) :])
+
+
+def _reopen_some(trial: Trial) -> bool:
+    """Have the engine reopen a few of the nodes that failed for other wants, and say whether there were any."""
+    return sum(trial.reopen() for _ in range(8)) > 0
+
+
+def _victim_rank(container: Container) -> tuple[bool, int, float, str]:
+    """Put masters last. Otherwise the lowest priority comes first, and then the newest."""
+    return container.master, container.priority, -container.started, container.id
+
+
+def _lawful_room_on(trial: Trial, want: Want, node: str, *, with_victims: bool) -> Trial | None:
+    """Return a branch with the first set of victims that the engine allows, and with places on the node."""
+    found = next(trial.victim_sets(node, trial.candidates(node) if with_victims else ()), None)
+    return found if found and found.place(want, node) else None
 
 
 def _could_fit(size: Resource, room: Resource, candidates: Sequence[Container]) -> bool:

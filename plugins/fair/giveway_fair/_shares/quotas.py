@@ -15,42 +15,53 @@ def quotas_in(
     settings: Settings, queues: QueueTree, partition: str, total: Resource, dimensions: Sequence[str]
 ) -> dict[str, Quota]:
     """Return each queue's quota in a partition. A steady share is the share if every queue were active."""
-    quotas = _guarantees_and_limits(settings, queues, partition, total, dimensions)
     to_precision = rounding(hadoop=settings.hadoop_rounding).to_precision
-    steady = {"root": total}
-    for parent in queues:
-        members = {
-            child.name: (to_precision(child.weight), quotas[child.name]) for child in queues.children(parent)
-        }
-        steady.update(divide(steady[parent], queues.options(settings, parent).policy, dimensions, members))
-    return {name: attrs.evolve(quota, steady=steady[name]) for name, quota in quotas.items()}
-
-
-def _guarantees_and_limits(
-    settings: Settings, queues: QueueTree, partition: str, total: Resource, dimensions: Sequence[str]
-) -> dict[str, Quota]:
-    """Turn the guarantees and limits of the policy into amounts, from the root down."""
     quotas: dict[str, Quota] = {}
-    # What percentages are taken of: the nearest guarantee and limit above, in each dimension.
-    above: dict[str, Quota] = {"": Quota(total, total)}
+    steady = {"": total}
+    above = {"": Quota(total, total)}  # the nearest guarantee and limit above, in each dimension
     children_of = {"": [queues["root"]], **{name: queues.children(name) for name in queues}}
     for parent, children in children_of.items():
         whole = above[parent]
         written = {child.name: child.allotment(partition) for child in children}
-        minimums = {name: each.guarantee_of(whole.guarantee) for name, each in written.items()}
-        if settings.scale_guarantees:
-            _scale_down(minimums, whole.guarantee)
-        for name, minimum in minimums.items():
+        minimums = _minimums(
+            settings, written, whole.guarantee, _whole_of(settings, quotas.get(parent), whole)
+        )
+        members = {}
+        for child in children:
+            name = child.name
             if settings.hadoop_rounding:
-                limit = _hadoop_limit(written[name], total, minimum)
+                limit = _hadoop_limit(written[name], total, minimums[name])
             else:
                 limit = written[name].limit_of(whole.limit)
-            guarantee = {
-                dimension: amount for dimension, amount in minimum.items() if dimension in dimensions
-            }
-            quotas[name] = Quota(guarantee, limit)
+            guarantee = {each: amount for each, amount in minimums[name].items() if each in dimensions}
+            members[name] = to_precision(child.weight), Quota(guarantee, limit)
             above[name] = Quota({**whole.guarantee, **Resource(guarantee)}, {**whole.limit, **limit})
+        if parent:
+            steady |= divide(steady[parent], queues.options(settings, parent).policy, dimensions, members)
+        else:
+            steady["root"] = total
+        quotas |= {name: attrs.evolve(quota, steady=steady[name]) for name, (_, quota) in members.items()}
     return quotas
+
+
+def _whole_of(settings: Settings, parent: Quota | None, above: Quota) -> Mapping[str, int]:
+    """Return what the percentages below a parent are of: its guarantee, or its share where it has none."""
+    if parent is None or settings.hadoop_rounding:
+        return above.guarantee
+    return {**above.guarantee, **(parent.steady or {}), **Resource(parent.guarantee)}
+
+
+def _minimums(
+    settings: Settings, written: Mapping[str, Allotment], most: Mapping[str, int], whole: Mapping[str, int]
+) -> dict[str, dict[str, int]]:
+    """Return the guarantees of siblings. Percentages are of `whole`, and together they are at `most` that much."""
+    minimums = {name: each.guarantee_of(whole) for name, each in written.items()}
+    if settings.scale_guarantees:
+        _scale_down(
+            {name: minimums[name] for name in written if isinstance(written[name].guarantee, str)}, whole
+        )
+        _scale_down(minimums, most)
+    return minimums
 
 
 def _scale_down(minimums: Mapping[str, dict[str, int]], whole: Mapping[str, int]) -> None:

@@ -27,6 +27,9 @@ class Findings:
 
     starved: list[Starved] = attrs.Factory(list)
     reasons: dict[str, Reason] = attrs.Factory(dict)
+    # Unless `per_app`: what preemption brings the leaf up to, and all that could be owed on some node.
+    due: dict[str, int] = attrs.Factory(dict)
+    possible: list[Want] = attrs.Factory(list)
 
 
 def total_size(wants: Sequence[Want]) -> Resource:

@@ -37,23 +37,31 @@ def find_starved_by_leaf_share(shares: Shares, timers: Timers, leaf: str, apps: 
         return Findings([], {app.id: reason for app in apps})
     apps = sorted_apps(shares, leaf, apps)
     best: list[Starved] = []
+    due: dict[str, int] = {}
     for timeout, level in levels:
+        possible = _possible_wants(shares, leaf, apps, level)
+        if not possible:
+            continue
         wants = _distribute_room(shares, leaf, apps, level)
-        if wants:
-            oldest = min(app.submitted for app in apps if app.id in wants)
-            left = timers.wait_left((timeout, leaf, shares.partition), oldest, getattr(options, timeout))
-            if left != 0:
-                reason = explain_timeout(leaf, timeout, left)
-                continue
-            starved = [
-                Starved(app, total_size(wants[app.id]), wants[app.id], timeout == "min_timeout")
-                for app in apps
-                if app.id in wants
-            ]
-            # One level or the other: both together could leave the leaf within neither.
-            best = max(best, starved, key=lambda each: _total_owed(shares, each))
+        short = wants or {want.app for want in possible}
+        oldest = min(app.submitted for app in apps if app.id in short)
+        left = timers.wait_left((timeout, leaf, shares.partition), oldest, getattr(options, timeout))
+        if left != 0:
+            reason = explain_timeout(leaf, timeout, left)
+            continue
+        # In a dimension that a minimum share does not name, the leaf is still due only its fair share.
+        reached = {name: share[name] for name in share_dimensions(shares, leaf)} | dict(level)
+        due |= {name: max(amount, due.get(name, 0)) for name, amount in reached.items()}
+        starved = [
+            Starved(app, total_size(wants[app.id]), wants[app.id], timeout == "min_timeout")
+            for app in apps
+            if app.id in wants
+        ]
+        # One level or the other: both together could leave the leaf within neither.
+        best = max(best, starved, key=lambda each: _total_owed(shares, each))
     owed = {starved.app.id for starved in best}
-    return Findings(best, {app.id: reason for app in apps if app.id not in owed})
+    reasons = {app.id: reason for app in apps if app.id not in owed}
+    return Findings(best, reasons, due, _possible_wants(shares, leaf, apps, due) if due else [])
 
 
 def is_below_entitlement(shares: Shares, leaf: str) -> bool:
@@ -84,6 +92,18 @@ def share_dimensions(shares: Shares, leaf: str) -> Sequence[str]:
     """Return the dimensions in which a leaf has a share at all."""
     ancestors = shares.queues.lineage(leaf)[1:]
     return min((shares.policy_dimensions(ancestor) for ancestor in ancestors), key=len)
+
+
+def _possible_wants(shares: Shares, leaf: str, apps: Sequence[App], level: Mapping[str, int]) -> list[Want]:
+    """Return the requests that could be owed on some node, if no others were served."""
+    round, used = shares.round, shares.used(leaf)
+    room = {name: amount - used[name] for name, amount in level.items()}
+    sizes = shares.cluster.sizes_asked_in(leaf)
+    viable = {size for size in sizes if any(0 < size[name] <= left for name, left in room.items())}
+    if not viable:
+        return []
+    asking = (app for app in apps if len(app.requests) > 1 or app.requests[0].size in viable)
+    return [want for app in asking for want in round.possible_wants(app, shares.partition, room)]
 
 
 def _distribute_room(

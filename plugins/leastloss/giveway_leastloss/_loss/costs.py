@@ -24,6 +24,7 @@ class Costs:
         self._any_marked = bool(round.marks)
         self._total = Resource.sum(round.cluster.partitions.values()).only(round.dimensions)
         self._shares: dict[Resource, float] = {}
+        self._known: dict[str, float] = {}  # by container
         self._apps: dict[str, tuple[float, float]] = {}
 
     def share(self, size: Resource) -> float:
@@ -34,11 +35,16 @@ class Costs:
 
     def of(self, container: Container) -> float:
         """Return what a container would lose by itself, at the best time to kill it."""
+        if container.id in self._known:
+            return self._known[container.id]
         time, checkpoint = self._due, container.next_checkpoint
         if checkpoint is not None and self._due < checkpoint <= self._latest:
             time = checkpoint
         loss = self._loss(container, time)
-        return loss * _ALREADY_WARNED if self._any_marked and self._round.is_warned(container) else loss
+        if self._any_marked and self._round.is_warned(container):
+            loss *= _ALREADY_WARNED
+        self._known[container.id] = loss
+        return loss
 
     def of_all(self, victims: Sequence[Container], taken: Taken) -> float:
         """Return what these victims lose, with all that dies with them: a master ends its whole app."""

@@ -1,18 +1,17 @@
-"""The cheapest victims on one node: from an estimate where that is exact, and otherwise by a search."""
+"""The cheapest victims on one node: from an estimate where that is exact, and otherwise by branch and bound."""
 
 import math
 from collections.abc import Sequence
 
 from giveway import Container, Resource
-from giveway.plugin import Round, Taken, Trial, Want
-from giveway_leastloss._loss.branch_and_bound import BranchAndBound
-from giveway_leastloss._loss.candidates import NodeCandidates
+from giveway.plugin import Round, Trial, Want
+from giveway_leastloss._loss.bounds import Estimate, FractionalBound, estimate
 from giveway_leastloss._loss.costs import Costs
 from giveway_leastloss._loss.deferrals import Deferrals
-from giveway_leastloss._loss.items import items_on, try_in_order
 from giveway_leastloss._search.strategy import StepLimit, VictimSet
 
 _NODES_SEARCHED_IN_FULL = 25
+_STEPS_TO_TRY_A_VICTIM = 6
 
 
 class LeastLossStrategy:
@@ -23,120 +22,117 @@ class LeastLossStrategy:
         self._apps = round.cluster.apps
         self._costs = costs
         self._deferrals = deferrals
-        self._by_node: dict[str, NodeCandidates] = {}
+        self._estimates: dict[str, Estimate] = {}  # the latest of each node
+        self._tied: dict[str, set[str]] = {}
         self.steps = StepLimit(per_container=steps * _NODES_SEARCHED_IN_FULL, per_node=steps)
-        self.was_refused = False
 
-    def reprieve_rank(self, container: Container) -> float:
+    def rank(self, container: Container) -> float:
+        """Return what a container loses by itself."""
         return self._costs.of(container)
 
-    def rough_bound(self, node: str, candidates: Sequence[Container]) -> float:
-        return self._priced(node, candidates).cheapest
+    def bound(self, trial: Trial, node: str, want: Want) -> float:
+        """Return a lower bound on what it costs to make room on a node."""
+        found = estimate(trial.candidates(node), want.request.size.beyond(trial.room(node)), self._costs)
+        if tied := self._apps_tied(node, trial):
+            # A candidate that brings others along may be enough by itself.
+            heads = (
+                each for each in trial.candidates(node) if each.app in tied and not self._dies_alone(each)
+            )
+            least = min((self._costs.of(each) for each in heads), default=math.inf)
+            if least < found.lower_bound:
+                found = Estimate(least)
+        self._estimates[node] = found
+        return found.lower_bound
 
-    def bound(self, taken: Taken, node: str, candidates: Sequence[Container], missing: Resource) -> float:
-        return self._priced(node, candidates).estimate(missing, taken).lower_bound
-
-    def choose_victims(
-        self, trial: Trial, node: str, candidates: Sequence[Container], want: Want
-    ) -> VictimSet | None:
-        """Take the estimate's victims if they die alone and the rules allow them. Otherwise search."""
+    def choose_victims(self, trial: Trial, node: str, want: Want) -> VictimSet | None:
+        """Take the estimate's victims if they die alone and the laws allow them. Otherwise search."""
         missing = want.request.size.beyond(trial.room(node))
+        lower_bound, victims = self._estimates[node] if missing else Estimate(0, [])
+        if not missing or (victims and all(map(self._dies_alone, victims))):
+            found = next(trial.victim_sets(node, victims), None)
+            if found and list(found.victims[len(trial.victims) :]) == victims:
+                return VictimSet(lower_bound, found)
         if not missing:
-            return VictimSet(0, trial.branch())
-        priced = self._priced(node, candidates)
-        while (estimate := priced.estimate(missing, trial.taken, want.app)).lower_bound < math.inf:
-            if not estimate.victims or not all(map(self._dies_alone, estimate.victims)):
-                return self._search(trial, priced, missing, want.app)
-            branch = trial.branch()
-            refused = _add_until_refused(branch, estimate.victims)
-            if refused is None:
-                return VictimSet(estimate.lower_bound, branch)
-            if not self._discard_if_always_refused(refused, branch, priced):
-                return self._search(trial, priced, missing, want.app)
-        return None
+            return None
+        candidates, tied = list(trial.candidates(node)), self._apps_tied(node, trial)
+        return _BranchAndBound(trial, candidates, missing, self._costs, self.steps, tied).cheapest_on(node)
 
     def accepts(self, want: Want, victims: Sequence[Container]) -> bool:
+        """Say whether victims lose little enough, or the app has waited long enough."""
         if self._deferrals.price is None:
             return True
         return not self._deferrals.defers(want, self._costs.of_all(victims, self._round.taken))
-
-    def _search(
-        self, trial: Trial, priced: NodeCandidates, missing: Resource, claimant: str
-    ) -> VictimSet | None:
-        """Return the cheapest set of victims that the rules allow, or None.
-
-        The cheapest container that is enough by itself sets the score to beat, so only cheaper ones are
-        searched.
-        """
-        best, cheaper = None, []
-        for cost, container in priced.useful_by_cost(missing, trial.taken, claimant):
-            if not (missing.fits(container.size) and self._dies_alone(container)):
-                cheaper.append(container)
-                continue
-            branch = trial.branch()
-            if branch.add(container):
-                self._discard_if_always_refused(container, branch, priced)
-            else:
-                best = VictimSet(cost, branch)
-                break
-        cheaper = self._worth_searching(cheaper, missing, trial, priced)
-        if not cheaper:
-            return best
-        items = items_on(self._round, trial, self._costs, cheaper)
-        if self.was_refused:
-            items = [
-                item for item in items if self._dies_alone(item.containers[0]) or try_in_order(trial, [item])
-            ]
-        search = BranchAndBound(trial, items, missing, self.steps)
-        best = search.find(best)
-        self.was_refused |= search.was_refused
-        return best
-
-    def _worth_searching(
-        self, containers: list[Container], missing: Resource, trial: Trial, priced: NodeCandidates
-    ) -> list[Container]:
-        """Return the containers to search among, or none if together they free too little.
-
-        Once a rule has refused a victim, it saves time to drop first those that are refused by themselves.
-        """
-        frees, refused = Resource.sum([container.size for container in containers]), set()
-        if self.was_refused:
-            for container in filter(self._dies_alone, reversed(containers)):
-                if not missing.fits(frees):
-                    break
-                branch = trial.branch()
-                if branch.add(container):
-                    self._discard_if_always_refused(container, branch, priced)
-                    refused.add(container.id)
-                    frees -= container.size
-        if not missing.fits(frees):
-            return []
-        return [each for each in containers if each.id not in refused]
-
-    def _discard_if_always_refused(self, refused: Container, trial: Trial, priced: NodeCandidates) -> bool:
-        """Discard a candidate that is refused even in an empty trial, and say whether it is.
-
-        More victims never make a rule accept it, so it need not be tried again.
-        """
-        self.was_refused = True
-        if trial.victims and self._round.trial().add(refused) is None:
-            return False
-        priced.discard(refused)
-        return True
 
     def _dies_alone(self, container: Container) -> bool:
         """Say whether a container takes no other along: it is no master, and in no gang."""
         return not container.master and self._apps[container.app].gang < 2
 
-    def _priced(self, node: str, candidates: Sequence[Container]) -> NodeCandidates:
-        if node not in self._by_node:
-            self._by_node[node] = NodeCandidates(candidates, self._costs)
-        return self._by_node[node]
+    def _apps_tied(self, node: str, trial: Trial) -> set[str]:
+        """Return the apps of which one container may take others along that help on a node."""
+        if trial.shortlist is not None:  # under a limit, containers on other nodes help too
+            return {each.app for each in trial.candidates(node) if not self._dies_alone(each)}
+        if node not in self._tied:
+            here = self._round.cluster.containers_on(node)
+            heads = {each.app for each in here if each.master or self._apps[each.app].gang > 1}
+            self._tied[node] = {app for app in heads if sum([each.app == app for each in here]) > 1}
+        return self._tied[node]
 
 
-def _add_until_refused(trial: Trial, victims: Sequence[Container]) -> Container | None:
-    """Add victims to a trial in order, and return the first that a rule refuses, if any."""
-    for victim in victims:
-        if trial.add(victim):
-            return victim
-    return None
+class _BranchAndBound:
+    """Finds the cheapest of the sets that the engine allows, by cutting off those that cannot be.
+
+    The lowest cost per unit of room is tried first, so the first answer is the greedy one.
+    """
+
+    def __init__(
+        self,
+        trial: Trial,
+        candidates: Sequence[Container],
+        missing: Resource,
+        costs: Costs,
+        steps: StepLimit,
+        tied: set[str],
+    ) -> None:
+        self._trial = trial
+        self._costs = costs
+        self._steps = steps
+        self._last_step = (
+            steps.left - min(steps.per_node, steps.left) - _STEPS_TO_TRY_A_VICTIM * (len(candidates) + 1)
+        )
+        self._best_cost = math.inf
+        self._latest: tuple[Sequence[Container], float] = (), 0.0
+
+        def unit_cost(container: Container) -> float:
+            cost = costs.of_all([container], trial.taken) if container.master else costs.of(container)
+            return cost / (container.size & missing).dominant_share(missing)
+
+        self._candidates = sorted(candidates, key=unit_cost)
+        # What dies with a victim may have been passed over, or be paid for already. So while one of these apps
+        # could still lose, the rest has no lower bound but 0.
+        self._last_tied = max(
+            (at for at, each in enumerate(self._candidates) if each.app in tied), default=-1
+        )
+        self._bound = FractionalBound(self._candidates, missing, costs)
+
+    def cheapest_on(self, node: str) -> VictimSet | None:
+        """Return the cheapest set, or the best that was found when the steps ran out."""
+        best, known = None, len(self._trial.victims)
+        for found in self._trial.victim_sets(node, self._candidates, self._is_promising):
+            cost = self._cost_of(found.victims[known:])
+            if cost < self._best_cost:
+                best, self._best_cost = VictimSet(cost, found), cost
+        return best
+
+    def _is_promising(self, victims: Sequence[Container], missing: Resource, position: int) -> bool:
+        steps = self._steps
+        if missing and steps.left <= self._last_step:
+            steps.ran_out = True
+            return False
+        steps.left -= _STEPS_TO_TRY_A_VICTIM
+        rest = self._bound.of(missing, position) if position > self._last_tied else 0
+        return self._cost_of(victims) + rest < self._best_cost * (1 - 1e-12)
+
+    def _cost_of(self, victims: Sequence[Container]) -> float:
+        if victims is not self._latest[0]:
+            self._latest = victims, self._costs.of_all(victims, self._trial.taken)
+        return self._latest[1]

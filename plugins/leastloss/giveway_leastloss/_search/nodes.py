@@ -1,17 +1,18 @@
 """The search across nodes, best first, that both selectors share."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Set
 from itertools import takewhile
 
-from giveway import Container, Reason, Request, Resource
+from giveway import Reason, Request, Resource
 from giveway.plugin import Claim, Round, Trial, Waiting, Want
 from giveway_leastloss._search.node_heap import NodeHeap
-from giveway_leastloss._search.reprieve import reprieve
-from giveway_leastloss._search.strategy import Strategy, VictimSet
+from giveway_leastloss._search.strategy import Priorities, Strategy, VictimSet
 
 # One pick serves up to this many containers of an app, since a later victim may make an earlier one needless.
 _TOGETHER = 16
+
+_Shortlist = Set[str] | None
 
 
 class NodeSearch:
@@ -22,38 +23,44 @@ class NodeSearch:
     for it might still serve the others.
     """
 
-    def __init__(self, round: Round, claim: Claim, strategy: Strategy) -> None:
+    def __init__(self, round: Round, claim: Claim, strategy: Strategy, priorities: Priorities) -> None:
         self._round = round
         self._claim = claim
         self._strategy = strategy
+        self._priorities = priorities
         self._source_apps = {app for source in claim.sources for app in source.apps}
-        self._by_size: dict[tuple[Resource, str], NodeHeap] = {}
-        self._of_request: dict[tuple[str, str], NodeHeap] = {}
-        self._changed_nodes: list[str] = []
+        self._lowest_ranks: dict[str, float] = {}  # by node
+        self._by_size: dict[tuple[Resource, str, _Shortlist], NodeHeap] = {}
+        self._of_request: dict[tuple[str, str, _Shortlist], NodeHeap] = {}
         self._gave_up: set[str] = set()
         self._failed: dict[str, Want] = {}
 
     def trials(self) -> Iterator[tuple[Want, Trial]]:
-        """Yield a trial for each pick, with no needless victim in it."""
-        served = set()
-        for want, trial in self._round.make_room(self._claim, self._find, together=_TOGETHER):
-            served.add(want.app)
-            needed = reprieve(self._round, trial, self._strategy.reprieve_rank)
-            if needed is not trial:
-                self._changed_nodes += _nodes_of(trial)
-            yield want, needed
+        """Yield a trial for each pick."""
+        round, strategy, served = self._round, self._strategy, set()
+        for want, trial in round.make_room(
+            self._claim, self._find, together=_TOGETHER, rank=strategy.rank, priorities=self._priorities
+        ):
+            # The engine may have found room for a whole gang where `_find` did not.
+            if not self._is_gang(want) or want.app in served or strategy.accepts(want, trial.victims):
+                served.add(want.app)
+                yield want, trial
         self._failed = {app: want for app, want in self._failed.items() if app not in served}
 
     def failures(self, gave_up: Reason | None = None) -> Iterator[Waiting]:
-        """Explain the wants that got nothing. Where a rule refused victims, the engine names that rule."""
+        """Explain the wants that got nothing. Where victims were refused, the engine says why."""
+        was_refused = bool(self._failed) and self._round.trial().was_refused
         for app, want in self._failed.items():
             if app in self._gave_up and gave_up:
                 yield Waiting(app, gave_up)
-            elif not self._strategy.was_refused:
+            elif not was_refused:
                 template = "it is owed {size}, but on no node would that fit even if all who may lose did"
-                if self._round.lacks(self._round.cluster.apps[app]) > 1:
+                if self._is_gang(want):
                     template = "its gang is owed containers of {size}, but no room was found for all at once"
                 yield Waiting(app, Reason("impossible", template, {"size": want.request.size}))
+
+    def _is_gang(self, want: Want) -> bool:
+        return self._round.lacks(self._round.cluster.apps[want.app]) > 1
 
     def _find(self, trial: Trial, want: Want) -> Trial | None:
         """Return a branch of the trial that places at least one container of the want, or None."""
@@ -68,11 +75,9 @@ class NodeSearch:
             return None
         node, branch = best[0], best[1].trial
         added = branch.victims[len(trial.victims) :]
-        is_gang = self._round.lacks(self._round.cluster.apps[want.app]) > 1
-        if not self._strategy.accepts(want, branch.victims if is_gang else added):
+        if not self._strategy.accepts(want, branch.victims if self._is_gang(want) else added):
             return None
         branch.place(want, node)
-        self._changed_nodes += {node, *[victim.node for victim in added]}
         return branch
 
     def _in_idle_room(self, trial: Trial, want: Want) -> Trial | None:
@@ -89,74 +94,81 @@ class NodeSearch:
 
     def _best_node(self, trial: Trial, want: Want) -> tuple[str, VictimSet] | None:
         """Return the node whose victims score best, with those victims, or None."""
-        heap, strategy = self._heap_for(want), self._strategy
+        heap, strategy, size = self._heap_for(trial, want), self._strategy, want.request.size
         best: tuple[str, VictimSet] | None = None
         scores_found: dict[str, float] = {}
         best_score = math.inf
-        while (node := heap.best_below(best_score)) is not None:
-            if node in heap.rough:
-                heap.rough.remove(node)
-                heap.set_score(node, self._bound(trial, node, heap.candidates[node], want.request.size))
+        bounded: set[str] = set()  # the nodes whose bound has been worked out for this container
+        while True:
+            node = heap.best_below(best_score)
+            if node is not None and node not in bounded:
+                bounded.add(node)
+                fits = size.fits(trial.room(node))
+                heap.set_score(node, -math.inf if fits else strategy.bound(trial, node, want))
                 continue
+            if trial.reopen(best_score if node is None else heap.score_of(node)):
+                if trial.reopened[-1] not in bounded:  # otherwise its bound is already for this want
+                    self._reopen(heap, trial)
+                heap.changes_seen = len(trial.reopened)
+                continue
+            if node is None:
+                break
             is_excluded = self._round.refusal(want.app, want.request, node) is not None
-            if is_excluded and not self._is_private(want):
+            if is_excluded and (want.app, want.request.id, trial.shortlist) not in self._of_request:
                 # The others who want this size may still have a use for the node.
-                shared, heap = heap, self._make_private(want, heap)
+                shared, heap = heap, self._make_private(trial, want, heap)
                 for name, score in scores_found.items():
                     shared.set_score(name, score)
             heap.set_score(node, math.inf)
-            if not is_excluded:
-                victim_set = strategy.choose_victims(trial, node, heap.candidates[node], want)
-                if victim_set:
-                    scores_found[node] = victim_set.score
-                    if best is None or victim_set.score < best_score:
-                        best, best_score = (node, victim_set), victim_set.score
+            if not is_excluded and (victim_set := strategy.choose_victims(trial, node, want)):
+                scores_found[node] = victim_set.score
+                if best is None or victim_set.score < best_score:
+                    best, best_score = (node, victim_set), victim_set.score
             if strategy.steps.is_used_up:
                 break
         for node, score in scores_found.items():
             heap.set_score(node, score)
         return best
 
-    def _heap_for(self, want: Want) -> NodeHeap:
-        """Return a want's heap, with the bounds reset of the nodes that have changed since."""
-        request = want.request
-        heap = self._of_request.get((want.app, request.id))
+    def _heap_for(self, trial: Trial, want: Want) -> NodeHeap:
+        """Return a want's heap, with the bounds reset of the nodes that have been reopened since."""
+        request, reopened = want.request, trial.reopened
+        heap = self._of_request.get((want.app, request.id, trial.shortlist))
         if heap is None:
-            heap = self._by_size.get((request.size, request.partition))
+            key = request.size, request.partition, trial.shortlist
+            heap = self._by_size.get(key)
             if heap is None:
-                heap = self._by_size[request.size, request.partition] = self._new_heap(request)
+                heap = self._by_size[key] = self._new_heap(trial, request)
             # What fails for a gang's later member, or for an app that is itself a source, may not for others.
             if want.app in self._source_apps or self._round.cluster.apps[want.app].gang > 1:
-                heap = self._make_private(want, heap)
-        for node in self._changed_nodes[heap.changes_seen :]:
-            if node in heap.candidates:
-                heap.set_rough_score(node, -math.inf)
-        heap.changes_seen = len(self._changed_nodes)
+                self._reopen(heap, trial)
+                heap = self._make_private(trial, want, heap)
+        if heap.changes_seen < len(reopened):
+            self._reopen(heap, trial)
         return heap
 
-    def _is_private(self, want: Want) -> bool:
-        return (want.app, want.request.id) in self._of_request
+    def _reopen(self, heap: NodeHeap, trial: Trial) -> None:
+        for node in trial.reopened[heap.changes_seen :]:
+            if node in heap.nodes:
+                heap.set_score(node, -math.inf)
+        heap.changes_seen = len(trial.reopened)
 
-    def _make_private(self, want: Want, shared: NodeHeap) -> NodeHeap:
-        private = self._of_request[want.app, want.request.id] = shared.copy()
+    def _make_private(self, trial: Trial, want: Want, shared: NodeHeap) -> NodeHeap:
+        private = self._of_request[want.app, want.request.id, trial.shortlist] = shared.copy()
         return private
 
-    def _new_heap(self, request: Request) -> NodeHeap:
+    def _new_heap(self, trial: Trial, request: Request) -> NodeHeap:
         """Return a heap of the nodes that are large enough. Those with room coming are first."""
-        round, size = self._round, request.size
-        candidates, nodes = round.candidates(request), round.cluster.nodes
-        with_room = takewhile(lambda node: size.fits(round.room_later(node)), candidates)
-        scores = {
-            node: self._strategy.rough_bound(node, containers)
-            for node, containers in candidates.items()
-            if size.fits(nodes[node].capacity)
-        }
-        return NodeHeap.from_rough_scores(candidates, scores | dict.fromkeys(with_room, -math.inf))
-
-    def _bound(self, trial: Trial, node: str, candidates: Sequence[Container], size: Resource) -> float:
-        missing = size.beyond(trial.room(node))
-        return self._strategy.bound(trial.taken, node, candidates, missing) if missing else -math.inf
-
-
-def _nodes_of(trial: Trial) -> set[str]:
-    return {victim.node for victim in trial.victims} | {place.node for place in trial.places}
+        round, size, shortlist = self._round, request.size, trial.shortlist
+        if shortlist is not None:
+            return NodeHeap.of(dict.fromkeys(sorted(shortlist), -math.inf), len(trial.reopened))
+        candidates, nodes, rank = round.candidates(request), round.cluster.nodes, self._strategy.rank
+        scores = {}
+        for node, containers in candidates.items():
+            if size.fits(nodes[node].capacity):
+                if node not in self._lowest_ranks:
+                    self._lowest_ranks[node] = min(map(rank, containers), default=math.inf)
+                scores[node] = self._lowest_ranks[node]
+        with_room = [*takewhile(lambda node: size.fits(round.room_later(node)), candidates)]
+        with_room += [victim.node for victim in trial.victims if victim.node in scores]
+        return NodeHeap.of(scores | dict.fromkeys(with_room, -math.inf), len(trial.reopened))

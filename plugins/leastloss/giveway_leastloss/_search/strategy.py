@@ -2,12 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import attrs
 
-from giveway import Container, Resource
-from giveway.plugin import Taken, Trial, Want
+from giveway import Container
+from giveway.plugin import Trial, Want
+
+Priorities = Literal["queue", "cluster"]
+
+PRIORITIES_HELP = (
+    'Less important containers go first. With "queue", priorities are compared within each leaf, as tenants '
+    'choose their own. With "cluster", they are compared across leaves too.'
+)
 
 
 class VictimSet(NamedTuple):
@@ -28,6 +35,7 @@ class StepLimit:
 
     @property
     def is_used_up(self) -> bool:
+        """Whether the search for this container must end."""
         return self.left <= 0
 
     def refill(self) -> None:
@@ -36,29 +44,21 @@ class StepLimit:
 
 
 class Strategy(Protocol):
-    """Chooses and scores the victims on one node.
-
-    Attributes:
-        steps: The limit on the strategy's own searching.
-        was_refused: Whether a rule has refused any victim in this claim.
-    """
+    """Chooses and scores the victims on one node. `steps` is the limit on its own searching."""
 
     steps: StepLimit
-    was_refused: bool
 
-    def rough_bound(self, node: str, candidates: Sequence[Container]) -> float:
-        """Return a lower bound on a node's score if it needs any victim, whatever is missing."""
+    def rank(self, container: Container) -> float:
+        """Rank a container. A set of victims scores at least the lowest rank among them."""
 
-    def bound(self, taken: Taken, node: str, candidates: Sequence[Container], missing: Resource) -> float:
-        """Return a lower bound on the score of freeing what is missing, or infinity if that fails."""
+    def bound(self, trial: Trial, node: str, want: Want) -> float:
+        """Return a lower bound on the score of making room on a node that lacks it, or infinity."""
 
-    def choose_victims(
-        self, trial: Trial, node: str, candidates: Sequence[Container], want: Want
-    ) -> VictimSet | None:
-        """Return the best branch of the trial in which one container of the want fits the node."""
+    def choose_victims(self, trial: Trial, node: str, want: Want) -> VictimSet | None:
+        """Return the best branch of the trial in which one container of the want fits the node.
+
+        If the node lacks room, `bound` has been called for it with the same trial.
+        """
 
     def accepts(self, want: Want, victims: Sequence[Container]) -> bool:
         """Say whether to go ahead with the best victims that were found."""
-
-    def reprieve_rank(self, container: Container) -> float:
-        """Rank a victim. If only one of two is needed, the one that ranks higher is spared."""

@@ -10,7 +10,7 @@ from giveway._cluster.taken import Rule, Taken, TakenSet
 from giveway._model.entities import Container
 from giveway._model.proposals import Source
 from giveway._model.reason import Reason, Setting
-from giveway._round.candidates import Candidates
+from giveway._victims.candidates import Candidates
 
 _ALREADY_TAKEN = Reason("already-taken", "it is already on its way out")
 _NOT_EVICTABLE = Reason("out-of-reach", "a container has yet to start, or has not exited since its kill")
@@ -55,49 +55,74 @@ class Vetoes:
 
 
 class VictimFilter:
-    """Every test that a victim of one claim must pass. It counts its refusals, to explain a wait."""
+    """The tests of a victim that do not depend on whom it goes for. It counts refusals, to explain a wait."""
 
     def __init__(
         self, ledger: Ledger, sources: Sequence[Source], rule: Rule | None, entitlement: str, vetoes: Vetoes
     ) -> None:
         self.source_of: dict[str, Source] = {app: source for source in sources for app in source.apps}
+        self.rule = rule
         self._ledger = ledger
-        self._rule = rule
         self._entitlement = entitlement
         self._vetoes = vetoes if vetoes.are_any() else None
         self._refusals: dict[str, tuple[int, Reason]] = {}  # by code: how many, and the first
+        self._by_floor: Reason | None = None
 
     @functools.cached_property
     def candidates(self) -> Candidates:
         """The running containers of the claim's sources."""
         return Candidates(self._ledger, self.source_of)
 
-    def refusal(self, victims: Sequence[Container], taken: TakenSet) -> Reason | None:
+    @property
+    def has_refused(self) -> bool:
+        """Whether a rule or a guard has refused any victim of this claim."""
+        return bool(self._refusals)
+
+    def not_a_candidate(self, container: Container, taken: TakenSet) -> Reason | None:
+        """Say why a container is not even worth testing, or return None."""
+        if container in taken or container.stopping is not None:
+            return _ALREADY_TAKEN
+        return None if container.app in self.source_of else _NOT_A_SOURCE
+
+    def refusal(self, victims: Sequence[Container], taken: TakenSet, rule: Rule | None) -> Reason | None:
         """Say why a container, or a whole gang, may not go. Return None if it may.
 
-        The claim's rule sees only what was taken before the gang.
+        `rule` is the entitlement's, and sees only what was taken before the gang.
         """
-        first, vetoes, refusal = victims[0], self._vetoes, None
-        if first in taken or first.stopping is not None:
-            return _ALREADY_TAKEN
-        if first.app not in self.source_of:
-            return _NOT_A_SOURCE
-        if self._rule:
+        refusal = None
+        if rule:
             for victim in victims:
-                if refusal := _apply_rule(self._entitlement, self._rule, victim, taken):
+                if refusal := _apply_rule(self._entitlement, rule, victim, taken):
                     break
-        if vetoes and not refusal:
+        if self._vetoes and not refusal:
             # An app does not outlive its master, so a guard on any of its containers also spares that.
-            refusal = vetoes.refusal(taken.dying_with(victims) if vetoes.rules else victims, taken)
+            refusal = self._vetoes.refusal(
+                taken.dying_with(victims) if self._vetoes.rules else victims, taken
+            )
         if refusal:
-            count, earliest = self._refusals.get(refusal.code, (0, refusal))
-            self._refusals[refusal.code] = count + 1, earliest
+            self.count(refusal)
         return refusal
+
+    def not_evictable(self, victims: Sequence[Container]) -> Reason | None:
+        """Return a refusal if any of these containers has yet to start, or has outlasted its kill."""
+        if self._vetoes and any(victim.id in self._vetoes.not_evictable for victim in victims):
+            self.count(_NOT_EVICTABLE)
+            return _NOT_EVICTABLE
+        return None
+
+    def count(self, refusal: Reason) -> None:
+        """Note that a victim was refused."""
+        count, earliest = self._refusals.get(refusal.code, (0, refusal))
+        self._refusals[refusal.code] = count + 1, earliest
+
+    def note_floor(self, refusal: Reason) -> None:
+        """Note that a queue could not lose. This explains a wait only if no other victim was refused."""
+        self._by_floor = self._by_floor or refusal
 
     def commonest_refusal(self) -> Reason | None:
         """Return the first of the refusals whose code came up most, or None if there were none."""
         if not self._refusals:
-            return None
+            return self._by_floor
         return max(self._refusals.values(), key=lambda tally: tally[0])[1]
 
 

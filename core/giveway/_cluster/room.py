@@ -19,7 +19,7 @@ that its own victims free is counted.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import attrs
@@ -27,7 +27,7 @@ import attrs
 from giveway._cluster.cluster import ClusterView
 from giveway._cluster.fit import Fit
 from giveway._cluster.ledger import Ledger
-from giveway._model.entities import Container, Node, Request
+from giveway._model.entities import Container, Node, Request, lineage
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
 from giveway._model.state import Hold
@@ -62,6 +62,10 @@ class Room:
         self._fitting_now: dict[tuple[Resource, str], dict[str, Node]] = {}
         self._fitting_later: dict[tuple[Resource, str], tuple[int, list[str]]] = {}  # after so many victims
         self._victims_nodes: list[str] = []
+        self._promised_to: dict[tuple[str, str], Resource] = {}  # by queue and partition
+        self._not_added_up: list[
+            tuple[str, str, Resource]
+        ] = []  # an app, a partition and what it is promised
 
     def book(
         self, victims: Iterable[Container] = (), holds: Iterable[Hold] = (), claimants: Sequence[str] = ()
@@ -89,6 +93,12 @@ class Room:
             self._count_hold(booking.hold, -1)
         self._fitting_now.clear()
         self._fitting_later.clear()
+
+    def adjust(self, changes: Mapping[str, Resource]) -> None:
+        """Add amounts to the surplus of some nodes, when victims are spared and holds move."""
+        for node, change in changes.items():
+            self._surplus[node] = self._surplus.get(node, NOTHING) + change
+        self._fitting_now.clear()
 
     def use(self, place: Place) -> None:
         """Shrink the holds that a start uses: first those for its request, then those for any claimant."""
@@ -133,6 +143,14 @@ class Room:
         """Return what is held on a node for an app, whether or not it is free yet."""
         holds = (booking.hold for booking in self.bookings.get(node, ()) if booking.is_for(app))
         return Resource.sum(hold.size * hold.count for hold in holds)
+
+    def promised_to(self, queue: str, partition: str) -> Resource:
+        """Return what is held for the requests of the apps in and below a queue."""
+        for app, where, amount in self._not_added_up:
+            for name in lineage(self._ledger.apps[app].queue):
+                self._promised_to[name, where] = self._promised_to.get((name, where), NOTHING) + amount
+        self._not_added_up.clear()
+        return self._promised_to.get((queue, partition), NOTHING)
 
     def overfull_node(self, places: Sequence[Place], victims: Sequence[Container]) -> str | None:
         """Return a node on which the places would not fit once these victims are gone too, or None."""
@@ -202,6 +220,8 @@ class Room:
             partition = self._ledger.nodes[hold.node].partition
             self.promised[hold.app, hold.request] += hold.count * sign
             self.promised_in[partition] = self.promised_in.get(partition, NOTHING) + amount
+            if hold.app in self._ledger.apps:  # a saved warning may be for an app that has ended
+                self._not_added_up.append((hold.app, partition, amount))
 
 
 def hold_for(place: Place) -> Hold:

@@ -1,0 +1,201 @@
+"""Goes through a claim's wants for a selector that looks at nodes. `Round.make_room` describes it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+
+from giveway._cluster import gangs
+from giveway._model.entities import App
+from giveway._model.proposals import Want
+from giveway._model.resource import NOTHING, Resource
+from giveway._round.state import RoundState
+from giveway._round.trial import Trial, draft_of
+from giveway._round.wants import how_many
+from giveway._victims.aim import Aim
+from giveway._victims.draft import Draft
+from giveway._victims.gang_search import room_for_whole_gang
+from giveway._victims.goal import Goal
+from giveway._victims.priorities import Scope
+from giveway._victims.reprieve import Rank, reprieve_by_moving, without_followers
+from giveway._victims.search import Search
+from giveway._victims.sharing import Claimant, dimensions_beyond
+
+Find = Callable[[Trial, Want], Trial | None]
+
+
+class RoomMaker:
+    """Calls a selector's `find` for one container after another, and yields the trials that are ready."""
+
+    def __init__(self, state: RoundState, find: Find, together: int, rank: Rank | None, scope: Scope) -> None:
+        self._state = state
+        self._find = find
+        self._together = together
+        self._rank = rank
+        self._served = state.current_claim()
+        self._shares = self._served.shares
+        self._search = (
+            Search(state.draft(), self._shares, state.fit, rank, scope) if rank or self._shares else None
+        )
+        self._shortlists: dict[tuple[Resource, str], frozenset[str]] = {}
+
+    def trials(self, wants: Iterable[Want]) -> Iterator[tuple[Want, Trial]]:
+        """Yield each trial to be picked, with the last want that it serves."""
+
+        def key(want: Want) -> tuple[str, str]:
+            return want.app, want.request.partition if self._shares else ""
+
+        for (name, partition), of_app in groupby(wants, key=key):
+            if name not in self._served.backing_off:
+                yield from self._serve(self._state.ledger.apps[name], partition, list(of_app))
+
+    def _serve(self, app: App, partition: str, wants: list[Want]) -> Iterator[tuple[Want, Trial]]:
+        """Yield the trials of one app. A gang's first has a place for every member that it lacks."""
+        lacked = missing = self._state.missing_places(app)
+        if missing > 1:
+            wants = gangs.hardest_first(wants)
+        claimant, draft, gathered = self._claimant(app, partition), self._state.draft(), 0
+        members = gangs.smallest_bundle(wants, missing) if missing > 1 else NOTHING
+        for want in wants:
+            count = want.count
+            while count > 0:
+                found = self._next(
+                    draft, claimant, Want(app.id, want.request, count), members if missing > 0 else NOTHING
+                )
+                if found is None:
+                    break
+                placed = max(1, sum([place.count for place in found.places[len(draft.places) :]]))
+                draft, latest = found, want
+                count -= placed
+                missing -= placed
+                gathered += placed
+                if missing <= 0 and gathered >= self._together:
+                    yield from self._finish(latest, draft, claimant)
+                    claimant, draft, gathered = self._claimant(app, partition), self._state.draft(), 0
+            if claimant and want.request.master and count == want.count:
+                break  # its workers cannot start without it
+        if gathered and missing <= 0:
+            yield from self._finish(latest, draft, claimant)
+        elif gathered and self._search:
+            yield from self._retry_gang(wants, lacked, draft, claimant, self._search)
+
+    def _claimant(self, app: App, partition: str) -> Claimant | None:
+        return Claimant(self._shares, app, partition) if self._shares else None
+
+    def _next(self, draft: Draft, claimant: Claimant | None, want: Want, members: Resource) -> Draft | None:
+        """Return a branch with a place for at least one more container. A gang lacks at least `members`."""
+        search = self._search
+        if search is None:
+            found = self._find(Trial(draft), want)
+            return draft_of(found) if found else None
+        shortlist = None
+        if claimant:
+            placed = draft.total
+            left = {name: amount - placed[name] for name, amount in claimant.cap.items()}
+            want = Want(want.app, want.request, how_many(want.request.size, left, want.count))
+            if not claimant.within_leaf:
+                shortlist = self._where_owed(
+                    draft, claimant, want, members | (placed + want.request.size), is_gang=bool(members)
+                )
+            if not want.count or (shortlist is not None and not shortlist):
+                return None
+        self._served.tried.setdefault((want.app, want.request.id), want)
+        branch = self._ask(search, draft, claimant, want, shortlist)
+        if branch is None and search.findings.forget_old():
+            branch = self._ask(search, draft, claimant, want, shortlist)
+        return branch
+
+    def _ask(
+        self,
+        search: Search,
+        draft: Draft,
+        claimant: Claimant | None,
+        want: Want,
+        shortlist: frozenset[str] | None,
+    ) -> Draft | None:
+        aim = Aim(search, draft, claimant, want.app, want.request, shortlist)
+        aim.prepare()
+        found = self._find(Trial(draft.branch(), aim), want)
+        if not found or (claimant and len(found.places) == len(draft.places)):
+            return None
+        branch = draft_of(found)
+        search.note_change(
+            branch.taken.own[len(draft.taken.own) :], branch.places[len(draft.places) :], branch.taken
+        )
+        return branch
+
+    def _where_owed(
+        self, draft: Draft, claimant: Claimant, want: Want, granted: Resource, *, is_gang: bool
+    ) -> frozenset[str] | None:
+        """Return the nodes on which one more container could be owed, or None for all."""
+        beyond = dimensions_beyond(granted, claimant.due_left)
+        if beyond is None:
+            return frozenset()
+        if not beyond:
+            return None
+        if not is_gang and self._fits_idle_room(draft, claimant, want):
+            return frozenset()  # it is not owed that room, but it can borrow it
+        key = want.request.size.only(beyond), claimant.partition
+        if key not in self._shortlists:
+            groups = self._state.cluster.nodes_with_room(*key)
+            self._shortlists[key] = frozenset(node.id for _, nodes in groups for node in nodes)
+        return self._shortlists[key]
+
+    def _fits_idle_room(self, draft: Draft, claimant: Claimant, want: Want) -> bool:
+        request, count = want.request, 1 + sum(place.count for place in draft.places)
+        places = self._state.room.idle_places(want.app, request, count)
+        if sum(place.count for place in places) < count:
+            return False
+        return all(how_many(request.size, left, count) == count for left in claimant.limits_left.values())
+
+    def _finish(self, want: Want, draft: Draft, claimant: Claimant | None) -> Iterator[tuple[Want, Trial]]:
+        """Yield a draft without its needless victims, unless it only borrows idle room."""
+        search, final = self._search, draft
+        if search and self._rank and len(draft.places) > 1:
+            final = self._improved(search, claimant, draft)
+        if not (claimant and _only_borrows(claimant, final)):
+            yield want, Trial(without_followers(claimant, final))
+        if search:
+            self._note_end(search, draft, final)
+
+    def _note_end(self, search: Search, draft: Draft, final: Draft) -> None:
+        """Tell the search what has become of a draft. Its victims may have been spared, or not picked at all."""
+        taken = self._state.taken
+        if final is not draft or any(victim not in taken for victim in draft.named):
+            search.note_change([*draft.taken.own, *final.taken.own], [*draft.places, *final.places], taken)
+            search.findings.forget_failures()
+        elif draft.followers:
+            search.note_change(draft.followers, (), taken)
+
+    def _improved(self, search: Search, claimant: Claimant | None, draft: Draft) -> Draft:
+        """Apply laws 5 and 6 to the places of a draft together. They were found one by one."""
+        empty = draft.emptied()
+        draft = reprieve_by_moving(empty, claimant, draft, search.rank, search.fit)
+        if not any(map(search.priorities.may_have_lesser, draft.named)):
+            return draft
+        goal = Goal(empty, claimant, draft.places)
+        first = draft.places[0]
+        aim = Aim(search, empty, claimant, first.app, first.request)
+        aim.look_below_limits(goal)
+        better = search.priorities.swap(
+            empty, goal, draft, lambda: aim.of_any_priority(goal, goal.needs, empty)
+        )
+        if better is None:
+            return draft
+        better = aim.improved(empty, goal, better)
+        for place in draft.places:
+            better.place(place)
+        return reprieve_by_moving(empty, claimant, better, search.rank, search.fit)
+
+    def _retry_gang(
+        self, wants: Sequence[Want], missing: int, failed: Draft, claimant: Claimant | None, search: Search
+    ) -> Iterator[tuple[Want, Trial]]:
+        """After a gang's members were not all found room one by one, search for all at once."""
+        self._note_end(search, failed, failed.emptied())
+        if self._rank and (draft := room_for_whole_gang(search, failed.emptied(), claimant, wants, missing)):
+            yield from self._finish(wants[0], draft, claimant)
+
+
+def _only_borrows(claimant: Claimant, draft: Draft) -> bool:
+    """Say whether a draft only puts a gang in idle room that it is not owed. It needs no hold for that."""
+    if draft.named or claimant.within_leaf or not gangs.is_gang(claimant.app):
+        return False
+    return not claimant.is_owed(draft.total, (), NOTHING)

@@ -1,0 +1,93 @@
+"""The back-off that ends any loop of kills, whatever the plugins: law 8.
+
+In every such loop, an app for which others were killed is later killed itself. Its claim is then *undone*.
+The first time, the app may claim again at once. The second time it must wait `backoff` seconds, and each
+further time twice as long. So the kills of a loop grow only with the logarithm of time. The app may start on
+idle room all the while.
+
+All is forgotten once the app has run undisturbed for half an hour, or for `backoff` seconds if that is
+longer. So a policy that takes turns on purpose, hours apart, is not slowed.
+"""
+
+from collections.abc import Iterable, Mapping
+
+import attrs
+
+from giveway._base.frozen import frozen
+from giveway._model.reason import Reason, Setting
+from giveway._model.state import Backoff
+from giveway._round.state import RoundState
+from giveway._steps.preemptions import Preemption
+
+_UNDISTURBED = 1800
+_MOST_DOUBLINGS = 30
+_SETTINGS = (Setting("backoff", worth_trying=0),)
+
+
+class Backoffs:
+    """The apps for which others were killed lately, and how long each must wait before it claims again."""
+
+    def __init__(self, saved: Mapping[str, Backoff], state: RoundState, first_wait: float) -> None:
+        self._state = state
+        self._first_wait = first_wait
+        self._saved = saved if first_wait else {}
+        self._until = {app: self._end_of_wait(each) for app, each in self._saved.items() if each.undone > 1}
+        self.waiting = {app for app, until in self._until.items() if state.now < until}
+
+    def reason(self, app: str) -> Reason:
+        """Explain why an app that is `waiting` may not claim."""
+        until = self._until[app]
+        template = (
+            "others were killed for it, and then it was killed itself, {times} times in a row; "
+            "it may claim again in {left} s"
+        )
+        facts = {"times": self._saved[app].undone, "left": until - self._state.now}
+        return Reason("backing-off", template, facts, _SETTINGS)
+
+    def wake_when_over(self) -> None:
+        """Wake the host when an app that asks may claim again."""
+        for app in self.waiting:
+            if app in self._state.ledger.asking:
+                self._state.wakeups.add(self._until[app])
+
+    def to_saved(self, preemptions: Iterable[Preemption]) -> Mapping[str, Backoff]:
+        """Return the records with this round's new kills, and without those that are forgotten."""
+        state, records = self._state, dict(self._saved)
+        if not self._first_wait:
+            return frozen(records)
+        warned: dict[str, float] = {}  # by app: its earliest standing warning
+        killed, served = set[str](), set[str]()
+        for preemption in preemptions:
+            for mark in preemption.marks:
+                if mark.reserved:
+                    continue
+                warned[mark.app] = min(mark.warned, warned.get(mark.app, mark.warned))
+                if mark.killed == state.now and state.marks.get(mark.container) != mark:
+                    killed.add(mark.app)
+                    served.update(preemption.beneficiaries)
+
+        for app, record in self._saved.items():
+            if self._is_forgotten(app, record, warned.get(app, state.now)):
+                del records[app]
+            elif record.since > state.now:
+                records[app] = attrs.evolve(record, since=state.now)  # the clock has stepped back
+        for app in sorted(killed & records.keys()):
+            if records[app].is_served:
+                records[app] = Backoff(state.now, records[app].undone + 1, is_served=False)
+        for app in sorted(served):
+            if app not in records or not records[app].is_served:
+                records[app] = Backoff(state.now, records[app].undone if app in records else 0)
+        return frozen(records)
+
+    def _end_of_wait(self, record: Backoff) -> float:
+        if record.is_served or record.undone < 2:
+            return -float("inf")
+        doublings = min(record.undone - 2, _MOST_DOUBLINGS)
+        return min(record.since, self._state.now) + self._first_wait * (1 << doublings)
+
+    def _is_forgotten(self, app: str, record: Backoff, disturbed: float) -> bool:
+        """Say whether an app has ended, or ran long enough before it was `disturbed` by a warning."""
+        if app not in self._state.ledger.apps and not record.undone:
+            return True
+        since = max(record.since, self._end_of_wait(record))
+        return disturbed - since >= max(_UNDISTURBED, self._first_wait)

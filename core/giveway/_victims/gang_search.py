@@ -1,0 +1,88 @@
+"""Finds room for all the members of a gang at once.
+
+A selector places members one by one, and its choice for the first can rule out the last: a large victim may
+use up what a queue can lose, or an easy member may take the only node that fits another. This search goes
+through the ways to spread the members over nodes. There can be very many, so it gives up after a fixed number
+of steps.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from giveway._model.entities import Request
+from giveway._model.proposals import Want
+from giveway._model.resource import NOTHING, Resource
+from giveway._model.start import Place
+from giveway._victims.aim import Aim
+from giveway._victims.draft import Draft
+from giveway._victims.goal import Goal
+from giveway._victims.search import Search
+from giveway._victims.sets import StepLimit, allowed_sets
+from giveway._victims.sharing import Claimant
+
+_STEPS = 300
+_MOST_MEMBERS = 8
+_MOST_NODES = 16
+
+
+def room_for_whole_gang(
+    search: Search, empty: Draft, claimant: Claimant | None, wants: Sequence[Want], members: int
+) -> Draft | None:
+    """Return a draft with places for so many members out of some wants, or None."""
+    if members > _MOST_MEMBERS:
+        return None
+    app, steps = wants[0].app, StepLimit(_STEPS)
+    aim = Aim(search, empty, claimant, app, wants[0].request)
+    rooms = _most_room(search, empty, wants)
+    options = [
+        Place(app, want.request, node)
+        for want in wants
+        for node, room in rooms.items()
+        if want.request.size.fits(room)
+        and not search.fit.refusal(app, want.request, search.ledger.nodes[node])
+    ]
+    for places in _spreads(options, {want.request: want.count for want in wants}, rooms, members, steps):
+        goal = Goal(empty, claimant, places)
+        if not goal.is_within_cap():
+            continue
+        aim.look_below_limits(goal)
+        candidates = sorted(aim.of_any_priority(goal, goal.needs, empty), key=search.rank)
+        for found in allowed_sets(empty, goal, candidates, steps):
+            draft = aim.improved(empty, goal, found)
+            if goal.is_owed(draft):
+                for place in places:
+                    draft.place(place)
+                return draft
+    return None
+
+
+def _most_room(search: Search, empty: Draft, wants: Sequence[Want]) -> dict[str, Resource]:
+    """Return the first nodes that could take a member, each with its room if all the candidates on it went."""
+    rooms = {}
+    for node in search.ledger.schedulable_nodes():
+        if node.partition == wants[0].request.partition:
+            sizes = (each.size for each in search.filter.candidates.on(node.id) if each not in empty.taken)
+            room = empty.room_on(node.id) + Resource.sum(sizes)
+            if any(want.request.size.fits(room) for want in wants):
+                rooms[node.id] = room
+                if len(rooms) == _MOST_NODES:
+                    break
+    return rooms
+
+
+def _spreads(
+    options: Sequence[Place],
+    counts: dict[Request, int],
+    rooms: dict[str, Resource],
+    members: int,
+    steps: StepLimit,
+) -> Iterator[list[Place]]:
+    """Yield each way to choose so many of the options, with repeats, within the counts and the rooms."""
+    if not members:
+        yield []
+        return
+    for position, place in enumerate(options):
+        request, node = place.request, place.node
+        if counts[request] and request.size.fits(rooms[node]) and steps((), NOTHING, position):
+            fewer, less = counts | {request: counts[request] - 1}, rooms | {node: rooms[node] - request.size}
+            for others in _spreads(options[position:], fewer, less, members - 1, steps):
+                yield [place, *others]

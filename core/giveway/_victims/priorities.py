@@ -1,0 +1,198 @@
+"""The less important go first: law 6.
+
+Priorities compare within a *group*, which is a leaf or else the whole cluster. A container may not die if
+ones of a lower priority in its group would do in its place. That can be so in two ways. They may make room
+all by themselves on some node, and then the container is *outranked* everywhere. Or they may do so together
+with a set's other victims, and then `swap` puts them in its place.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from typing import Literal
+
+from giveway._cluster.ledger import Ledger
+from giveway._model.entities import Container, running
+from giveway._victims.draft import Draft
+from giveway._victims.goal import Goal
+from giveway._victims.reprieve import Rank, reprieve
+from giveway._victims.sets import StepLimit, allowed_sets
+
+Scope = Literal["queue", "cluster"]
+Priority = tuple[int, int]  # the app's, and then the container's
+
+_STEPS = 200  # of the search for a replacement on one node, beyond one for each candidate
+
+
+class Priorities:
+    """The priorities of a claim's candidates, by group."""
+
+    def __init__(self, ledger: Ledger, apps: Iterable[str], scope: Scope, rank: Rank) -> None:
+        self._ledger = ledger
+        self._rank = rank
+        self._by_leaf = scope == "queue"
+        self._apps: dict[str, list[str]] = {}  # by group
+        for app in apps:
+            self._apps.setdefault(self.group_of(app), []).append(app)
+        self._lowest: dict[str, Priority | None] = {}
+        self._nodes: dict[str, list[tuple[Priority, str]]] = {}
+        self._mixed: set[str] = set()  # the apps whose containers differ in priority
+
+    def group_of(self, app: str) -> str:
+        """Return the name of an app's group."""
+        return self._ledger.apps[app].queue if self._by_leaf else ""
+
+    def of(self, container: Container, draft: Draft, goal: Goal) -> Priority:
+        """Return a container's priority, or that of the most important one that would die with it."""
+        priority = container.priority
+        if container.app in self._mixed:
+            dying = draft.taken.dying_with(goal.dying_with(draft, container))
+            priority = max(each.priority for each in dying)
+        return self._ledger.apps[container.app].priority, priority
+
+    def may_have_lesser(self, container: Container) -> bool:
+        """Say quickly whether a container's group may have containers of a lower priority."""
+        app = self._ledger.apps[container.app]
+        group = app.queue if self._by_leaf else ""
+        lowest = self._lowest[group] if group in self._lowest else self._lowest_in(group)
+        return lowest is not None and ((app.priority, container.priority) > lowest or app.id in self._mixed)
+
+    def above_lowest(self, container: Container, draft: Draft, goal: Goal) -> Priority | None:
+        """Return a container's priority if its group has a lower one, and otherwise None."""
+        lowest = self._lowest_in(self.group_of(container.app))
+        if lowest is None:
+            return None
+        priority = self.of(container, draft, goal)
+        return priority if priority > lowest else None
+
+    def nodes_below(self, group: str, priority: Priority) -> Iterable[str]:
+        """Yield the nodes on which a group has candidates of a lower priority."""
+        if group not in self._nodes:
+            lowest: dict[str, Priority] = {}
+            for app in self._apps[group]:
+                for each in running(self._ledger.containers_by_app.get(app, {}).values()):
+                    own = self._ledger.apps[app].priority, each.priority
+                    lowest[each.node] = min(own, lowest.get(each.node, own))
+            self._nodes[group] = sorted((own, node) for node, own in lowest.items())
+        for own, node in self._nodes[group]:
+            if own >= priority:
+                return
+            yield node
+
+    def replacement(
+        self,
+        base: Draft,
+        goal: Goal,
+        candidates: Sequence[Container],
+        limit: tuple[str, Priority],
+        kept: Sequence[Container] = (),
+    ) -> Draft | None:
+        """Meet a goal with the victims to be `kept`, and with candidates of a group that are below a priority."""
+        group, priority = limit
+        lower = [
+            each
+            for each in candidates
+            if self.group_of(each.app) == group and each not in kept and self.of(each, base, goal) < priority
+        ]
+        if not lower:
+            return None
+        apps, apps_kept = self._ledger.apps, {victim.app for victim in kept}
+        for found in allowed_sets(base, goal, lower, StepLimit(_STEPS + len(lower)), kept):
+            draft = reprieve(base, goal, found, self._rank)
+            added = (each for each in draft.taken.own[len(base.taken.own) :] if each.app not in apps_kept)
+            if all((apps[each.app].priority, each.priority) < priority for each in added) and goal.is_owed(
+                draft
+            ):
+                return draft
+        return None
+
+    def swap(
+        self, base: Draft, goal: Goal, draft: Draft, candidates: Callable[[], Sequence[Container]]
+    ) -> Draft | None:
+        """Return a draft in which less important containers take the place of one victim, or None."""
+        named = draft.named[len(base.named) :]
+        for victim in named:
+            if priority := self.above_lowest(victim, base, goal):
+                others = [each for each in named if each is not victim]
+                limit = self.group_of(victim.app), priority
+                better = self.replacement(base, goal, candidates(), limit, others)
+                if better and victim not in better.taken:
+                    return better
+        return None
+
+    def _lowest_in(self, group: str) -> Priority | None:
+        """Return a group's lowest priority, or None if all its candidates have the same."""
+        if group not in self._lowest:
+            found: set[Priority] = set()
+            for app in self._apps.get(group, ()):
+                own = {each.priority for each in self._ledger.containers_by_app.get(app, {}).values()}
+                found.update((self._ledger.apps[app].priority, priority) for priority in own)
+                if len(own) > 1:
+                    self._mixed.add(app)
+            self._lowest[group] = min(found) if len(found) > 1 else None
+        return self._lowest[group]
+
+
+class Findings:
+    """Remembers on which nodes the less important could make room alone, and on which they could not.
+
+    Each finding has the time at which it was made, on a clock that ticks with every change.
+    """
+
+    def __init__(self) -> None:
+        self._clock = 0
+        self._found: dict[Hashable, tuple[str, int]] = {}
+        self._failed: dict[Hashable, dict[str, int]] = {}
+        self._node_changed: dict[str, int] = {}
+        self._group_lost: dict[str, int] = {}
+        self._groups_found_on: dict[str, set[str]] = {}  # by node
+        self._changed_groups: set[str] | None = set()
+
+    def note_change(self, nodes: Sequence[str], groups: Collection[str]) -> None:
+        """Note that these nodes have new victims or places, and that these groups have lost."""
+        self._clock += 1
+        if not self._found and not self._failed:
+            return
+        self._node_changed.update(dict.fromkeys(nodes, self._clock))
+        self._group_lost.update(dict.fromkeys(groups, self._clock))
+        if self._changed_groups is not None:
+            self._changed_groups.update(groups, *(self._groups_found_on.pop(node, ()) for node in nodes))
+
+    def take_changed_groups(self) -> set[str] | None:
+        """Return the groups whose findings may have changed since the last call, or None for all."""
+        changed, self._changed_groups = self._changed_groups, set()
+        return changed
+
+    def note_found(self, question: Hashable, group: str, node: str) -> None:
+        """Note that a group's less important containers make room on a node."""
+        self._found[question] = node, self._clock
+        self._groups_found_on.setdefault(node, set()).add(group)
+
+    def note_failed(self, question: Hashable, node: str) -> None:
+        """Note that they do not."""
+        self._failed.setdefault(question, {})[node] = self._clock
+
+    def node_found(self, question: Hashable, group: str) -> str | None:
+        """Return the node that was found for a question, unless it or the group has changed since."""
+        if question not in self._found:
+            return None
+        node, time = self._found[question]
+        return node if max(self._node_changed.get(node, 0), self._group_lost.get(group, 0)) <= time else None
+
+    def failed_nodes(self, question: Hashable) -> Callable[[str], bool]:
+        """Return a test of whether a node has failed for a question, and has not changed since."""
+        failed, changed = self._failed.get(question, {}), self._node_changed
+        return lambda node: node in failed and failed[node] >= changed.get(node, 0)
+
+    def forget_failures(self) -> None:
+        """Forget where there was no room, since victims that were counted are spared after all."""
+        self._failed.clear()
+
+    def forget_old(self) -> bool:
+        """Forget the nodes that were found before the last change, and say whether there were any.
+
+        They may have been lost to a floor or a budget that the group shares with others.
+        """
+        before = len(self._found)
+        self._found = {question: entry for question, entry in self._found.items() if entry[1] == self._clock}
+        if len(self._found) < before:
+            self._changed_groups = None
+        return len(self._found) < before

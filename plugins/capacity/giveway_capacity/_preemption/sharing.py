@@ -1,0 +1,63 @@
+"""What the engine needs to know to apply giveway's laws on each node: who might be owed, and what each queue is due."""
+
+import functools
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from giveway import App, Resource
+from giveway.plugin import Round, Rule, Sharing, Want
+from giveway_capacity._demand.leaf import Demand
+from giveway_capacity._shares.imbalance import Imbalance
+
+
+@attrs.frozen
+class Sharings:
+    """Makes the `Sharing` of each pass's claims."""
+
+    round: Round
+    demands: Mapping[str, Demand]
+
+    def of(
+        self,
+        wants: Sequence[Want],
+        imbalances: Mapping[str, Imbalance],
+        rule: Rule | None = None,
+        *,
+        floors: Mapping[str, Imbalance] | None = None,
+        within_leaf: bool = False,
+    ) -> Sharing:
+        """Return a sharing in which queues are owed what these imbalances say, and keep that or their `floors`."""
+        return Sharing(
+            wants=wants,
+            due=functools.partial(due_in, imbalances),
+            floor=functools.partial(due_in, floors or imbalances),
+            rule=rule,
+            cap=self._user_room,
+            within_leaf=within_leaf,
+        )
+
+    def possible_wants(self, imbalances: Mapping[str, Imbalance]) -> list[Want]:
+        """Return all that could be owed, beginning with the leaf that has the least of what it is due."""
+        by_leaf = []
+        for partition, imbalance in imbalances.items():
+            for name, demand in self.demands.items():
+                leaf = imbalance.partition.leaves[name]
+                running = leaf.used - self.round.cluster.queue_usage(name, partition).reserved
+                if wants := demand.possible_wants(partition, due_in(imbalances, name, partition), running):
+                    by_leaf.append((leaf.used.dominant_share(imbalance.due(leaf)), wants))
+        return [want for _, wants in sorted(by_leaf, key=lambda entry: entry[0]) for want in wants]
+
+    def _user_room(self, app: App, partition: str) -> Mapping[str, int]:
+        demand = self.demands[app.queue]
+        if not demand.users:
+            return {}
+        return demand.user_may_claim(app, partition, demand.promised_to(app.user, partition))
+
+
+def due_in(imbalances: Mapping[str, Imbalance], queue: str, partition: str) -> dict[str, int]:
+    """Return what a queue at any level is due, in the dimensions that count for it."""
+    imbalance = imbalances[partition]
+    node = imbalance.partition.queues[queue]
+    due: Resource = imbalance.due(node)
+    return {name: due[name] for name in imbalance.dimensions or node.guaranteed}
