@@ -125,9 +125,7 @@ class Trial:
         those victims. Without this function, the search ends after some hundred steps.
         """
         aim = self._aimed()
-        return (
-            Trial(draft, aim) for draft in aim.victim_sets(self._draft, node, list(candidates), promising)
-        )
+        return (Trial(draft, aim) for draft in aim.victim_sets(self._draft, node, candidates, promising))
 
     def _aimed(self) -> Aim:
         if self._aim is None:

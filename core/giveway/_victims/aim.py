@@ -1,7 +1,7 @@
 """The search for the room of one more container of a request, on top of a draft."""
 
 import functools
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from giveway._model.entities import Container, Request, lineage
@@ -9,12 +9,13 @@ from giveway._model.reason import Reason
 from giveway._model.resource import Resource
 from giveway._model.start import Place
 from giveway._victims.draft import Draft
-from giveway._victims.goal import Goal
+from giveway._victims.goal import Goal, Missing
 from giveway._victims.limits import nodes_worth_trying, victims_below_limits
+from giveway._victims.parked import Parked
 from giveway._victims.priorities import Priority
 from giveway._victims.reprieve import reprieve
-from giveway._victims.search import Candidate, Search
-from giveway._victims.sets import Promising, StepLimit, allowed_sets
+from giveway._victims.search import Candidate, Search, Verdict
+from giveway._victims.sets import Promising, StepLimit, allowed_sets, first_set
 from giveway._victims.sharing import Claimant
 
 GAVE_UP = Reason("gave-up", "the search for victims gave up at its limit of steps")
@@ -44,6 +45,7 @@ class Aim:
         self.shortlist = shortlist
         self._goals: dict[str, Goal] = {}
         self._outranked: dict[tuple[str, Priority], bool] = {}
+        self._open: list[Parked] = []  # what was parked for a cause that does not hold for this want
         self._below_limits: list[Candidate] = []  # if a limit leaves too little
 
     def prepare(self) -> None:
@@ -60,13 +62,12 @@ class Aim:
                 )
                 search.reopened += sorted(self.shortlist)
         if search.parked_by_priority:
-            context, changed = self._question(""), search.findings.take_changed_groups()
-            if context != search.latest_context:
-                changed = None
-            search.latest_context = context
-            for limit in list(search.parked_by_priority):
-                if (changed is None or limit[0] in changed) and not self._is_outranked(limit):
-                    search.no_longer_outranked.append(search.parked_by_priority.pop(limit))
+            self._open += self._no_longer_outranked()
+        if claimant:
+            self._open += search.open_to(claimant, self.base.taken)
+        for parked in self._open:
+            parked.admit_new(search.rank)
+        self._open = [parked for parked in self._open if parked.heap]
 
     def look_below_limits(self, goal: Goal) -> bool:
         """Say whether a limit leaves too little for a goal. If so, find candidates below it, on any node."""
@@ -77,16 +78,13 @@ class Aim:
 
     def reopen(self, below: Any) -> bool:
         """Reopen the parked node with the lowest rank that may serve now, if that is below a rank or None is given."""
-        search = self.search
-        search.no_longer_outranked = [parked for parked in search.no_longer_outranked if parked.heap]
         lowest = None
-        by_floor = search.open_to(self.claimant, self.base.taken) if self.claimant else ()
-        for parked in (*search.no_longer_outranked, *by_floor):
+        for parked in self._open:
             if parked.heap and (lowest is None or parked.heap[0] < lowest.heap[0]):
                 lowest = parked
         if lowest is None or (below is not None and not lowest.heap[0][0] < below):
             return False
-        search.reopened.append(lowest.pop())
+        self.search.reopened.append(lowest.pop())
         return True
 
     def goal(self, draft: Draft, node: str, count: int = 1) -> Goal:
@@ -124,50 +122,63 @@ class Aim:
 
     def candidates(self, node: str) -> Iterator[Container]:
         """Yield the containers that are worth trying for room on a node, by rank."""
-        search, base = self.search, self.base
-        if self._below_limits or node in base.gained:
-            allowed = self._allowed(self.goal(base, node), node, base)
-        else:
-            allowed = self._allowed_on_untouched(node)
-        for container, _, has_lesser in allowed:
-            if has_lesser and (
-                priority := search.priorities.above_lowest(container, base, self.goal(base, node))
-            ):
-                limit = search.priorities.group_of(container.app), priority
-                if self._is_outranked(limit):
-                    search.parked_by_priority[limit].add(container, node, search.rank)
-                    continue
-            yield container
+        if not self._below_limits and node not in self.base.gained:
+            return self._candidates_on_untouched(node)
+        goal = self.goal(self.base, node)
+        allowed = self._allowed(goal, goal.missing(self.base), node, self.base)
+        return (
+            each.container for each in allowed if not (each.has_lesser and self._parks_outranked(each, node))
+        )
 
     def of_any_priority(self, goal: Goal, nodes: Iterable[str], base: Draft) -> list[Container]:
         """Return the containers that could help a goal on some nodes, whatever their priority."""
+        missing = goal.missing(base)
         found = {
-            each.container.id: each.container for node in nodes for each in self._allowed(goal, node, base)
+            each.container.id: each.container
+            for node in nodes
+            for each in self._allowed(goal, missing, node, base)
         }
         return list(found.values())
 
     def victim_sets(
-        self, draft: Draft, node: str, candidates: Sequence[Container], promising: Promising | None
+        self, draft: Draft, node: str, candidates: Iterable[Container], promising: Promising | None
     ) -> Iterator[Draft]:
         """Yield branches in which the container fits a node, and that break no law."""
-        goal, steps = self.goal(draft, node), StepLimit(_STEPS + len(candidates))
-        for found in allowed_sets(draft, goal, candidates, promising or steps):
+        goal = self.goal(draft, node)
+        for found in self._allowed_sets(draft, goal, candidates, promising):
             improved = self.improved(draft, goal, found)
-            self._note_refusals(goal, node)
+            if goal.vetoed or goal.at_floor:
+                self._note_refusals(goal, node)
             if goal.is_owed(improved):
                 yield improved
                 continue
             self.search.parked_for_want.add(node)
             if self.claimant and not self.claimant.within_leaf:
                 return  # other victims would not change that
-        if steps.left < 0:
-            self.search.filter.count(GAVE_UP)
         self._note_refusals(goal, node)
+
+    def _allowed_sets(
+        self, draft: Draft, goal: Goal, candidates: Iterable[Container], promising: Promising | None
+    ) -> Iterator[Draft]:
+        """Yield the sets that the rules allow. Most often the first will do, and that needs no search."""
+        if promising:
+            yield from allowed_sets(draft, goal, list(candidates), promising)
+            return
+        candidates, seen = iter(candidates), list[Container]()
+        if first := first_set(draft, goal, candidates, seen):
+            yield first
+        seen += candidates
+        if len(seen) > 1:
+            steps = StepLimit(_STEPS + len(seen))
+            yield from allowed_sets(draft, goal, seen, steps)
+            if steps.left < 0:
+                self.search.filter.count(GAVE_UP)
 
     def improved(self, base: Draft, goal: Goal, draft: Draft) -> Draft:
         """Return a draft that meets a goal with no needless victim, and with none that a lesser could replace."""
         search = self.search
-        draft = reprieve(base, goal, draft, search.rank)
+        if len(draft.named) > len(base.named) + 1:
+            draft = reprieve(base, goal, draft, search.rank)
         if not any(map(search.priorities.may_have_lesser, draft.named[len(base.named) :])):
             return draft
         candidates = functools.cache(lambda: self.of_any_priority(goal, goal.needs, base))
@@ -179,9 +190,9 @@ class Aim:
             draft = better
         return draft
 
-    def _allowed(self, goal: Goal, node: str, base: Draft) -> Iterator[Candidate]:
+    def _allowed(self, goal: Goal, missing: Missing, node: str, base: Draft) -> Iterator[Candidate]:
         """Yield the candidates that help a goal on a node and that floors let go. Park the node for the others."""
-        search, claimant, missing = self.search, self.claimant, goal.missing(base)
+        search, claimant = self.search, self.claimant
         candidates = search.on_node(node)
         if self._below_limits:
             elsewhere = [each for each in self._below_limits if each.container.node not in goal.needs]
@@ -192,24 +203,21 @@ class Aim:
                 continue
             if not goal.helps(container, missing):
                 continue
-            scarce = goal.scarce_for(container)
-            if (
-                claimant is None
-                or base.named != self.base.named
-                or search.may_go(claimant, candidate.kind, scarce, base.taken)
-            ):
+            verdict: Verdict = True
+            if claimant and base.named == self.base.named:
+                verdict = search.verdict(claimant, candidate.kind, goal.scarce_for(container), base.taken)
+            if verdict is True:
                 yield candidate
             else:
-                search.park_by_floor(container, node, candidate.kind, scarce)
+                verdict.add(container, node)
 
-    def _allowed_on_untouched(self, node: str) -> Iterator[Candidate]:
-        """Do as `_allowed` for a node on which the draft has nothing. This is the innermost loop of a round."""
+    def _candidates_on_untouched(self, node: str) -> Iterator[Container]:
+        """Do as `candidates` for a node on which the draft has nothing. This is the innermost loop of a round."""
         search, claimant, app = self.search, self.claimant, self.app
-        lack = self.request.size.beyond(self.base.room.later(node))
-        scarce, vetoed, taken = frozenset(lack.keys()), search.vetoed, search.taken_ids
+        scarce, vetoed, taken = self._scarce_on(node), search.vetoed, search.taken_ids
         verdicts = search.verdicts(claimant, scarce) if claimant else {}
         for candidate in search.on_node(node):
-            container, kind, _ = candidate
+            container, kind, has_lesser = candidate
             if (
                 container.id in taken
                 or container.id in vetoed
@@ -217,13 +225,30 @@ class Aim:
                 or scarce.isdisjoint(kind[1])
             ):
                 continue
-            verdict = claimant is None or verdicts.get(kind)
-            if verdict is None and claimant:
-                verdict = search.may_go(claimant, kind, scarce, self.base.taken)
-            if verdict:
-                yield candidate
-            else:
-                search.park_by_floor(container, node, kind, scarce)
+            if claimant:
+                verdict = verdicts.get(kind) or search.verdict(claimant, kind, scarce, self.base.taken)
+                if verdict is not True:
+                    verdict.add(container, node)
+                    continue
+            if not (has_lesser and self._parks_outranked(candidate, node)):
+                yield container
+
+    def _scarce_on(self, node: str) -> frozenset[str]:
+        """Return the dimensions that a node lacks for the request, if the draft has nothing on it."""
+        return frozenset(self.request.size.beyond(self.base.room.later(node)).keys())
+
+    def _parks_outranked(self, candidate: Candidate, node: str) -> bool:
+        """Say whether less important containers would make room without a candidate. If so, park the node."""
+        search, request, (container, kind, _) = self.search, self.request, candidate
+        priority = search.priorities.above_lowest(container, self.base)
+        group = search.priorities.group_of(container.app)
+        if priority is None or not self._is_outranked((group, priority)):
+            return False
+        is_plain = not self._below_limits and node not in self.base.gained
+        scarce = self._scarce_on(node) if is_plain else self.goal(self.base, node).scarce_for(container)
+        outranked = search.parked_by_priority[request.size, request.partition]
+        outranked.parked_for(((group, priority), kind, scarce)).add(container, node)
+        return True
 
     def _note_refusals(self, goal: Goal, node: str) -> None:
         """Remember what a rule refuses for good, and park the node for what a floor has refused."""
@@ -235,9 +260,22 @@ class Aim:
                 search.vetoed.add(container.id)
         while goal.at_floor:
             _, container = goal.at_floor.popitem()
-            search.park_by_floor(
-                container, node, search.candidate(container).kind, goal.scarce_for(container)
+            search.at_floor(search.candidate(container).kind, goal.scarce_for(container)).add(container, node)
+
+    def _no_longer_outranked(self) -> Iterable[Parked]:
+        """Return the nodes that were parked for priorities, and whose containers may go for this want."""
+        search, claimant = self.search, self.claimant
+        outranked = search.parked_by_priority.get((self.request.size, self.request.partition))
+        if outranked is None:
+            return ()
+        context = self._question(""), search.findings.doubts
+        for cause in outranked.to_test(context, search.findings.changed_groups):
+            limit, kind, scarce = cause
+            is_above_floor = (
+                claimant is None or search.verdict(claimant, kind, scarce, self.base.taken) is True
             )
+            outranked.set_open(cause, is_open=is_above_floor and not self._is_outranked(limit))
+        return outranked.open.values()
 
     def _is_outranked(self, limit: tuple[str, Priority]) -> bool:
         """Say whether a group's containers below a priority make room by themselves, on any node."""
@@ -255,8 +293,16 @@ class Aim:
         if self._below_limits:
             nodes = [*sorted(self.shortlist or ()), *nodes]
         has_failed = findings.failed_nodes(question)
+        too_little = findings.nodes_with_too_little((limit, self.request.size))
         for node in nodes:
+            if node in too_little and not self._below_limits:
+                continue
             if has_failed(node) or not self._can_use(node):
+                continue
+            if not self._below_limits and not search.priorities.hold_enough(
+                self.base, node, self.request.size, limit
+            ):
+                findings.note_too_little(too_little, node)
                 continue
             goal = self.goal(self.base, node)
             if self._below_limits:

@@ -23,6 +23,9 @@ class Missing(NamedTuple):
     at_least: Resource  # what more victims must hold together; nothing once the goal is met
 
 
+_NONE_MISSING = Missing({}, {}, NOTHING)
+
+
 class Goal:
     """Places to add to a draft.
 
@@ -44,6 +47,7 @@ class Goal:
         self._apps = base.taken.ledger.apps
         self._earlier = base.placed
         self._scarce: dict[str, frozenset[str]] = {}
+        self._later = {node: base.room.later(node) for node in self.needs}
         if claimant is None:
             return
         self._total = base.total + total_of([*self.needs.values()])
@@ -52,13 +56,13 @@ class Goal:
                 self.limits[queue] = excess
         for node, need in self.needs.items():
             whole = need + base.placed.get(node, NOTHING)
-            self._scarce[node] = frozenset(whole.beyond(base.room.later(node)).keys())
+            self._scarce[node] = frozenset(whole.beyond(self._later[node]).keys())
 
     def missing(self, draft: Draft, spared: Sequence[Container] = ()) -> Missing:
         """Return what the places lack in a draft, if some of its victims were `spared`."""
         on_nodes, under_limits, at_least = {}, {}, NOTHING
         for node, need in self.needs.items():
-            room = draft.room_on(node)
+            room = self._later[node] + draft.gained.get(node, NOTHING)
             for victim in spared:
                 if victim.node == node:
                     room -= victim.size
@@ -70,7 +74,7 @@ class Goal:
             if lack := excess.beyond(self._lost(draft, queue) - kept):
                 under_limits[queue] = lack
                 at_least |= lack
-        return Missing(on_nodes, under_limits, at_least)
+        return Missing(on_nodes, under_limits, at_least) if on_nodes or under_limits else _NONE_MISSING
 
     def helps(self, container: Container, missing: Missing) -> bool:
         """Say whether a container frees anything that is missing."""

@@ -6,11 +6,13 @@ all by themselves on some node, and then the container is *outranked* everywhere
 with a set's other victims, and then `swap` puts them in its place.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
+from giveway._cluster.gangs import with_its_gang
 from giveway._cluster.ledger import Ledger
 from giveway._model.entities import Container, running
+from giveway._model.resource import Resource
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal
 from giveway._victims.reprieve import Rank, reprieve
@@ -40,11 +42,11 @@ class Priorities:
         """Return the name of an app's group."""
         return self._ledger.apps[app].queue if self._by_leaf else ""
 
-    def of(self, container: Container, draft: Draft, goal: Goal) -> Priority:
+    def of(self, container: Container, draft: Draft) -> Priority:
         """Return a container's priority, or that of the most important one that would die with it."""
         priority = container.priority
         if container.app in self._mixed:
-            dying = draft.taken.dying_with(goal.dying_with(draft, container))
+            dying = draft.taken.dying_with(with_its_gang(container, draft.taken))
             priority = max(each.priority for each in dying)
         return self._ledger.apps[container.app].priority, priority
 
@@ -55,12 +57,12 @@ class Priorities:
         lowest = self._lowest[group] if group in self._lowest else self._lowest_in(group)
         return lowest is not None and ((app.priority, container.priority) > lowest or app.id in self._mixed)
 
-    def above_lowest(self, container: Container, draft: Draft, goal: Goal) -> Priority | None:
+    def above_lowest(self, container: Container, draft: Draft) -> Priority | None:
         """Return a container's priority if its group has a lower one, and otherwise None."""
         lowest = self._lowest_in(self.group_of(container.app))
         if lowest is None:
             return None
-        priority = self.of(container, draft, goal)
+        priority = self.of(container, draft)
         return priority if priority > lowest else None
 
     def nodes_below(self, group: str, priority: Priority) -> Iterable[str]:
@@ -77,6 +79,18 @@ class Priorities:
                 return
             yield node
 
+    def hold_enough(self, draft: Draft, node: str, size: Resource, limit: tuple[str, Priority]) -> bool:
+        """Say whether a size would fit a node if all of a group's containers below a priority went."""
+        (group, priority), apps = limit, self._ledger.apps
+        lower = [
+            each.size
+            for each in draft.filter.candidates.on(node)
+            if self.group_of(each.app) == group
+            and (apps[each.app].priority, each.priority) < priority
+            and each not in draft.taken
+        ]
+        return size.fits(draft.room_on(node) + Resource.sum(lower))
+
     def replacement(
         self,
         base: Draft,
@@ -90,7 +104,7 @@ class Priorities:
         lower = [
             each
             for each in candidates
-            if self.group_of(each.app) == group and each not in kept and self.of(each, base, goal) < priority
+            if self.group_of(each.app) == group and each not in kept and self.of(each, base) < priority
         ]
         if not lower:
             return None
@@ -110,7 +124,7 @@ class Priorities:
         """Return a draft in which less important containers take the place of one victim, or None."""
         named = draft.named[len(base.named) :]
         for victim in named:
-            if priority := self.above_lowest(victim, base, goal):
+            if priority := self.above_lowest(victim, base):
                 others = [each for each in named if each is not victim]
                 limit = self.group_of(victim.app), priority
                 better = self.replacement(base, goal, candidates(), limit, others)
@@ -129,70 +143,3 @@ class Priorities:
                     self._mixed.add(app)
             self._lowest[group] = min(found) if len(found) > 1 else None
         return self._lowest[group]
-
-
-class Findings:
-    """Remembers on which nodes the less important could make room alone, and on which they could not.
-
-    Each finding has the time at which it was made, on a clock that ticks with every change.
-    """
-
-    def __init__(self) -> None:
-        self._clock = 0
-        self._found: dict[Hashable, tuple[str, int]] = {}
-        self._failed: dict[Hashable, dict[str, int]] = {}
-        self._node_changed: dict[str, int] = {}
-        self._group_lost: dict[str, int] = {}
-        self._groups_found_on: dict[str, set[str]] = {}  # by node
-        self._changed_groups: set[str] | None = set()
-
-    def note_change(self, nodes: Sequence[str], groups: Collection[str]) -> None:
-        """Note that these nodes have new victims or places, and that these groups have lost."""
-        self._clock += 1
-        if not self._found and not self._failed:
-            return
-        self._node_changed.update(dict.fromkeys(nodes, self._clock))
-        self._group_lost.update(dict.fromkeys(groups, self._clock))
-        if self._changed_groups is not None:
-            self._changed_groups.update(groups, *(self._groups_found_on.pop(node, ()) for node in nodes))
-
-    def take_changed_groups(self) -> set[str] | None:
-        """Return the groups whose findings may have changed since the last call, or None for all."""
-        changed, self._changed_groups = self._changed_groups, set()
-        return changed
-
-    def note_found(self, question: Hashable, group: str, node: str) -> None:
-        """Note that a group's less important containers make room on a node."""
-        self._found[question] = node, self._clock
-        self._groups_found_on.setdefault(node, set()).add(group)
-
-    def note_failed(self, question: Hashable, node: str) -> None:
-        """Note that they do not."""
-        self._failed.setdefault(question, {})[node] = self._clock
-
-    def node_found(self, question: Hashable, group: str) -> str | None:
-        """Return the node that was found for a question, unless it or the group has changed since."""
-        if question not in self._found:
-            return None
-        node, time = self._found[question]
-        return node if max(self._node_changed.get(node, 0), self._group_lost.get(group, 0)) <= time else None
-
-    def failed_nodes(self, question: Hashable) -> Callable[[str], bool]:
-        """Return a test of whether a node has failed for a question, and has not changed since."""
-        failed, changed = self._failed.get(question, {}), self._node_changed
-        return lambda node: node in failed and failed[node] >= changed.get(node, 0)
-
-    def forget_failures(self) -> None:
-        """Forget where there was no room, since victims that were counted are spared after all."""
-        self._failed.clear()
-
-    def forget_old(self) -> bool:
-        """Forget the nodes that were found before the last change, and say whether there were any.
-
-        They may have been lost to a floor or a budget that the group shares with others.
-        """
-        before = len(self._found)
-        self._found = {question: entry for question, entry in self._found.items() if entry[1] == self._clock}
-        if len(self._found) < before:
-            self._changed_groups = None
-        return len(self._found) < before

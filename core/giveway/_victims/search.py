@@ -1,16 +1,9 @@
-"""What one selector's search keeps from one container to the next.
-
-A selector wants to remember the nodes on which it has failed. But a node may fail for one claimant and serve
-the next: its containers may be safe only from other departments, or only while less important ones remain. So
-whenever such a container is held back, its node is *parked* under the cause. Once the cause is gone, the
-selector can have the node reopened, and the nodes with the containers of the lowest rank come first.
-"""
+"""What one selector's search keeps from one container to the next."""
 
 import functools
-import heapq
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from giveway._cluster.fit import Fit
 from giveway._cluster.taken import TakenSet
@@ -18,12 +11,14 @@ from giveway._model.entities import Container, running
 from giveway._model.resource import Resource
 from giveway._model.start import Place
 from giveway._victims.draft import Draft
-from giveway._victims.priorities import Findings, Priorities, Priority, Scope
+from giveway._victims.findings import Findings
+from giveway._victims.parked import Kind, Outranked, Parked
+from giveway._victims.priorities import Priorities, Scope
 from giveway._victims.reprieve import Rank
 from giveway._victims.sharing import Claimant, Shares
 
-Kind = tuple[str, frozenset[str]]
-"""All that floors ask of a container: its leaf, and the dimensions that it uses."""
+Verdict = Literal[True] | Parked
+"""True if the floors let a container go, and otherwise where to park its node."""
 
 
 class Candidate(NamedTuple):
@@ -32,26 +27,6 @@ class Candidate(NamedTuple):
     container: Container
     kind: Kind
     has_lesser: bool  # its group may have containers of a lower priority
-
-
-class Parked:
-    """The nodes that are held back for one cause, each with the lowest rank that is held back there."""
-
-    def __init__(self) -> None:
-        self.heap: list[tuple[Any, str]] = []
-        self._nodes: set[str] = set()
-
-    def add(self, container: Container, node: str, rank: Rank) -> None:
-        """Park a node. A node's containers come by rank, so only the first counts."""
-        if node not in self._nodes:
-            self._nodes.add(node)
-            heapq.heappush(self.heap, (rank(container), node))
-
-    def pop(self) -> str:
-        """Remove and return the node with the lowest rank."""
-        _, node = heapq.heappop(self.heap)
-        self._nodes.discard(node)
-        return node
 
 
 class Search:
@@ -71,17 +46,15 @@ class Search:
             empty.taken.below.ids if empty.taken.below else set()
         )  # the round's own set, so it stays current
         self.reopened: list[str] = []
-        self.parked_by_floor: defaultdict[tuple[Kind, frozenset[str]], Parked] = defaultdict(Parked)
-        self.parked_by_priority: defaultdict[tuple[str, Priority], Parked] = defaultdict(Parked)
+        self._parked_by_floor: dict[tuple[Kind, frozenset[str]], Parked] = {}
+        self.parked_by_priority: defaultdict[tuple[Resource, str], Outranked] = defaultdict(Outranked)
         self.parked_for_want: set[str] = set()
-        self.no_longer_outranked: list[Parked] = []
-        self.latest_context: Hashable = None
         self._shares = shares
         self._on_node: dict[str, list[Candidate]] = {}
         self._in_leaf: dict[str, list[Container]] = {}
         self._kinds: dict[tuple[str, Resource], Kind] = {}
         # Both are of the floors as they stand, and are emptied when a queue reaches its floor.
-        self._verdicts: dict[Hashable, dict[Kind, bool]] = {}
+        self._verdicts: dict[Hashable, dict[Kind, Verdict]] = {}
         self._open_to: dict[Hashable, list[Parked]] = {}
 
     def on_node(self, node: str) -> list[Candidate]:
@@ -119,11 +92,11 @@ class Search:
             by_leaf[self.ledger.apps[app].queue].append(app)
         return dict(sorted(by_leaf.items()))
 
-    def verdicts(self, claimant: Claimant, scarce: frozenset[str]) -> dict[Kind, bool]:
+    def verdicts(self, claimant: Claimant, scarce: frozenset[str]) -> dict[Kind, Verdict]:
         """Return what is known of the kinds that may go for a claimant, where these dimensions are scarce."""
         return self._verdicts.setdefault((claimant.key, scarce), {})
 
-    def may_go(self, claimant: Claimant, kind: Kind, scarce: frozenset[str], taken: TakenSet) -> bool:
+    def verdict(self, claimant: Claimant, kind: Kind, scarce: frozenset[str], taken: TakenSet) -> Verdict:
         """Say whether the floors let a kind of container go, on top of the draft that is being extended."""
         verdicts = self.verdicts(claimant, scarce)
         if kind not in verdicts:
@@ -131,22 +104,24 @@ class Search:
             refusal = claimant.refusal(leaf, uses, scarce, taken)
             if refusal and refusal.settings:
                 self.filter.note_floor(refusal)
-            verdicts[kind] = refusal is None and not scarce.isdisjoint(uses)
+            may_go = refusal is None and not scarce.isdisjoint(uses)
+            verdicts[kind] = True if may_go else self.at_floor(kind, scarce)
         return verdicts[kind]
 
-    def park_by_floor(self, container: Container, node: str, kind: Kind, scarce: frozenset[str]) -> None:
-        """Park a node on which a floor holds a container back."""
-        if (kind, scarce) not in self.parked_by_floor:
+    def at_floor(self, kind: Kind, scarce: frozenset[str]) -> Parked:
+        """Return the nodes on which a floor holds a kind of container back."""
+        if (kind, scarce) not in self._parked_by_floor:
+            self._parked_by_floor[kind, scarce] = Parked()
             self._open_to.clear()
-        self.parked_by_floor[kind, scarce].add(container, node, self.rank)
+        return self._parked_by_floor[kind, scarce]
 
     def open_to(self, claimant: Claimant, taken: TakenSet) -> list[Parked]:
         """Return the nodes that were parked by a floor that does not hold against this claimant."""
         if claimant.key not in self._open_to:
             self._open_to[claimant.key] = [
                 parked
-                for (kind, scarce), parked in self.parked_by_floor.items()
-                if self.may_go(claimant, kind, scarce, taken)
+                for (kind, scarce), parked in self._parked_by_floor.items()
+                if self.verdict(claimant, kind, scarce, taken) is True
             ]
         return self._open_to[claimant.key]
 
@@ -158,6 +133,7 @@ class Search:
         if self._shares and self._shares.has_reached_floor(victims, taken):
             self._verdicts.clear()
             self._open_to.clear()
+            self.findings.doubts += 1
 
 
 def _id_of(container: Container) -> str:

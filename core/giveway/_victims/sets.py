@@ -44,6 +44,26 @@ class _Partial:
     left_out: frozenset[Hashable]
 
 
+def first_set(
+    base: Draft, goal: Goal, candidates: Iterator[Container], seen: list[Container]
+) -> Draft | None:
+    """Return a branch that takes each candidate in turn while it helps, unless one is refused or they run out.
+
+    The candidates that it has looked at are added to `seen`.
+    """
+    draft, missing = base.branch(), goal.missing(base)
+    while missing.at_least:
+        container = next(candidates, None)
+        if container is None:
+            return None
+        seen.append(container)
+        if goal.helps(container, missing) and container not in draft.taken:
+            if goal.add(draft, container):
+                return None
+            missing = goal.missing(draft)
+    return draft
+
+
 def allowed_sets(
     base: Draft,
     goal: Goal,
@@ -61,11 +81,6 @@ def allowed_sets(
     known, missing = len(base.taken.own), goal.missing(first)
     if not missing.at_least:
         yield first.branch()
-        return
-    if len(candidates) == 1 and not kept:  # the usual case, which needs no bookkeeping
-        only = first.branch()
-        if goal.add(only, candidates[0]) is None and not goal.missing(only).at_least:
-            yield only
         return
     tied = _apps_that_die_together(base, goal, candidates)
     refused: Set[str] = frozenset()

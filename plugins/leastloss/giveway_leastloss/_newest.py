@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from giveway import Container, Reason
+from giveway import Container, Reason, Resource
 from giveway.plugin import Claim, Pick, Round, Trial, Waiting, Want, hookimpl, setting
 from giveway_leastloss._search.nodes import NodeSearch
 from giveway_leastloss._search.strategy import PRIORITIES_HELP, Priorities, StepLimit, VictimSet
@@ -44,12 +44,12 @@ class _NewestFirst:
         """Rank a container by its age. A warned one ranks lowest, so that its wait goes on."""
         return -math.inf if self._any_marked and self._round.is_warned(container) else -container.started
 
-    def bound(self, trial: Trial, node: str, want: Want) -> float:
+    def bound(self, trial: Trial, node: str, missing: Resource) -> float:
         """Return the rank of a node's newest candidate."""
         newest = next(trial.candidates(node), None)
         return self.rank(newest) if newest else math.inf
 
-    def choose_victims(self, trial: Trial, node: str, want: Want) -> VictimSet | None:
+    def choose_victims(self, trial: Trial, node: str, missing: Resource) -> VictimSet | None:
         """Return the first set that the engine allows, which has the newest candidates."""
         found = next(trial.victim_sets(node, trial.candidates(node)), None)
         if found is None:

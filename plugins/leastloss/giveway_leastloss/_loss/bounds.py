@@ -14,10 +14,14 @@ _ROUNDING = 1 - 1e-9  # rounding must not put a bound above the true cost
 
 
 class Estimate(NamedTuple):
-    """A lower bound on the cost of freeing enough, and the victims that reach it, if they are known."""
+    """A lower bound on the cost of freeing enough, and the victims that reach it, if they are known.
+
+    `cheaper` has at least all the candidates that cost less than the bound.
+    """
 
     lower_bound: float
     victims: Sequence[Container] = ()
+    cheaper: Sequence[Container] = ()
 
 
 def estimate(candidates: Iterable[Container], missing: Resource, costs: Costs) -> Estimate:
@@ -34,16 +38,16 @@ def estimate(candidates: Iterable[Container], missing: Resource, costs: Costs) -
             seen.append(container)
             break
         if missing.fits(container.size):
-            return Estimate(cost, [container])
+            return Estimate(cost, [container], seen)
         if len(seen) < 2:
             cost_of_pair += cost
         seen.append(container)
     if len(seen) >= 2 and missing.fits(seen[0].size + seen[1].size):
-        return Estimate(cost_of_pair, seen[:2])
+        return Estimate(cost_of_pair, seen[:2], seen)
     seen += candidates
     if not missing.fits(Resource.sum([each.size for each in seen])):
-        return Estimate(math.inf)
-    return Estimate(max(cost_of_pair, FractionalBound(seen, missing, costs).of(missing, 0)))
+        return Estimate(math.inf, (), seen)
+    return Estimate(max(cost_of_pair, FractionalBound(seen, missing, costs).of(missing, 0)), (), seen)
 
 
 class FractionalBound:

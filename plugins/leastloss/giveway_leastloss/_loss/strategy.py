@@ -30,24 +30,20 @@ class LeastLossStrategy:
         """Return what a container loses by itself."""
         return self._costs.of(container)
 
-    def bound(self, trial: Trial, node: str, want: Want) -> float:
+    def bound(self, trial: Trial, node: str, missing: Resource) -> float:
         """Return a lower bound on what it costs to make room on a node."""
-        found = estimate(trial.candidates(node), want.request.size.beyond(trial.room(node)), self._costs)
-        if tied := self._apps_tied(node, trial):
+        found = estimate(trial.candidates(node), missing, self._costs)
+        for container in found.cheaper:
             # A candidate that brings others along may be enough by itself.
-            heads = (
-                each for each in trial.candidates(node) if each.app in tied and not self._dies_alone(each)
-            )
-            least = min((self._costs.of(each) for each in heads), default=math.inf)
-            if least < found.lower_bound:
-                found = Estimate(least)
+            if not self._dies_alone(container) and container.app in self._apps_tied(node, trial):
+                found = Estimate(min(found.lower_bound, self._costs.of(container)))
+                break
         self._estimates[node] = found
         return found.lower_bound
 
-    def choose_victims(self, trial: Trial, node: str, want: Want) -> VictimSet | None:
+    def choose_victims(self, trial: Trial, node: str, missing: Resource) -> VictimSet | None:
         """Take the estimate's victims if they die alone and the laws allow them. Otherwise search."""
-        missing = want.request.size.beyond(trial.room(node))
-        lower_bound, victims = self._estimates[node] if missing else Estimate(0, [])
+        lower_bound, victims, _ = self._estimates[node] if missing else Estimate(0, [])
         if not missing or (victims and all(map(self._dies_alone, victims))):
             found = next(trial.victim_sets(node, victims), None)
             if found and list(found.victims[len(trial.victims) :]) == victims:

@@ -98,18 +98,16 @@ class NodeSearch:
         best: tuple[str, VictimSet] | None = None
         scores_found: dict[str, float] = {}
         best_score = math.inf
-        bounded: set[str] = set()  # the nodes whose bound has been worked out for this container
+        lacks: dict[str, Resource] = {}  # of the nodes whose bound has been worked out for this container
         while True:
             node = heap.best_below(best_score)
-            if node is not None and node not in bounded:
-                bounded.add(node)
-                fits = size.fits(trial.room(node))
-                heap.set_score(node, -math.inf if fits else strategy.bound(trial, node, want))
+            if node is not None and node not in lacks:
+                lacks[node] = missing = size.beyond(trial.room(node))
+                heap.set_score(node, strategy.bound(trial, node, missing) if missing else -math.inf)
                 continue
             if trial.reopen(best_score if node is None else heap.score_of(node)):
-                if trial.reopened[-1] not in bounded:  # otherwise its bound is already for this want
-                    self._reopen(heap, trial)
-                heap.changes_seen = len(trial.reopened)
+                lacks.pop(trial.reopened[-1], None)
+                self._reopen(heap, trial)
                 continue
             if node is None:
                 break
@@ -120,7 +118,7 @@ class NodeSearch:
                 for name, score in scores_found.items():
                     shared.set_score(name, score)
             heap.set_score(node, math.inf)
-            if not is_excluded and (victim_set := strategy.choose_victims(trial, node, want)):
+            if not is_excluded and (victim_set := strategy.choose_victims(trial, node, lacks[node])):
                 scores_found[node] = victim_set.score
                 if best is None or victim_set.score < best_score:
                     best, best_score = (node, victim_set), victim_set.score

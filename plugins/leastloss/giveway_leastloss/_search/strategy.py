@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 
 import attrs
 
-from giveway import Container
+from giveway import Container, Resource
 from giveway.plugin import Trial, Want
 
 Priorities = Literal["queue", "cluster"]
@@ -51,11 +51,11 @@ class Strategy(Protocol):
     def rank(self, container: Container) -> float:
         """Rank a container. A set of victims scores at least the lowest rank among them."""
 
-    def bound(self, trial: Trial, node: str, want: Want) -> float:
+    def bound(self, trial: Trial, node: str, missing: Resource) -> float:
         """Return a lower bound on the score of making room on a node that lacks it, or infinity."""
 
-    def choose_victims(self, trial: Trial, node: str, want: Want) -> VictimSet | None:
-        """Return the best branch of the trial in which one container of the want fits the node.
+    def choose_victims(self, trial: Trial, node: str, missing: Resource) -> VictimSet | None:
+        """Return the best branch of the trial in which a node no longer lacks what is `missing`.
 
         If the node lacks room, `bound` has been called for it with the same trial.
         """

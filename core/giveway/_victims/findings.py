@@ -1,0 +1,85 @@
+"""Remembers on which nodes the less important containers could make room alone, and on which they could not."""
+
+from collections.abc import Callable, Collection, Hashable, Sequence
+
+
+class Findings:
+    """The findings of one search. Each has the time at which it was made, on a clock that ticks with every change.
+
+    Attributes:
+        changed_groups: The groups whose findings may have changed, in order. It only grows.
+        doubts: How often the findings of all groups have been put in doubt.
+    """
+
+    def __init__(self) -> None:
+        self.changed_groups: list[str] = []
+        self.doubts = 0
+        self._clock = 0
+        self._found: dict[Hashable, tuple[str, int]] = {}
+        self._failed: dict[Hashable, dict[str, int]] = {}
+        self._too_little: dict[Hashable, set[str]] = {}
+        self._sets_with: dict[str, list[set[str]]] = {}  # by node: the sets of `_too_little` that it is in
+        self._node_changed: dict[str, int] = {}
+        self._group_lost: dict[str, int] = {}
+        self._groups_found_on: dict[str, set[str]] = {}  # by node
+
+    def note_change(self, nodes: Sequence[str], groups: Collection[str]) -> None:
+        """Note that these nodes have new victims or places, and that these groups have lost."""
+        self._clock += 1
+        if not self._too_little:
+            return  # nothing has been asked yet
+        self._group_lost.update(dict.fromkeys(groups, self._clock))
+        self.changed_groups += groups
+        for node in nodes:
+            self._node_changed[node] = self._clock
+            self.changed_groups += self._groups_found_on.pop(node, ())
+            for known in self._sets_with.pop(node, ()):
+                known.discard(node)
+
+    def note_found(self, question: Hashable, group: str, node: str) -> None:
+        """Note that a group's less important containers make room on a node."""
+        self._found[question] = node, self._clock
+        self._groups_found_on.setdefault(node, set()).add(group)
+
+    def note_failed(self, question: Hashable, node: str) -> None:
+        """Note that floors or rules keep them from making room there."""
+        self._failed.setdefault(question, {})[node] = self._clock
+
+    def note_too_little(self, known: set[str], node: str) -> None:
+        """Add a node to a set from `nodes_with_too_little`, until the node changes."""
+        known.add(node)
+        self._sets_with.setdefault(node, []).append(known)
+
+    def node_found(self, question: Hashable, group: str) -> str | None:
+        """Return the node that was found for a question, unless it or the group has changed since."""
+        if question not in self._found:
+            return None
+        node, time = self._found[question]
+        return node if max(self._node_changed.get(node, 0), self._group_lost.get(group, 0)) <= time else None
+
+    def failed_nodes(self, question: Hashable) -> Callable[[str], bool]:
+        """Return a test of whether a node has failed for a question, and has not changed since."""
+        failed, changed = self._failed.get(question, {}), self._node_changed
+        return lambda node: node in failed and failed[node] >= changed.get(node, 0)
+
+    def nodes_with_too_little(self, question: Hashable) -> set[str]:
+        """Return the nodes on which they are known to hold too little, whoever asks."""
+        return self._too_little.setdefault(question, set())
+
+    def forget_failures(self) -> None:
+        """Forget what floors and rules have refused, since victims that were counted are spared after all."""
+        if self._failed:
+            self._failed.clear()
+            self.doubts += 1
+
+    def forget_old(self) -> bool:
+        """Forget the nodes that were found before the last change, and say whether there were any.
+
+        They may have been lost to a floor or a budget that the group shares with others.
+        """
+        before = len(self._found)
+        self._found = {question: entry for question, entry in self._found.items() if entry[1] == self._clock}
+        if len(self._found) == before:
+            return False
+        self.doubts += 1
+        return True
