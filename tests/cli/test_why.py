@@ -3,6 +3,8 @@
 import pytest
 
 from cli_support import POLICY, STATE, answer, example_state, refusal, run, text, write
+from giveway import Snapshot
+from giveway.testing import cluster_of, job
 
 ON_EXAMPLE = STATE, "--policy", POLICY
 
@@ -110,3 +112,18 @@ def test_the_search_ends_when_every_change_leads_to_another(tmp_path):
     state = {"nodes": [{"id": "n", "capacity": {"gpu": 8}}], "apps": [hog], "containers": [running]}
     (finding,) = answer("why", "x", write(tmp_path / "state.json", state), "--policy", POLICY)["findings"]
     assert finding["advice"] == []
+
+
+def test_an_app_that_backs_off_is_told_for_how_long_and_offered_backoff(tmp_path):
+    policy = write(tmp_path / "policy.toml", '[plugins.capacity]\n[plugins.newest]\n[queues."root.*"]\n')
+    snapshot = Snapshot(now=100, cluster=cluster_of(4, job("hog", runs=4), job("needy", asks=1)))
+    state = write(tmp_path / "state.json", snapshot.to_plain())
+    undone_twice = {"version": 1, "backoffs": {"needy": {"since": 40, "undone": 2, "is_served": False}}}
+    arguments = state, "--policy", policy, "--engine-state", write(tmp_path / "engine.json", undone_twice)
+
+    (finding,) = answer("why", "needy", *arguments)["findings"]
+    assert (finding["code"], finding["settings"]) == ("backing-off", ["backoff"])
+    assert "240 s" in finding["reason"]
+    (advice,) = finding["advice"]
+    assert advice["set"] == {"backoff": "0"}
+    assert [victim["for"] for victim in answer("plan", *arguments, *flags(advice))["victims"]] == ["needy"]

@@ -33,12 +33,16 @@ class Goal(Protocol):
 
 @attrs.frozen
 class ServeApp:
-    """The goal that something is preempted for an app, which waits in vain in the decision `before`."""
+    """The goal that something is preempted for an app, which waits in vain in the decision `before`.
+
+    The `switches` are tried whatever the obstacle is.
+    """
 
     app: App
     cluster: Cluster
     tree: QueueTree
     before: Decision
+    switches: Sequence[Setting]
 
     def effect(self, decision: Decision) -> str | None:
         if self.obstacle(decision) is not None or not decision.victims:
@@ -57,17 +61,20 @@ class ServeApp:
 
     def candidates(self, obstacle: Reason) -> Candidates:
         yield from _suggested_values(obstacle)
-        named = {setting.name for setting in obstacle.settings if setting.plugin is None}
-        if "weight" in named:
-            yield from _greater_weights(self.tree, self.app.queue)
-        if "guarantee" in named:
-            yield from self._greater_guarantees()
+        for switch in self.switches:
+            yield switch, True
+        for name in dict.fromkeys(setting.name for setting in obstacle.settings if setting.plugin is None):
+            if name == "weight":
+                yield from _greater_weights(self.tree, self.app.queue)
+            elif name == "guarantee":
+                yield from self._greater_guarantees()
 
     def _greater_guarantees(self) -> Candidates:
         request = next((request for request in self.app.requests if request.count), None)
         if request is None:
             return
-        enough = self.cluster.queue_usage(self.app.queue, request.partition).used + request.size
+        members = max(self.app.gang - len(self.cluster.containers_of(self.app.id)), 1)
+        enough = self.cluster.queue_usage(self.app.queue, request.partition).used + request.size * members
         for factor in GUARANTEE_FACTORS:
             yield Setting("guarantee", queue=self.app.queue, partition=request.partition), enough * factor
 

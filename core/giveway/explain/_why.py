@@ -21,6 +21,7 @@ from giveway.explain._explanation import Explanation, Finding
 from giveway.explain._goals import Goal, ServeApp, SpareVictims
 from giveway.explain._search import NameChange, find_advice
 from giveway.explain._steps import steps_down_to
+from giveway.explain._switches import switches_off
 from giveway.explain._text import counted, describe_victims, seconds
 from giveway.plugin import Rule
 
@@ -71,7 +72,7 @@ def why(
         spare = SpareVictims(victims, app.queue, tree, now)
         findings.append(with_advice(_must_give_way(first, len(victims), now), first.reason, spare))
     if container is None and app.id in cluster.asking:
-        serve = ServeApp(app, cluster, tree, decision)
+        serve = ServeApp(app, cluster, tree, decision, list(switches_off(engine, tree, app.queue)))
         obstacle = serve.obstacle(decision)
         if obstacle is None:
             findings.append(Finding(_room_is_being_made(app, decision)))

@@ -114,11 +114,11 @@ class NotOwed:
             setting = Setting("limit", queue=leaf.name, partition=partition, worth_trying="100%")
             facts["limit"] = Resource(limit)
             return _Finding(Reason("at-limit", template, facts, (setting, guarantee)), None)
-        if not size.only(leaf.guaranteed):
-            template = "its request ({size}) is in no dimension that {queue} is guaranteed"
-            return _Finding(Reason("not-guaranteed", template, facts, (guarantee,)), None)
 
         balance = () if self._settings.balance else (setting_ref("balance", worth_trying=True),)
+        if not size.only(leaf.guaranteed):
+            template = "its request ({size}) is in no dimension that {queue} is guaranteed"
+            return _Finding(Reason("not-guaranteed", template, facts, (guarantee, *balance)), None)
         if not leaf.is_above(due, then):
             template = (
                 "{queue} uses {used} and may claim up to {due}; the rest goes to apps that are ahead of it"

@@ -14,6 +14,7 @@ from giveway_fair._preemption.selector import node_by_node
 from giveway_fair._shares.admission import over_master_limit
 from giveway_fair._shares.partition import Shares
 from giveway_fair._starvation.findings import Starved
+from giveway_fair._starvation.parent_minimum import with_parent_minimum
 from giveway_fair._starvation.per_app import find_starved_by_app_share
 from giveway_fair._starvation.per_leaf import (
     find_starved_by_leaf_share,
@@ -128,7 +129,7 @@ class PartitionClaims:
         for batch in cooling, others:
             if batch:
                 findings = find(self._shares, self._timers, leaf, batch)
-                self._reasons.update(findings.reasons)
+                self._reasons.update(with_parent_minimum(self._shares, leaf, findings.reasons))
                 if findings.due:
                     self._due[leaf] = findings.due
                     self._possible += _starved_first(findings.starved, findings.possible)
