@@ -6,7 +6,7 @@ import pytest
 
 from core_support import BECAUSE, NO, newest_first, plugin
 from giveway import PluginError
-from giveway.plugin import Pick, hookimpl
+from giveway.plugin import Claim, Pick, Source, hookimpl
 from giveway.testing import check_plugin
 from installing import install_plugin
 
@@ -158,3 +158,64 @@ def test_a_plugin_that_is_not_installed_is_an_error_and_no_verdict():
 def test_a_plugin_without_its_name_is_told_where_that_goes():
     with pytest.raises(TypeError, match="name comes first"):
         check_plugin(plugin(guard=lambda: None))
+
+
+def takes_from_anyone(may_lose=lambda round, container: True, wants=lambda request: True):
+    """Return an entitlement that owes each app all that it asks for, from any other app."""
+
+    def claims(round):
+        apps = sorted(round.cluster.apps)
+
+        def rule(container, taken):
+            return None if may_lose(round, container) else NO
+
+        for app in sorted(round.cluster.asking):
+            owed = round.wants(round.cluster.apps[app], "", round.cluster.partitions.get("", {}))
+            others = Source([other for other in apps if other != app])
+            yield Claim(app, [want for want in owed if wants(want.request)], [others], rule=rule)
+
+    return plugin(claims=claims)
+
+
+def has_run_for(seconds):
+    return lambda round, container: round.now - container.started >= seconds
+
+
+@pytest.fixture
+def alone(monkeypatch):
+    """Hide the installed plugins, since pairing with each of them takes most of the check's time."""
+    monkeypatch.setattr("importlib.metadata.entry_points", lambda group: [])
+
+
+@pytest.mark.usefixtures("alone")
+@pytest.mark.parametrize(
+    ("entitlement", "sample"),
+    [
+        (takes_from_anyone(), "two queues"),
+        (takes_from_anyone(has_run_for(900)), "two queues"),
+        (takes_from_anyone(wants=lambda request: request.master), "masters"),
+        (takes_from_anyone(lambda round, container: round.cluster.app_of(container).gang), "gangs"),
+        (takes_from_anyone(wants=lambda request: len(request.size) > 1), "queues that borrow"),
+    ],
+    ids=["at once", "slowly", "masters", "gangs", "two dimensions"],
+)
+def test_an_entitlement_that_loops_gives_one_warning_that_points_at_the_caller(entitlement, sample):
+    with pytest.warns(UserWarning, match=f"'mine' does not stop killing .* cluster with {sample}") as caught:
+        check_plugin("mine", entitlement)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.usefixtures("alone")
+@pytest.mark.filterwarnings("error")
+def test_turns_that_are_hours_apart_are_no_loop():
+    check_plugin("mine", takes_from_anyone(has_run_for(7200)))
+
+
+@pytest.mark.usefixtures("alone")
+def test_a_failure_that_shows_only_in_the_closed_loop_is_a_warning():
+    def guard(round):
+        if "cpu" in round.dimensions:
+            raise RuntimeError("no CPUs")
+
+    with pytest.warns(UserWarning, match="'mine' fails in a closed loop: .* no CPUs"):
+        check_plugin("mine", plugin(guard=guard))

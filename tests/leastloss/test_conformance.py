@@ -2,7 +2,7 @@ import pytest
 
 from giveway.testing import check_plugin
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error")]
 
 
 @pytest.mark.parametrize(

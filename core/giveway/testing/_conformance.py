@@ -8,6 +8,7 @@ from giveway import Container, InputError, PluginError, Reason
 from giveway.plugin import Rule, Taken, hookimpl, installed_plugins
 from giveway.testing._history import History, RoundFailed, record, record_in_subprocess
 from giveway.testing._kinds import is_plugin_object, kind_of, kind_with_hooks
+from giveway.testing._loops import find_loop
 from giveway.testing._samples import QUEUES
 from giveway.testing._stand_ins import engine_with
 
@@ -21,7 +22,8 @@ def check_plugin(name: str, settings: object = None) -> None:
     kind.
 
     An `AssertionError` names the property that does not hold, the cluster and the round. A hook that will
-    never be called gives a warning.
+    never be called gives a warning. So does a plugin that, without the engine's back-off, goes on killing
+    when its victims ask again.
     """
     __tracebackhide__ = True
     if not isinstance(name, str):
@@ -42,6 +44,7 @@ def check_plugin(name: str, settings: object = None) -> None:
     for other in _plugins_of_other_kinds(name, settings):
         with _failing_as(f"{name!r} does not work with {other!r}"):
             _check_pairing(plugin, other)
+    _warn_of_loop(name, plugin)
 
 
 @contextmanager
@@ -88,6 +91,17 @@ def _check_pairing(plugin: Mapping[str, object], other: str) -> None:
             _warn_left_out(other, error)
         else:
             raise
+
+
+def _warn_of_loop(name: str, plugin: Mapping[str, object]) -> None:
+    """Warn the caller of `check_plugin` if the killing does not stop by itself in a closed loop."""
+    try:
+        loop = find_loop(plugin)
+    except RoundFailed as failure:
+        warnings.warn(f"{name!r} fails in a closed loop: {failure}", stacklevel=3)
+        return
+    if loop is not None:
+        warnings.warn(f"{name!r} does not stop killing without the back-off: {loop}", stacklevel=3)
 
 
 def _warn_left_out(other: str, error: Exception) -> None:

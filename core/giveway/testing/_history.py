@@ -32,7 +32,7 @@ def record(plugins: Mapping[str, object], *, backwards: bool = False, restarts: 
     engine and a state that has been through JSON.
     """
     plugins = with_stand_ins(plugins)
-    engine = _new_engine(plugins)
+    engine = new_engine(plugins)
     history = {}
     for sample, cluster in samples().items():
         run = Run(engine, _reversed(cluster) if backwards else cluster)
@@ -68,15 +68,15 @@ def _print_history() -> None:
     print("\n" + json.dumps(record(json.load(sys.stdin))))
 
 
-def _new_engine(plugins: Mapping[str, object]) -> Engine:
+def new_engine(plugins: Mapping[str, object], **settings: Any) -> Engine:
     """Return an engine with its own copy of each plugin object, so that no run affects another."""
     # `check_plugin` has given the warnings of loading once already.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return Engine(copy.deepcopy(plugins), queues=QUEUES)
+        return Engine(copy.deepcopy(plugins), queues=QUEUES, **settings)
 
 
 def _restart(run: Run, plugins: Mapping[str, object]) -> None:
-    run.engine = _new_engine(plugins)
+    run.engine = new_engine(plugins)
     if run.state is not None:
         run.state = State.from_plain(_through_json(run.state.to_plain()))
 

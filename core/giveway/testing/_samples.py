@@ -94,6 +94,56 @@ def samples() -> dict[str, Cluster]:
     }
 
 
+def contested_samples() -> dict[str, Cluster]:
+    """Return new clusters whose apps want more than there is, so that a victim has a reason to claim back."""
+    gpu, cpus = {"gpu": 1}, {"cpu": 4}
+    with_master = [Request(gpu, master=True), Request(cpus, 2)]
+    return {
+        "two queues that each want all of it": cluster_of(
+            7, job("hog", "a", runs=7, started=_LONG_AGO), job("needy", "b", asks=7, priority=2)
+        ),
+        "containers too large to share evenly": cluster_of(
+            9,
+            job("hog", "a", runs=3, size=3, started=_LONG_AGO),
+            job("needy", "b", asks=2, size=4),
+            job("third", "team.x", asks=2, size=2),
+        ),
+        "masters that compete in one leaf": cluster_of(
+            {"gpu": 2, "cpu": 8},
+            job("other", "a", runs=1, size=gpu, started=_LONG_AGO),
+            [App("one", "root.a", with_master), App("two", "root.a", with_master, submitted=1)],
+        ),
+        "masters that compete across queues": cluster_of(
+            8,
+            job("hog", "a", runs=6, started=_LONG_AGO),
+            [Container("master", "hog", "n1", {"slots": 2}, master=True)],
+            [App("needy", "root.b", [Request({"slots": 2}, master=True), Request(_SLOT, 6)], priority=2)],
+        ),
+        "gangs that cannot all run": cluster_of(
+            4,
+            job("rigid", "a", runs=6, gang=6, on=["n1", "n2"], started=_LONG_AGO),
+            job("needy", "b", asks=4, gang=4, priority=2),
+            job("elastic", "team.x", asks=4, gang=2),
+            nodes=2,
+        ),
+        "several priorities in each leaf": cluster_of(
+            4,
+            job("low", "a", runs=5, on=["n1", "n2"], started=_LONG_AGO),
+            job("middle", "b", runs=3, asks=2, on=["n2", "n1"], priority=1),
+            job("high", "a", asks=2, size=2, priority=3),
+            job("urgent", "b", asks=1, size=3, priority=2),
+            nodes=2,
+        ),
+        "queues that borrow in different dimensions": cluster_of(
+            {"gpu": 8, "cpu": 32},
+            job("train", "a", runs=4, asks=2, size={"gpu": 2, "cpu": 1}, started=_LONG_AGO),
+            job("etl", "b", runs=4, asks=2, size={"cpu": 7}),
+            job("tune", "b", asks=3, size={"gpu": 2, "cpu": 2}, priority=2),
+            job("prepare", "a", asks=3, size={"cpu": 5}, priority=1),
+        ),
+    }
+
+
 def _random_cluster(random: Random) -> Cluster:
     """Return three nodes on which seven early apps run, while three later ones wait."""
     cluster = cluster_of({"gpu": 8, "memory": 65536}, nodes=3)
