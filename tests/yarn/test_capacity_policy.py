@@ -13,6 +13,7 @@ def test_hadoops_defaults_become_ordinary_settings(tmp_path):
     assert conf.policy == {
         "grace": 15,
         "hold": 0,
+        "backoff": 0,
         "dimensions": ["memory"],
         "plugins": {
             "capacity": {

@@ -19,6 +19,7 @@ def test_hadoops_defaults_are_filled_in(tmp_path):
     assert conf.warnings == ()
     assert conf.policy == {
         "grace": 15,
+        "backoff": 0,
         "dimensions": ["memory", "vcores", "gpu"],
         "queues": {"root": {}, "root.*": {}, "root.**": {}, "root.a": {}},
         "plugins": {

@@ -66,6 +66,7 @@ def read_capacity(sources: Sources, properties: Properties) -> Conversion:
     policy = {
         "grace": seconds(properties.integer(keys.GRACE, 15_000, least=0)),
         "hold": 0,
+        "backoff": 0,  # Hadoop lets an app claim again at once
         "dimensions": dimensions,
         "plugins": {"capacity": capacity, "fifo": {"conservative": properties.flag(keys.CONSERVATIVE)}},
         "queues": tables.of(queues.values()),

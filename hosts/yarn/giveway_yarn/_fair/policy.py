@@ -63,6 +63,7 @@ def read_fair(sources: Sources, site: Properties) -> Conversion:
 
     policy = {
         "grace": seconds(kill_wait(site)),
+        "backoff": 0,  # Hadoop lets an app claim again at once
         "dimensions": list(dict.fromkeys(types.values())),
         "plugins": {"fair": copy.deepcopy(fair)},
         "queues": tables,
