@@ -19,12 +19,13 @@ from giveway._plugins.loader import load
 from giveway._plugins.memory import Memories
 from giveway._policy.file import BACKOFF, GRACE, HOLD, PATIENCE, PolicyFile, queue_table, read_queues
 from giveway._policy.hierarchy import Hierarchy
+from giveway._policy.remarks import missing_names, unpreemptable_borrowers
 from giveway._policy.settings import settings_table
 from giveway._policy.tree import QueueTree
 from giveway._round.state import Wakeups
 from giveway._steps.lazy_kills import Killable, killable_in
 from giveway._steps.lifecycle import Timing
-from giveway._steps.resolve_queues import QueueResolver
+from giveway._steps.resolve_queues import QueueResolver, ResolvedQueues
 
 _FIRST_STATE = State()
 
@@ -141,8 +142,19 @@ class Engine:
 
     def queues(self, cluster: Cluster, now: float, state: State | None = None) -> QueueTree:
         """Return the queues as they are in force on a cluster, with their guarantees and limits."""
-        memories = Memories(contents_of(state or _FIRST_STATE).memories)
-        return self._resolver.resolve(ledger_of(cluster), now, memories, Wakeups()).tree
+        return self._resolve(cluster, now, state).tree
+
+    def remarks(self, cluster: Cluster, now: float, state: State | None = None) -> Sequence[Reason]:
+        """Return what the policy says in vain on a cluster, for the host to pass on to its operator.
+
+        That is a partition or a dimension that no node has, and a queue that is not preemptable but may
+        borrow. No round looks for these, so call this when the policy or the nodes change.
+        """
+        queues = self._resolve(cluster, now, state)
+        return (
+            *missing_names(self._written, self.dimensions or (), cluster.nodes.values()),
+            *unpreemptable_borrowers(queues.tree, cluster.partitions, queues.dimensions),
+        )
 
     def killable(
         self, cluster: Cluster, now: float, state: State, queue: str = "root", partition: str | None = None
@@ -200,6 +212,10 @@ class Engine:
         cycle.place(_offered(cluster, None), ends_the_round=False)
         cycle.preempt(explain=explain)
         return cycle.decision()
+
+    def _resolve(self, cluster: Cluster, now: float, state: State | None) -> ResolvedQueues:
+        memories = Memories(contents_of(state or _FIRST_STATE).memories)
+        return self._resolver.resolve(ledger_of(cluster), now, memories, Wakeups())
 
     def _open(
         self, cluster: Cluster, now: float, state: State | None, fits: HostFit | None, rule: Rule | None

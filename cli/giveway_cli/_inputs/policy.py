@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import click
 
-from giveway import Cluster, Engine, Setting
+from giveway import Cluster, Engine, Setting, Snapshot, State
 from giveway_cli._errors import as_bad_input, reading
 from giveway_cli._inputs.files import read_toml
 from giveway_cli._inputs.overrides import overridden
@@ -24,6 +24,8 @@ class Policy:
     """An engine, and the way in which the user writes its settings."""
 
     engine: Engine
+    source: Path
+    """The policy file, or the folder of Hadoop's configuration."""
     name_setting: Callable[[Setting], Iterable[str]]
     """The keys under which the user would write a setting."""
     is_policy_file: bool
@@ -43,6 +45,18 @@ def load_policy(policy_file: Path | None, yarn_conf: Path | None, changes: Chang
     if yarn_conf and not policy_file:
         return _load_hadoop(yarn_conf, changes or {})
     raise click.UsageError("Give either --policy FILE or --yarn-conf DIR.")
+
+
+def warn_of_remarks(policies: Iterable[Policy], snapshot: Snapshot, state: State | None = None) -> None:
+    """Print what the policies say in vain on a cluster, each line once and with the key to look at."""
+    lines = []
+    for policy in policies:
+        for remark in policy.engine.remarks(snapshot.cluster, snapshot.now, state):
+            keys = [key for setting in remark.settings for key in policy.name_setting(setting)]
+            hint = f" (see {keys[0]})" if keys else ""
+            lines.append(f"{policy.source}: {remark}{hint}")
+    for line in dict.fromkeys(lines):
+        warn(line)
 
 
 def read_hadoop(folder: Path, changes: Changes | None = None) -> "Conf":
@@ -66,6 +80,7 @@ def _load_policy_file(path: Path, changes: Changes) -> Policy:
             engine = Engine.from_plain(plain)
     return Policy(
         engine=engine,
+        source=path,
         name_setting=lambda setting: [str(setting)],
         is_policy_file=True,
         engine_with=lambda more: Engine.from_plain(overridden(plain, more)),
@@ -80,6 +95,7 @@ def _load_hadoop(folder: Path, changes: Changes) -> Policy:
         engine = Engine.from_plain(conf.policy)
     return Policy(
         engine=engine,
+        source=folder,
         name_setting=conf.keys_for,
         is_policy_file=False,
         name_change=conf.override_for,

@@ -3,7 +3,7 @@
 import contextlib
 import types
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar, cast
 
 import attrs
@@ -15,16 +15,25 @@ from giveway._model.resource import Resource
 T = TypeVar("T")
 Scope = Literal["plugin", "subtree", "queue"]
 
-_HELP, _SCOPE = "giveway.help", "giveway.scope"
+_HELP, _SCOPE, _NAMES_DIMENSIONS = "giveway.help", "giveway.scope", "giveway.names_dimensions"
 
 
 def setting(
-    default: T, help: str, *, scope: Scope = "plugin", least: float | None = None, most: float | None = None
+    default: T,
+    help: str,
+    *,
+    scope: Scope = "plugin",
+    least: float | None = None,
+    most: float | None = None,
+    names_dimensions: bool = False,
 ) -> T:
     """Declare a field of a plugin's class as a setting, with its help and its bounds.
 
     With the scope `queue`, a policy can give each queue its own value; with `subtree`, that value also
     holds for the queues below.
+
+    With `names_dimensions`, each key of the table or item of the list is DIMENSION or PARTITION:DIMENSION,
+    and `Engine.remarks` reports those that no node has. A `Resource` is checked without this.
     """
     if scope not in typing.get_args(Scope):
         raise ValueError(f"unknown scope {scope!r}{did_you_mean(str(scope), typing.get_args(Scope))}")
@@ -38,7 +47,7 @@ def setting(
                 raise InputError(f"expected {most} or less, found {describe(number)}", field.name)
 
     bounded = least is not None or most is not None
-    metadata = {_HELP: help, _SCOPE: scope}
+    metadata = {_HELP: help, _SCOPE: scope, _NAMES_DIMENSIONS: names_dimensions}
     return attrs.field(default=default, validator=check if bounded else None, metadata=metadata)
 
 
@@ -108,6 +117,24 @@ def settings_table(plugin: object) -> dict[str, Any]:
             with contextlib.suppress(TypeError):  # such as a callback, in a plugin that is given as an object
                 table[field.alias] = write(value)
     return table
+
+
+def dimensions_in(plugin: object) -> Iterator[tuple[str, str, str]]:
+    """Yield the setting, the partition and the name of each dimension in a plugin's settings.
+
+    Defaults are left out, as the policy did not write them.
+    """
+    for field in _fields(type(plugin)):
+        value = getattr(plugin, field.name)
+        is_resource = isinstance(value, Resource)
+        if not (is_resource or field.metadata.get(_NAMES_DIMENSIONS)) or value in (None, _default(field)):
+            continue
+        for name in value:
+            if is_resource:
+                yield field.alias, "", name
+            else:
+                partition, _, dimension = name.rpartition(":")
+                yield field.alias, partition, dimension
 
 
 def _made(cls: type[T], settings: Mapping[str, Any]) -> T:

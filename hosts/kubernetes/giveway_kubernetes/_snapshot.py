@@ -11,8 +11,9 @@ from giveway import App, Engine, Request, Snapshot
 from giveway_kubernetes._client.access import Access, connect
 from giveway_kubernetes._client.api import NODES, PODS
 from giveway_kubernetes._mapping.cluster import ClusterMapping
-from giveway_kubernetes._mapping.dimensions import offered_by, remarks_on_policy
+from giveway_kubernetes._mapping.dimensions import offered_by, remarks_on_default
 from giveway_kubernetes._mapping.queues import NamespaceQueues
+from giveway_kubernetes._mapping.remarks import remarks_on_policy
 from giveway_kubernetes._objects.nodes import KubeNode, read_node
 from giveway_kubernetes._objects.pods import Pod, read_pod
 
@@ -69,7 +70,8 @@ def _capture(
         mapping.cluster.put(attrs.evolve(app, requests=requests))
     warnings = list(_warnings(mapping))
     if engine is not None:
-        warnings += remarks_on_policy(engine, offered_by(mapping.kube_nodes.values()))
+        warnings += remarks_on_policy(engine, mapping.kube_nodes.values(), queues, now)
+        warnings += remarks_on_default(engine, offered_by(mapping.kube_nodes.values()))
     return Capture(Snapshot(mapping.cluster, now), tuple(warnings))
 
 

@@ -202,3 +202,11 @@ def test_a_state_that_cannot_be_read_is_left_alone(world, state, cause):
     assert controller.process.wait(120) == 2
     assert f"ConfigMap giveway/giveway-state: state.json: {cause}" in controller.log
     assert world.writes() == []
+
+
+def test_what_a_policy_says_in_vain_is_logged(full):
+    queues = '[queues."root.*"]\npreemptable = false\npartitions.huge = { guarantee = "5%" }'
+    full.write_policy(f"[plugins.capacity]\n{queues}")
+    controller = full.enforce()
+    controller.says("names the partition huge")
+    controller.says("root.b is not preemptable")

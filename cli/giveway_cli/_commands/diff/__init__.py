@@ -36,7 +36,7 @@ def diff(
     from giveway import Snapshot, explain
     from giveway_cli._errors import running
     from giveway_cli._inputs.files import read_json
-    from giveway_cli._inputs.policy import load_policy
+    from giveway_cli._inputs.policy import load_policy, warn_of_remarks
 
     before, after = load_policy(*sources[0]), load_policy(*sources[-1], changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
@@ -45,6 +45,7 @@ def diff(
             before.engine.decide(snapshot.cluster, snapshot.now),
             after.engine.decide(snapshot.cluster, snapshot.now),
         )
+        warn_of_remarks([before, after], snapshot)
     if as_json:
         echo_json(differences.to_plain(before.name_setting, after.name_setting))
     else:

@@ -35,7 +35,7 @@ def place(
     from giveway_cli._commands.place._offers import offer_in_turn
     from giveway_cli._errors import running
     from giveway_cli._inputs.files import read_json
-    from giveway_cli._inputs.policy import load_policy
+    from giveway_cli._inputs.policy import load_policy, warn_of_remarks
 
     policy = load_policy(policy_file, yarn_conf)
     snapshot = read_json(state_file, Snapshot.from_plain)
@@ -45,6 +45,7 @@ def place(
         offered = [name.strip() for name in nodes.split(",") if name.strip()]
     with running(state_file):
         offers = offer_in_turn(policy.engine, snapshot.cluster, snapshot.now, offered)
+        warn_of_remarks([policy], snapshot)
 
     if as_json:
         echo_json({"placed": [[placed.to_plain() for placed in offer.placed] for offer in offers]})

@@ -45,7 +45,7 @@ def plan(
     from giveway import Snapshot, State
     from giveway_cli._errors import running
     from giveway_cli._inputs.files import read_json, write_json
-    from giveway_cli._inputs.policy import load_policy
+    from giveway_cli._inputs.policy import load_policy, warn_of_remarks
 
     policy = load_policy(policy_file, yarn_conf, changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
@@ -56,6 +56,7 @@ def plan(
         decision = policy.engine.decide(snapshot.cluster, snapshot.now, state)
         spent = {"load": round(loaded - started, 6), "decide": round(time.process_time() - loaded, 6)}
         tree = None if as_json else policy.engine.queues(snapshot.cluster, snapshot.now, state)
+        warn_of_remarks([policy], snapshot, state)
 
     for caveat in policy.caveats(snapshot.cluster):
         warn(caveat)

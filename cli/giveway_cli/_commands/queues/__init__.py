@@ -34,12 +34,13 @@ def queues(
     from giveway import Snapshot
     from giveway_cli._errors import running
     from giveway_cli._inputs.files import read_json
-    from giveway_cli._inputs.policy import load_policy
+    from giveway_cli._inputs.policy import load_policy, warn_of_remarks
 
     policy = load_policy(policy_file, yarn_conf, changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
     with running(state_file):
         tree = policy.engine.queues(snapshot.cluster, snapshot.now)
+        warn_of_remarks([policy], snapshot)
 
     if as_json:
         partitions = sorted({"", *snapshot.cluster.partitions})

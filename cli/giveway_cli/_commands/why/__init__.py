@@ -32,7 +32,7 @@ def why(
     from giveway import Snapshot, State, explain
     from giveway_cli._errors import running
     from giveway_cli._inputs.files import read_json
-    from giveway_cli._inputs.policy import load_policy
+    from giveway_cli._inputs.policy import load_policy, warn_of_remarks
 
     policy = load_policy(policy_file, yarn_conf, changes)
     snapshot = read_json(state_file, Snapshot.from_plain)
@@ -48,6 +48,7 @@ def why(
             # Trying a change as --set would make it proves the flag that is printed.
             engine_for=lambda tried: policy.engine_with({change.key: change.text for change in tried}),
         )
+        warn_of_remarks([policy], snapshot, state)
     for caveat in policy.caveats(snapshot.cluster):
         warn(caveat)
     if as_json:

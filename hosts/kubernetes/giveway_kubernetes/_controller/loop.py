@@ -141,10 +141,10 @@ class Controller:
 
     def _round(self, objects: Objects, actor: DryRun | Leader) -> float | None:
         """Plan one round and apply it. Return when the next is due, if nothing changes before."""
-        for remark in self.source.policy.remarks_on(objects.kube_nodes):
-            log.warning("%s", remark)
         now = time.time()
         try:
+            for remark in self.source.policy.new_remarks(objects.kube_nodes, now):
+                log.warning("%s", remark)
             with self.metrics.rounds.time():
                 plan = plan_round(objects, self.source.policy, self.options, actor.record, now)
         except (InputError, PluginError) as error:

@@ -1,11 +1,12 @@
 """A policy as it applies on Kubernetes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from giveway import Engine, InputError, Reason
+from giveway import Engine, InputError, Reason, Resource
 from giveway_kubernetes._mapping import dimensions
 from giveway_kubernetes._mapping.queues import NamespaceQueues
+from giveway_kubernetes._mapping.remarks import remarks_on_policy
 from giveway_kubernetes._objects.keys import Json
 from giveway_kubernetes._objects.nodes import KubeNode
 
@@ -46,8 +47,9 @@ class Policy:
             # It goes last, so it gets only the claims that no listed selector takes.
             self._plain["plugins"] = {**self._plain["plugins"], FALLBACK_SELECTOR: {}}
             self._engine = Engine.from_plain(self._plain)
-        self._named_dimensions = dimensions.named_by(self._engine)
         self.queues = NamespaceQueues(namespaces, self._engine)
+        self._checked_sizes: list[Resource] = []
+        self._remarks: list[str] = []
 
     def engine_for(self, kube_nodes: Iterable[KubeNode]) -> Engine:
         """Return the engine for these nodes.
@@ -61,8 +63,15 @@ class Policy:
                 self._engine = Engine.from_plain({**self._plain, "dimensions": shared})
         return self._engine
 
-    def remarks_on(self, kube_nodes: Iterable[KubeNode]) -> Iterator[str]:
-        return dimensions.remarks_on_missing(self._named_dimensions, dimensions.offered_by(kube_nodes))
+    def new_remarks(self, kube_nodes: Collection[KubeNode], now: float) -> list[str]:
+        """Return what the policy says in vain on these nodes, less what was true at the last call too."""
+        sizes = [kube_node.allocatable for kube_node in kube_nodes]
+        if sizes == self._checked_sizes:
+            return []
+        known = self._remarks
+        self._remarks = remarks_on_policy(self.engine_for(kube_nodes), kube_nodes, self.queues, now)
+        self._checked_sizes = sizes
+        return [remark for remark in self._remarks if remark not in known]
 
 
 def _refuse_unsupported(needs: Iterable[Reason]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from giveway import Engine, InputError, Snapshot
+from giveway import App, Cluster, Engine, InputError, Node
 from giveway_simulator._workload.load import Workload
 
 MAX_NAMES = 8
@@ -37,7 +37,7 @@ def fit_policy(name: str, policy: Mapping[str, Any], workload: Workload, *, node
         InputError: If the policy is wrong, or its queues or dimensions are not the workload's.
     """
     engine = Engine.from_plain(policy)
-    warnings = list(_dimension_warnings(engine, policy, workload))
+    warnings = list(_dimension_warnings(engine, workload))
     listed = frozenset(_leaves(engine, workload, ()))
     by_last_part: dict[str, list[str]] = {}
     for leaf in sorted(listed):
@@ -57,11 +57,12 @@ def fit_policy(name: str, policy: Mapping[str, Any], workload: Workload, *, node
             f"it has no leaf for the trace's queues {_name_list(map(_last_part, unknown))}; its leaves are "
             f"{_name_list(listed) or 'none'}. Choose the column that names them with --queue-by"
         )
+    warnings += map(str, engine.remarks(_cluster(workload, unlisted, nodes=nodes), 0))
     return FittedPolicy(name=name, policy=policy, nodes=nodes, leaves=leaves, warnings=warnings)
 
 
-def _dimension_warnings(engine: Engine, policy: Mapping[str, Any], workload: Workload) -> Iterable[str]:
-    """Yield a warning for each mismatch of dimensions. Raise if the policy shares out none in use."""
+def _dimension_warnings(engine: Engine, workload: Workload) -> Iterable[str]:
+    """Yield a warning if the jobs ask for dimensions that are not shared out. Raise if none of them is."""
     asked = {dimension for job in workload.jobs for dimension in job.size} & workload.node.keys()
     shared = set(engine.dimensions or asked)
     if asked and not asked & shared:
@@ -72,20 +73,17 @@ def _dimension_warnings(engine: Engine, policy: Mapping[str, Any], workload: Wor
     unshared = asked - shared
     if unshared:
         yield f"the jobs ask for {_name_list(unshared)}, which it does not share out"
-    guaranteed: set[str] = set()
-    for table in policy.get("queues", {}).values():
-        if isinstance(table.get("guarantee"), Mapping):
-            guaranteed.update(table["guarantee"])
-    if guaranteed and guaranteed.isdisjoint(workload.node):
-        offered = _name_list(workload.node)
-        yield f"its guarantees are of {_name_list(guaranteed)}, but the nodes have only {offered}"
 
 
 def _leaves(engine: Engine, workload: Workload, in_use: Collection[str]) -> Sequence[str]:
     """Return the policy's leaves when the queues `in_use` have apps."""
-    apps = [{"id": queue, "queue": queue} for queue in in_use]
-    snapshot = Snapshot.from_plain({"nodes": [{"id": "n", "capacity": dict(workload.node)}], "apps": apps})
-    return engine.queues(snapshot.cluster, snapshot.now).leaves
+    return engine.queues(_cluster(workload, in_use), 0).leaves
+
+
+def _cluster(workload: Workload, in_use: Collection[str], *, nodes: int = 1) -> Cluster:
+    """Return a cluster with an app in each queue of `in_use`, and one node that is as large as `nodes`."""
+    capacity = {dimension: amount * nodes for dimension, amount in workload.node.items()}
+    return Cluster([Node("n", capacity)], [App(queue, queue) for queue in in_use])
 
 
 def _accepts(engine: Engine, workload: Workload, queues: Collection[str]) -> bool:

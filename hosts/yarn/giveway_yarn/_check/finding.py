@@ -34,7 +34,8 @@ class Report:
 
     Attributes:
         findings: Refusals first, then what is ignored, then what keeps preemption from acting.
-        warnings: What Hadoop takes but giveway does not follow, and so could not check.
+        warnings: What Hadoop takes but giveway does not follow, and so could not check. With a
+            cluster, also what `Engine.remarks` says of the configuration on its nodes.
         error: Why the configuration has no plain meaning, if so. It is also the first finding.
     """
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
-from giveway import Cluster, InputError
+from giveway import Cluster, Engine, InputError
 from giveway_yarn._check.finding import Finding, Kind, Report, finding_at
 from giveway_yarn._check.ignored_keys import IgnoredKeys
 from giveway_yarn._common.diagnostics import ConfError, Place, Remark
@@ -19,21 +19,24 @@ ANY_REMEDY = "correct it, or remove it to get the default"
 
 
 def check_conf(path: Path | str, cluster: Cluster | None = None) -> Report:
-    """Check what `read_conf` reads. With a cluster, also check the settings against its nodes' sizes."""
+    """Check what `read_conf` reads. With a cluster, also check the settings against its nodes."""
     path = Path(path)
+    nodes = Cluster(cluster.nodes.values()) if cluster else None
     try:
         conversion = read(path)
         findings = [
             *(_finding(remark.kind, remark) for remark in conversion.remarks if remark.kind != "unmodelled"),
             *IgnoredKeys(conversion.properties).findings(),
-            *_never_acting(path, conversion, Cluster(cluster.nodes.values()) if cluster else None),
+            *_never_acting(path, conversion, nodes),
         ]
+        in_vain = Engine.from_plain(conversion.policy).remarks(nodes, 0) if nodes else ()
     except InputError as error:
         ignored = IgnoredKeys(_readable_properties(path)).findings()
         return Report(findings=(_refused(error), *ignored), error=str(error))
     findings.sort(key=lambda finding: (get_args(Kind).index(finding.kind), finding.file, finding.line or 0))
-    warnings = tuple(str(remark) for remark in conversion.remarks if remark.kind == "unmodelled")
-    return Report(findings=tuple(findings), warnings=warnings)
+    warnings = [str(remark) for remark in conversion.remarks if remark.kind == "unmodelled"]
+    warnings += [f"{path}: {remark}" for remark in in_vain]
+    return Report(findings=tuple(findings), warnings=tuple(warnings))
 
 
 def _finding(kind: Kind, remark: Remark) -> Finding:
