@@ -233,6 +233,8 @@ class Cycle:
         victim_filter = VictimFilter(state.ledger, claim.sources, claim.rule, entitlement, state.vetoes)
         shares = None
         if claim.sharing:
+            if unknown := {want.app for want in claim.sharing.wants} - state.ledger.apps.keys():
+                raise ValueError(f"its sharing has a want of {min(unknown)!r}, which is no app")
             shares = Shares(
                 claim.sharing, entitlement, state.cluster, state.queues, state.room, state.taken, dying
             )

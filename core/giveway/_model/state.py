@@ -93,12 +93,14 @@ class Backoff:
     """The record of an app for which others were killed.
 
     `undone` counts how often it was then killed itself. If it `is_served`, that has not happened since others
-    were last killed for it. `since` is when `is_served` last changed.
+    were last killed for it. `since` is when `is_served` last changed, and `running_since` is when the app
+    first ran after that.
     """
 
     since: float
     undone: int = 0
     is_served: bool = True
+    running_since: float | None = None
 
 
 @attrs.frozen

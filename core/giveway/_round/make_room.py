@@ -44,7 +44,8 @@ class RoomMaker:
             return want.app, want.request.partition if self._shares else ""
 
         for (name, partition), of_app in groupby(wants, key=key):
-            if name not in self._served.backing_off:
+            has_nodes = not self._shares or partition in self._state.cluster.partitions
+            if has_nodes and name not in self._served.backing_off:
                 yield from self._serve(self._state.ledger.apps[name], partition, list(of_app))
 
     def _serve(self, app: App, partition: str, wants: list[Want]) -> Iterator[tuple[Want, Trial]]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import attrs
 
+from giveway._base.errors import describe
 from giveway._base.frozen import EMPTY
 from giveway._cluster import gangs
 from giveway._cluster.cluster import ClusterView
@@ -120,9 +121,12 @@ class Round:
         not to need. `priorities` says whether the less important go first within each queue, or in the whole
         cluster.
         """
+        if priorities not in ("queue", "cluster"):
+            raise ValueError(f'priorities must be "queue" or "cluster", not {describe(priorities)}')
         served = self._state.current_claim()
         # A selector that has narrowed the claim's wants keeps to those.
-        wants = served.shared_wants if served.shares and claim.wants is served.wants else claim.wants
+        is_whole = claim.wants is served.wants or list(claim.wants) == list(served.wants)
+        wants = served.shared_wants if served.shares and is_whole else claim.wants
         return RoomMaker(self._state, find, together, rank, priorities).trials(wants)
 
     def refusal(self, app: str, request: Request, node: str) -> Reason | None:

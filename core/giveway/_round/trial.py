@@ -118,7 +118,9 @@ class Trial:
         """Yield branches whose victims make room for one container of the want on a node.
 
         Each set is allowed, has no needless victim, and has none that less important containers could
-        replace. Sets of earlier candidates come first, and a set may come twice.
+        replace. Sets of earlier candidates come first, and a set may come twice. Of candidates that are alike
+        in leaf, size and priority, a set has the earliest. Ask `Round.refusal` first whether the want may use
+        the node.
 
         The search calls `promising(victims, missing, position)` before it adds the candidate at a position to
         some victims, and once more when nothing is missing. False skips all the sets that would follow from

@@ -5,8 +5,8 @@ The first time, the app may claim again at once. The second time it must wait `b
 further time twice as long. So the kills of a loop grow only with the logarithm of time. The app may start on
 idle room all the while.
 
-All is forgotten once the app has run undisturbed for half an hour, or for `backoff` seconds if that is
-longer. So a policy that takes turns on purpose, hours apart, is not slowed.
+All is forgotten once the app has run undisturbed for 50 minutes, and for several times its latest wait.
+So a policy that takes turns on purpose, hours apart, is not slowed.
 """
 
 from collections.abc import Iterable, Mapping
@@ -14,12 +14,14 @@ from collections.abc import Iterable, Mapping
 import attrs
 
 from giveway._base.frozen import frozen
+from giveway._model.entities import running
 from giveway._model.reason import Reason, Setting
 from giveway._model.state import Backoff
 from giveway._round.state import RoundState
 from giveway._steps.preemptions import Preemption
 
-_UNDISTURBED = 1800
+_UNDISTURBED = 3000  # a loop that is slower than this kills fewer than 30 times a day
+_WAITS_UNDISTURBED = 4  # an app may run undisturbed only because its rivals are waiting
 _MOST_DOUBLINGS = 30
 _SETTINGS = (Setting("backoff", worth_trying=0),)
 
@@ -70,7 +72,11 @@ class Backoffs:
             if self._is_forgotten(app, record, warned.get(app, state.now)):
                 del records[app]
             elif record.since > state.now:
-                records[app] = attrs.evolve(record, since=state.now)  # the clock has stepped back
+                records[app] = attrs.evolve(
+                    record, since=state.now, running_since=None
+                )  # the clock stepped back
+            elif record.running_since is None and (start := self._start_of_run(app, record)) is not None:
+                records[app] = attrs.evolve(record, running_since=start)
         for app in sorted(killed & records.keys()):
             if records[app].is_served:
                 records[app] = Backoff(state.now, records[app].undone + 1, is_served=False)
@@ -79,15 +85,33 @@ class Backoffs:
                 records[app] = Backoff(state.now, records[app].undone if app in records else 0)
         return frozen(records)
 
+    def _wait(self, record: Backoff) -> float:
+        """Return the wait that followed the latest undone claim."""
+        if record.undone < 2:
+            return 0
+        return self._first_wait * (1 << min(record.undone - 2, _MOST_DOUBLINGS))
+
     def _end_of_wait(self, record: Backoff) -> float:
         if record.is_served or record.undone < 2:
             return -float("inf")
-        doublings = min(record.undone - 2, _MOST_DOUBLINGS)
-        return min(record.since, self._state.now) + self._first_wait * (1 << doublings)
+        return min(record.since, self._state.now) + self._wait(record)
+
+    def _start_of_run(self, app: str, record: Backoff) -> float | None:
+        """Return when an app first ran again since its record changed, or None if it is still waiting."""
+        if record.running_since is not None:
+            return record.running_since
+        ledger = self._state.ledger
+        containers = running(ledger.containers_by_app.get(app, {}).values())
+        if starts := [each.started for each in containers if each.started >= record.since]:
+            return min(*starts, self._state.now)
+        return None if app in ledger.asking else record.since
 
     def _is_forgotten(self, app: str, record: Backoff, disturbed: float) -> bool:
         """Say whether an app has ended, or ran long enough before it was `disturbed` by a warning."""
         if app not in self._state.ledger.apps and not record.undone:
             return True
-        since = max(record.since, self._end_of_wait(record))
-        return disturbed - since >= max(_UNDISTURBED, self._first_wait)
+        since = self._start_of_run(app, record)
+        if since is None:
+            return False
+        needed = max(_UNDISTURBED, _WAITS_UNDISTURBED * self._wait(record))
+        return disturbed - max(since, self._end_of_wait(record)) >= needed

@@ -30,7 +30,8 @@ class Sharing:
     """What each queue is due under a claim, by which the engine judges each request on each node.
 
     `Round.make_room` goes through these `wants` in place of the claim's, and applies this `rule` in place of
-    the claim's. List every request that might be owed, since one that is not served uses up nothing.
+    the claim's. List every request that might be owed, since one that is not served uses up nothing. A
+    selector that does not use `make_room` sees only the claim's own wants and rule, so give those too.
 
     A request is served on a node only if its leaf is then within its `due` in the dimensions that are scarce
     there. A container goes only if it uses a scarce dimension in which its leaf is above its `floor`, as are
@@ -71,7 +72,12 @@ class Shares:
     def floor(self, queue: str, partition: str) -> tuple[Mapping[str, int], Resource]:
         """Return a queue's floor, and how far above it the queue is before anything is taken."""
         if (queue, partition) not in self._floors:
-            floor = self.ask("floor", self.sharing.floor or self.sharing.due, queue, partition)
+            floor = self.ask(
+                "floor" if self.sharing.floor else "due",
+                self.sharing.floor or self.sharing.due,
+                queue,
+                partition,
+            )
             excess = self.cluster.queue_usage(queue, partition).used - Resource(floor)
             self._floors[queue, partition] = floor, excess
         return self._floors[queue, partition]

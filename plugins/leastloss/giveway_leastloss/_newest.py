@@ -37,6 +37,7 @@ class _NewestFirst:
 
     def __init__(self, round: Round) -> None:
         self._round = round
+        self._apps = round.cluster.apps
         self._any_marked = bool(round.marks)
         self.steps = StepLimit()
 
@@ -45,9 +46,16 @@ class _NewestFirst:
         return -math.inf if self._any_marked and self._round.is_warned(container) else -container.started
 
     def bound(self, trial: Trial, node: str, missing: Resource) -> float:
-        """Return the rank of a node's newest candidate."""
-        newest = next(trial.candidates(node), None)
-        return self.rank(newest) if newest else math.inf
+        """Return the rank of the candidate with which a node's newest ones first free enough."""
+        first = None
+        for container in trial.candidates(node):
+            first = first or container
+            if container.master or self._apps[container.app].gang > 1:
+                return self.rank(first)  # it may take others along
+            missing = missing.beyond(container.size)
+            if not missing:
+                return self.rank(container if trial.shortlist is None else first)
+        return math.inf
 
     def choose_victims(self, trial: Trial, node: str, missing: Resource) -> VictimSet | None:
         """Return the first set that the engine allows, which has the newest candidates."""

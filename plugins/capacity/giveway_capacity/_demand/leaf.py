@@ -43,15 +43,22 @@ class Demand:
         self._active_users: set[str] = set()
         self._final_limits: dict[str, Mapping[str, Mapping[str, int]]] = {}
         self._rooms: dict[tuple[str, str], Mapping[str, int]] = {}
+        self._has_cap = options.user_limit_factor >= 0
+        self._is_unlimited = True
         if has_user_limits(options):
             active = {app.user for app in asking}
             if self.inactive:
                 active &= {app.user for app in round.cluster.apps_in(leaf) if app.id not in self.inactive}
             self._active_users = active
+            # `min_user_percent` is a floor, so it stops nobody while no other user asks.
+            self._is_unlimited = not (self._has_cap or choices.user_may_pass_cap or len(active) > 1)
             for partition in self.partitions:
                 users = self.users[partition] = UserLimits(round, quotas, options, leaf, partition)
                 self.user_limits[partition] = users.among_active(active)
                 for user, limit in self.user_limits[partition].items():
+                    if self._is_unlimited:
+                        self._rooms[user, partition] = {}
+                        continue
                     used = users.used[user]
                     self._rooms[user, partition] = {
                         name: max(most - used[name], 0) for name, most in limit.items()
@@ -61,13 +68,16 @@ class Demand:
         """Return how much more a user may hold, in the dimensions that have a limit."""
         return self._rooms[user, partition] if partition in self.users else {}
 
-    def user_may_claim(self, app: App, partition: str, promised: Resource) -> Mapping[str, int]:
+    def user_may_claim(
+        self, app: App, partition: str, promised: Resource, *, within_leaf: bool = False
+    ) -> Mapping[str, int]:
         """Return how much may be preempted for an app, beyond what is `promised` to its user.
 
         The share among users rises as they start, so a claim counts on what it will be. As in placement, the
-        last container may pass it. Only what `user_limit_factor` sets is a cap.
+        last container may pass it, but not at the cost of the leaf's other users, who would take that back.
+        Only what `user_limit_factor` sets is a cap.
         """
-        if partition not in self.users:
+        if partition not in self.users or self._is_unlimited:
             return {}
         if self._choices.user_may_pass_cap:
             return _less(self.user_room(app.user, partition), promised)
@@ -79,7 +89,7 @@ class Demand:
         if partition not in self._final_limits:
             self._final_limits[partition] = users.when_leaf_is_full(self._active_users)
         now, final = self.user_limits[partition][app.user], self._final_limits[partition][app.user]
-        bundle = total_of(next(iter(self._round.bundles(app)), ()))
+        bundle = NOTHING if within_leaf else total_of(next(iter(self._round.bundles(app)), ()))
         for name in room:
             share = max(now[name], final[name]) - held[name]
             room[name] = min(room[name], share + max(bundle[name] - 1, 0) if share > 0 else 0)

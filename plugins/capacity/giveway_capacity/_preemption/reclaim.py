@@ -66,7 +66,7 @@ class Reclaimer:
                 partition = min(amounts[leaf] or by_partition)
                 sources.append(self._source(leaf, amounts[leaf], imbalances[partition]))
         rule, sharing = self._rule(imbalances, amounts), None
-        if possible:
+        if possible or (wants and self.choices.follows_laws):
             sources += self._other_sources(imbalances, targets, possible)
             sharing = self.sharings.of(possible, imbalances, rule.beside_floors)
         yield Claim(kind, wants, sources, rule=rule, terms=terms, sharing=sharing)

@@ -33,7 +33,7 @@ class Sharings:
             due=functools.partial(due_in, imbalances),
             floor=functools.partial(due_in, floors or imbalances),
             rule=rule,
-            cap=self._user_room,
+            cap=functools.partial(self._user_room, within_leaf=within_leaf),
             within_leaf=within_leaf,
         )
 
@@ -48,11 +48,13 @@ class Sharings:
                     by_leaf.append((leaf.used.dominant_share(imbalance.due(leaf)), wants))
         return [want for _, wants in sorted(by_leaf, key=lambda entry: entry[0]) for want in wants]
 
-    def _user_room(self, app: App, partition: str) -> Mapping[str, int]:
+    def _user_room(self, app: App, partition: str, *, within_leaf: bool) -> Mapping[str, int]:
         demand = self.demands[app.queue]
         if not demand.users:
             return {}
-        return demand.user_may_claim(app, partition, demand.promised_to(app.user, partition))
+        return demand.user_may_claim(
+            app, partition, demand.promised_to(app.user, partition), within_leaf=within_leaf
+        )
 
 
 def due_in(imbalances: Mapping[str, Imbalance], queue: str, partition: str) -> dict[str, int]:
