@@ -193,7 +193,7 @@ def alone(monkeypatch):
     [
         (takes_from_anyone(), "two queues"),
         (takes_from_anyone(has_run_for(900)), "two queues"),
-        (takes_from_anyone(wants=lambda request: request.master), "masters"),
+        (takes_from_anyone(lambda round, container: container.master), "masters"),
         (takes_from_anyone(lambda round, container: round.cluster.app_of(container).gang), "gangs"),
         (takes_from_anyone(wants=lambda request: len(request.size) > 1), "queues that borrow"),
     ],
