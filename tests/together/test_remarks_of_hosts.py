@@ -112,3 +112,18 @@ def test_hadoops_settings_turn_the_backoff_off(tmp_path, write_conf):
     converted = tomllib.loads(text("yarn", "convert", write_conf(tmp_path)))
     for policy in read_conf(tmp_path).policy, converted:
         assert Engine.from_plain(policy).to_plain()["backoff"] == 0
+
+
+@pytest.mark.parametrize(
+    "plugins",
+    [
+        {"fair": {"gate_dimensions": ["tpu"]}},
+        {"fair": {"reserve_from": {"tpu": 1}}},
+        {"capacity": {"step": {"tpu": 1}}},
+        {"capacity": {"hadoop_rounding": True, "vectors": True, "vector_weights": {"tpu": 1}}},
+        {"capacity": {}, "budget": {"resource": {"tpu": 1}}},
+    ],
+)
+def test_a_dimension_in_a_plugins_setting(plugins):
+    [remark] = Engine(plugins, queues={"root.a": {}}).remarks(Cluster([Node("n1", {"gpu": 8})]), 0)
+    assert (remark.code, remark.facts["dimension"]) == ("missing-dimension", "tpu")

@@ -147,6 +147,7 @@ class Settings:
         "This needs vectors.",
         scope="queue",
         least=0,
+        names_dimensions=True,
     )
     child_order: Sequence[str] = setting(
         (),

@@ -69,7 +69,9 @@ class Settings:
         None, "Nothing is preempted unless more than this fraction of some dimension is in use.", least=0
     )
     gate_dimensions: tuple[str, ...] = setting(
-        (), "Only these dimensions count for utilisation_gate. If none is given, all count."
+        (),
+        "Only these dimensions count for utilisation_gate. If none is given, all count.",
+        names_dimensions=True,
     )
     cool_down: float = setting(
         0,

@@ -30,6 +30,7 @@ class Budget:
         "named has no limit.",
         scope="subtree",
         least=0,
+        names_dimensions=True,
     )
     hits: int | None = setting(
         None, "An app may lose containers at most this many times in its life.", scope="subtree", least=0
