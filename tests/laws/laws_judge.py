@@ -383,6 +383,10 @@ class Judge:
             others = frozenset(each for each in stage.gone if each.app.leaf != app.leaf)
             if others != stage.gone:
                 claims += [replace(claim, stage=stage._replace(gone=others)) for claim in claims]
+            # Nor does a queue lose on account of room that it has only been promised.
+            own = tuple(place for place in stage.granted if place.request.app.leaf == app.leaf)
+            if own != stage.granted:
+                claims += [replace(claim, stage=claim.stage._replace(granted=own)) for claim in claims]
             if all(map(self.lawful_sets, claims)):
                 return claims[0], min(self.lawful_sets(claims[0]), key=names)
         return None

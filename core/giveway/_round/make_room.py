@@ -12,7 +12,7 @@ from giveway._round.trial import Trial, draft_of
 from giveway._round.wants import how_many
 from giveway._victims.aim import Aim
 from giveway._victims.draft import Draft
-from giveway._victims.gang_search import room_for_whole_gang
+from giveway._victims.gang_search import breaks_law_as_whole, room_for_whole_gang
 from giveway._victims.goal import Goal
 from giveway._victims.priorities import Scope
 from giveway._victims.reprieve import Rank, reprieve_by_moving, without_followers
@@ -50,33 +50,39 @@ class RoomMaker:
 
     def _serve(self, app: App, partition: str, wants: list[Want]) -> Iterator[tuple[Want, Trial]]:
         """Yield the trials of one app. A gang's first has a place for every member that it lacks."""
-        lacked = missing = self._state.missing_places(app)
-        if missing > 1:
+        lacked = self._state.missing_places(app)
+        if lacked > 1:
             wants = gangs.hardest_first(wants)
         claimant, draft, gathered = self._claimant(app, partition), self._state.draft(), 0
-        members = gangs.smallest_bundle(wants, missing) if missing > 1 else NOTHING
+        members = gangs.smallest_bundle(wants, lacked) if lacked > 1 else NOTHING
         for want in wants:
             count = want.count
             while count > 0:
-                found = self._next(
-                    draft, claimant, Want(app.id, want.request, count), members if missing > 0 else NOTHING
-                )
+                rest = Want(app.id, want.request, count)
+                found = self._next(draft, claimant, rest, members if gathered < lacked else NOTHING)
                 if found is None:
                     break
                 placed = max(1, sum([place.count for place in found.places[len(draft.places) :]]))
                 draft, latest = found, want
+                if (
+                    gathered < lacked <= gathered + placed
+                    and self._rank
+                    and breaks_law_as_whole(draft, claimant, lacked, self._rank)
+                ):
+                    yield from self._retry_gang(wants, lacked, draft, claimant)
+                    return
                 count -= placed
-                missing -= placed
                 gathered += placed
-                if missing <= 0 and gathered >= self._together:
+                if gathered >= max(lacked, self._together):
                     yield from self._finish(latest, draft, claimant)
-                    claimant, draft, gathered = self._claimant(app, partition), self._state.draft(), 0
+                    claimant, draft = self._claimant(app, partition), self._state.draft()
+                    gathered = lacked = 0
             if claimant and want.request.master and count == want.count:
                 break  # its workers cannot start without it
-        if gathered and missing <= 0:
+        if 0 < gathered < lacked:
+            yield from self._retry_gang(wants, lacked, draft, claimant)
+        elif gathered:
             yield from self._finish(latest, draft, claimant)
-        elif gathered and self._search:
-            yield from self._retry_gang(wants, lacked, draft, claimant, self._search)
 
     def _claimant(self, app: App, partition: str) -> Claimant | None:
         return Claimant(self._shares, app, partition) if self._shares else None
@@ -187,9 +193,12 @@ class RoomMaker:
         return reprieve_by_moving(empty, claimant, better, search.rank, search.fit)
 
     def _retry_gang(
-        self, wants: Sequence[Want], missing: int, failed: Draft, claimant: Claimant | None, search: Search
+        self, wants: Sequence[Want], missing: int, failed: Draft, claimant: Claimant | None
     ) -> Iterator[tuple[Want, Trial]]:
-        """After a gang's members were not all found room one by one, search for all at once."""
+        """After a gang's members were not all found lawful room one by one, search for all at once."""
+        search = self._search
+        if search is None:
+            return
         self._note_end(search, failed, failed.emptied())
         if self._rank and (draft := room_for_whole_gang(search, failed.emptied(), claimant, wants, missing)):
             yield from self._finish(wants[0], draft, claimant)

@@ -32,7 +32,8 @@ def spare_needless(preemptions: Preemptions, first: int) -> None:
         roomy = [node for node in owners if any(size.fits(state.room.later(node)) for size in sizes)]
         for pick in picks:
             for unit in _units(state, preemptions.still_running(pick)):
-                if roomy or _frees_only_surplus(state, unit, owners):
+                may_be_needless = roomy or _frees_only_surplus(state, unit, owners)
+                if may_be_needless and not _frees_a_limit(state, unit):
                     _spare_if_needless(state, pick, unit, {node: owners[node] for node in roomy})
         for pick in picks:
             if not pick.marks:
@@ -43,6 +44,21 @@ def spare_needless(preemptions: Preemptions, first: int) -> None:
 def _frees_only_surplus(state: RoundState, unit: Sequence[Container], nodes: Collection[str]) -> bool:
     """Say quickly whether each of some victims, by itself, frees only room that nobody holds."""
     return all(victim.node not in nodes or victim.size.fits(state.room.later(victim.node)) for victim in unit)
+
+
+def _frees_a_limit(state: RoundState, unit: Sequence[Container]) -> bool:
+    """Say whether another app's hold may count on what some victims of one app free under a limit."""
+    partition = state.cluster.partition_of(unit[0])
+    for queue in state.queues.lineage(state.ledger.apps[unit[0].app].queue):
+        limit = state.queues.quota(queue, partition).limit
+        if limit and (promised := state.room.promised_to(queue, partition)):
+            held = state.cluster.queue_usage(queue, partition).used + promised
+            if any(
+                held[name] > most and most < state.cluster.partitions[partition][name]
+                for name, most in limit.items()
+            ):
+                return True
+    return False
 
 
 def _units(state: RoundState, victims: Sequence[Container]) -> list[list[Container]]:

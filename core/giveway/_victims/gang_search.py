@@ -6,6 +6,7 @@ through the ways to spread the members over nodes. There can be very many, so it
 of steps.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from giveway._model.entities import Request
@@ -15,8 +16,9 @@ from giveway._model.start import Place
 from giveway._victims.aim import Aim
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal
+from giveway._victims.reprieve import Rank, reprieve
 from giveway._victims.search import Search
-from giveway._victims.sets import StepLimit, allowed_sets
+from giveway._victims.sets import StepLimit, allowed_sets, in_any_order
 from giveway._victims.sharing import Claimant
 
 _STEPS = 300
@@ -33,14 +35,16 @@ def room_for_whole_gang(
     app, steps = wants[0].app, StepLimit(_STEPS)
     aim = Aim(search, empty, claimant, app, wants[0].request)
     rooms = _most_room(search, empty, wants)
+    counts = Counter[Request]()
+    for want in wants:
+        counts[want.request] += want.count
     options = [
-        Place(app, want.request, node)
-        for want in wants
+        Place(app, request, node)
+        for request in counts
         for node, room in rooms.items()
-        if want.request.size.fits(room)
-        and not search.fit.refusal(app, want.request, search.ledger.nodes[node])
+        if request.size.fits(room) and not search.fit.refusal(app, request, search.ledger.nodes[node])
     ]
-    for places in _spreads(options, {want.request: want.count for want in wants}, rooms, members, steps):
+    for places in _spreads(options, dict(counts), rooms, members, steps):
         goal = Goal(empty, claimant, places)
         if not goal.is_within_cap():
             continue
@@ -53,6 +57,16 @@ def room_for_whole_gang(
                     draft.place(place)
                 return draft
     return None
+
+
+def breaks_law_as_whole(draft: Draft, claimant: Claimant | None, members: int, rank: Rank) -> bool:
+    """Say whether victims that were lawful for a small gang's members one by one are not so for all at once."""
+    if claimant is None or not 1 < members <= _MOST_MEMBERS or not draft.named:
+        return False
+    empty = draft.emptied()
+    goal = Goal(empty, claimant, draft.places)
+    whole = in_any_order(empty, goal, draft.named)
+    return whole is None or not goal.is_owed(reprieve(empty, goal, whole, rank))
 
 
 def _most_room(search: Search, empty: Draft, wants: Sequence[Want]) -> dict[str, Resource]:

@@ -1,16 +1,19 @@
 """When a killable container dies: for a start within a guarantee, or to get a queue back under its limit."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from giveway import Container, Node, Reason, Resource, Setting
 from giveway.plugin import Pick, Place, Round, Want
+from giveway_capacity._choices import Choices
 from giveway_capacity._demand.leaf import is_within, total_of
 from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import setting_ref
 
 
-def kill_to_start(round: Round, bundle: Sequence[Want], nodes: Sequence[Node]) -> Pick | None:
+def kill_to_start(
+    round: Round, bundle: Sequence[Want], nodes: Sequence[Node], choices: Choices
+) -> Pick | None:
     """Pick as few killable containers as it takes for a whole bundle to start within its guarantee."""
     if not round.killable:
         return None
@@ -18,11 +21,16 @@ def kill_to_start(round: Round, bundle: Sequence[Want], nodes: Sequence[Node]) -
     if any(round.promised(app.id, want.request) + want.count > want.request.count for want in bundle):
         return None
     partition = bundle[0].request.partition
-    plan = _KillPlan(round, partition)
     guarantee = round.queues.quota(app.queue, partition).guarantee
+    plan = _KillPlan(round, partition, guarantee.keys() if choices.follows_laws else ())
     held = plan.used(app.queue) + _promised_to(round, app.queue, partition)
-    if not is_within(total_of(bundle), {name: amount - held[name] for name, amount in guarantee.items()}):
-        return None
+    total, left = total_of(bundle), {name: amount - held[name] for name, amount in guarantee.items()}
+    if not is_within(total, left):
+        borrowed = [name for name in left if total[name] > max(left[name], 0)]
+        if not choices.follows_laws or not total.only(left.keys() - borrowed):
+            return None
+        # It may borrow in the dimensions that are not scarce on its node.
+        nodes = [node for node in nodes if total.only(borrowed).fits(round.cluster.free(node.id))]
 
     counts = Counter[tuple[int, str]]()  # by position in the bundle, and node
     for position, want in enumerate(bundle):
@@ -62,7 +70,8 @@ def back_under_limits(round: Round, quotas: Quotas) -> Iterator[Pick]:
 class _KillPlan:
     """A partition as it will be once what has been killed is gone, with some more victims and starts."""
 
-    def __init__(self, round: Round, partition: str) -> None:
+    def __init__(self, round: Round, partition: str, named: Collection[str] = ()) -> None:
+        self._named = named  # by the claimant's guarantee; a guarantee that lacks one of these is 0 in it
         self._round = round
         self._cluster = round.cluster
         self._queues = round.queues
@@ -149,7 +158,9 @@ class _KillPlan:
             return False
         used = self.used(leaf, victims)
         guarantee = self._queues.quota(leaf, self._partition).guarantee
-        return leaf == claimant or any(used[name] > amount for name, amount in guarantee.items())
+        return leaf == claimant or any(
+            used[name] > guarantee.get(name, 0) for name in (*guarantee, *self._named)
+        )
 
 
 def _promised_to(round: Round, queue: str, partition: str) -> Resource:

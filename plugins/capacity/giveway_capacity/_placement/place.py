@@ -31,7 +31,7 @@ def place(
     if round.killable:
         yield from back_under_limits(round, quotas)
     if cluster.reservations:
-        yield from settle_reservations(round, nodes)
+        yield from settle_reservations(round, nodes, choices)
     for offered in _batches(nodes, together=settings.best_fit):
         if not cluster.asking:
             return
@@ -160,7 +160,7 @@ class _Offer:
         is_within_limits = all(size[name] <= room for name, room in headroom.items())
         if is_within_limits and (start := self._seat(bundle)):
             return start
-        return kill_to_start(self._round, bundle, list(self._unreserved(self._nodes)))
+        return kill_to_start(self._round, bundle, list(self._unreserved(self._nodes)), self._choices)
 
     def _seat(self, bundle: Sequence[Want]) -> Start | None:
         """Return a start for a bundle on free room, or None. A size that fits nowhere is remembered."""

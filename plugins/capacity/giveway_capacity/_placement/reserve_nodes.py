@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from giveway import Container, Node, Reason, Request, Start
 from giveway.plugin import ClusterView, Pick, Place, Release, Round, Want
+from giveway_capacity._choices import Choices
 from giveway_capacity._placement.lazy_kills import kill_to_start
 from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import Settings
@@ -39,7 +40,9 @@ def reserve_node(
     return Start([Place(app.id, request, best)], reserve=True)
 
 
-def settle_reservations(round: Round, nodes: Sequence[Node]) -> Iterator[Start | Release | Pick]:
+def settle_reservations(
+    round: Round, nodes: Sequence[Node], choices: Choices
+) -> Iterator[Start | Release | Pick]:
     """Turn each reservation on the offered nodes into a start if it fits, or release it if it is void.
 
     If killable containers are all that is in its way, they are killed.
@@ -56,7 +59,9 @@ def settle_reservations(round: Round, nodes: Sequence[Node]) -> Iterator[Start |
         elif request.size.fits(round.room(reservation.node, app.id)):
             yield Release(reservation, _MET)
             yield Start([Place(app.id, request, reservation.node)])
-        elif pick := kill_to_start(round, [Want(app.id, request, 1)], [cluster.nodes[reservation.node]]):
+        elif pick := kill_to_start(
+            round, [Want(app.id, request, 1)], [cluster.nodes[reservation.node]], choices
+        ):
             yield pick
 
 

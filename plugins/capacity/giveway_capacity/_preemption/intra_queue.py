@@ -46,8 +46,12 @@ class IntraQueuePass:
         demands: Mapping[str, Demand],
         imbalances: Mapping[str, Imbalance],
         targets: Targets,
+        guarantees: Mapping[str, Imbalance],
     ) -> Iterator[Claim]:
-        """Yield the claims: first those of priority under the laws, and then those that a plan of each leaf makes."""
+        """Yield the claims of priority under the laws, and then those that a plan of each leaf makes.
+
+        `imbalances` are those of the latest pass. Under `balance`, they differ from `guarantees`.
+        """
         leaves = [
             (partition, imbalance.partition.leaves[name], demand)
             for partition, imbalance in imbalances.items()
@@ -58,6 +62,8 @@ class IntraQueuePass:
             for partition, _, demand in leaves:
                 if partition in demand.partitions:
                     yield from self.by_priority.claims(terms, demand, imbalances, partition)
+                    if guarantees is not imbalances:
+                        yield from self.by_priority.claims(terms, demand, guarantees, partition)
             leaves = [entry for entry in leaves if entry[2].users]  # only user limits are left to see to
         if leaves:
             yield from self._planned(terms, leaves, imbalances, targets)

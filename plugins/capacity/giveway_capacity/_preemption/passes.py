@@ -87,6 +87,7 @@ class Passes:
             yield from self._guarantees_from_beyond_ideal(terms)
         targets = yield from self._reclaimer.claims("capacity.guarantee", terms, self._imbalances)
 
+        guarantees = self._imbalances
         if settings.balance:
             balance_terms = terms
             if settings.balance_wait is not None:
@@ -96,7 +97,7 @@ class Passes:
             self._recalculate(ImbalanceCalculator.to_balance)
             targets = yield from self._reclaimer.claims("capacity.balance", balance_terms, self._imbalances)
 
-        yield from self._intra_queue.claims(terms, self._demands, self._imbalances, targets)
+        yield from self._intra_queue.claims(terms, self._demands, self._imbalances, targets, guarantees)
 
     def _guarantees_from_beyond_ideal(self, terms: Terms) -> Iterator[Claim]:
         """Yield a first claim for guarantees, on what balancing would not give back to its loser."""

@@ -31,7 +31,7 @@ class Sharings:
         return Sharing(
             wants=wants,
             due=functools.partial(due_in, imbalances),
-            floor=functools.partial(due_in, floors or imbalances),
+            floor=functools.partial(_due_beyond, imbalances, floors) if floors else None,
             rule=rule,
             cap=functools.partial(self._user_room, within_leaf=within_leaf),
             within_leaf=within_leaf,
@@ -63,3 +63,11 @@ def due_in(imbalances: Mapping[str, Imbalance], queue: str, partition: str) -> d
     node = imbalance.partition.queues[queue]
     due: Resource = imbalance.due(node)
     return {name: due[name] for name in imbalance.dimensions or node.guaranteed}
+
+
+def _due_beyond(
+    imbalances: Mapping[str, Imbalance], floors: Mapping[str, Imbalance], queue: str, partition: str
+) -> dict[str, int]:
+    """Return what `floors` give a queue, but only in the dimensions that count in `imbalances`."""
+    higher = due_in(floors, queue, partition)
+    return {name: higher.get(name, due) for name, due in due_in(imbalances, queue, partition).items()}

@@ -48,7 +48,8 @@ def _whole_of(settings: Settings, parent: Quota | None, above: Quota) -> Mapping
     """Return what the percentages below a parent are of: its guarantee, or its share where it has none."""
     if parent is None or settings.hadoop_rounding:
         return above.guarantee
-    return {**above.guarantee, **(parent.steady or {}), **Resource(parent.guarantee)}
+    steady = parent.steady or dict.fromkeys(above.guarantee, 0)
+    return {**above.guarantee, **steady, **Resource(parent.guarantee)}
 
 
 def _minimums(
