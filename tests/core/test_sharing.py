@@ -5,7 +5,7 @@ import pytest
 
 from core_support import BECAUSE, NO, codes, plugin
 from giveway import App, Container, Engine, PluginError
-from giveway.plugin import Claim, Pick, Sharing, Source, Want
+from giveway.plugin import Claim, Pick, Place, Sharing, Source, Want
 from giveway.testing import cluster_of, job
 
 QUEUES = {"root.a": {}, "root.b": {}, "root.c": {}}
@@ -32,13 +32,15 @@ def first_fit(round, claim, **options):
         yield Pick(trial.victims, BECAUSE, trial.places)
 
 
-def decide(cluster, select=first_fit, queues=QUEUES, **fields):
+def decide(cluster, select=first_fit, queues=QUEUES, claims_rule=None, **fields):
     """The app `a` claims from all others, by its `Sharing` alone."""
 
     def claims(round):
         wants = [Want("a", request, request.count) for request in round.cluster.apps["a"].requests]
         sharing = Sharing(**{"wants": wants, "due": level(a=4, b=4), **fields})
-        yield Claim("due", [], [Source(sorted(round.cluster.apps.keys() - {"a"}))], sharing=sharing)
+        yield Claim(
+            "due", [], [Source(sorted(round.cluster.apps.keys() - {"a"}))], rule=claims_rule, sharing=sharing
+        )
 
     return Engine({"owes": plugin(claims=claims), "select": plugin(select=select)}, queues=queues).decide(
         cluster, 0
@@ -134,6 +136,31 @@ def test_priorities_compare_between_leaves_only_on_request(priorities, lost):
         cluster, lambda round, claim: first_fit(round, claim, priorities=priorities), due=level(a=4)
     )
     assert ids(decision) == lost
+
+
+def picks(*victims):
+    """Return a selector that names these victims for as many containers, without any trial."""
+
+    def select(round, claim):
+        (want,) = claim.sharing.wants
+        containers = [round.cluster.containers[f"b-{n}"] for n in victims]
+        yield Pick(containers, BECAUSE, [Place("a", want.request, "n1", len(set(victims)))])
+
+    return select
+
+
+def test_a_pick_that_the_claims_rule_refuses_stands_if_the_sharing_allows_it():
+    assert ids(decide(b_has_all(), picks(1, 2), claims_rule=lambda container, taken: NO)) == ["b-1", "b-2"]
+
+
+@pytest.mark.parametrize(
+    ("victims", "fields"),
+    [((1, 2), {"floor": level(b=7)}), ((1, 2), {"due": level(a=1)}), ((1, 1), {})],
+    ids=["below the floor", "not owed", "a victim twice"],
+)
+def test_a_pick_that_both_refuse_is_the_selectors_fault(victims, fields):
+    with pytest.raises(PluginError, match=r"select.*may not"):
+        decide(b_has_all(), picks(*victims), claims_rule=lambda container, taken: NO, **fields)
 
 
 def sets_for(size, containers, promising=None, idle=0, apps=()):

@@ -157,6 +157,23 @@ def test_a_guarantee_is_reclaimed_only_in_the_partition_that_is_asked_for(plugin
     assert ([container.node for _, container in run.kills], run.running("a")) == (["n2", "n2"], 2)
 
 
+@pairings(PAIRINGS)
+def test_a_gang_is_served_although_the_best_victim_for_one_member_would_rule_out_the_other(plugins):
+    """With `cheap` gone, its leaf is at its floor, and its node has room for only one member."""
+    cluster = Cluster([Node("n1", {"slots": 3}), Node("n2", {"slots": 4}), Node("n3", {"slots": 1})])
+    cluster.put(*job("cheap", "b", runs=1, size=3, started=-1), *job("a", asks=2, size=2, gang=2))
+    cluster.put(*job("dear", "b", runs=2, size=2, on="n2", started=-900))
+    run = settled(plugins, HALVES, cluster)
+    assert run.running("a") == 2
+
+
+@pairings(CAPACITY)
+@pytest.mark.parametrize(("dead_zone", "lost"), [(0.1, {"b": 1}), (0.5, {})])
+def test_a_leaf_within_its_dead_zone_loses_nothing(plugins, dead_zone, lost):
+    cluster = cluster_of(10, job("b", runs=6), job("other", "a", runs=4), job("a", asks=1))
+    assert killed_apps(settled(plugins, HALVES, cluster, dead_zone=dead_zone)) == lost
+
+
 WEIGHTED = {
     "equal": ({"x": 1, "y": 1, "x.a": "100%", "y.b": "100%"}, 8),
     "three to one": ({"x": 1, "y": 3, "x.a": "100%", "y.b": "100%"}, 12),
