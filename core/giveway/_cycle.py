@@ -235,8 +235,17 @@ class Cycle:
         if claim.sharing:
             if unknown := {want.app for want in claim.sharing.wants} - state.ledger.apps.keys():
                 raise ValueError(f"its sharing has a want of {min(unknown)!r}, which is no app")
+            apps = state.ledger.apps
+            leaves = {apps[app].queue for app in victim_filter.source_of if app in apps}
             shares = Shares(
-                claim.sharing, entitlement, state.cluster, state.queues, state.room, state.taken, dying
+                claim.sharing,
+                entitlement,
+                state.cluster,
+                state.queues,
+                state.room,
+                state.taken,
+                leaves,
+                dying,
             )
         state.claim = ServedClaim(victim_filter, shares, len(state.taken.own), self._backoffs.waiting)
         return ClaimHandler(claim, state.claim, self._preemptions)

@@ -60,23 +60,25 @@ class RoomMaker:
             while count > 0:
                 rest = Want(app.id, want.request, count)
                 found = self._next(draft, claimant, rest, members if gathered < lacked else NOTHING)
-                if found is None:
+                if found is not None:
+                    placed = max(1, sum([place.count for place in found.places[len(draft.places) :]]))
+                    completes_gang = gathered < lacked <= gathered + placed
+                    draft, latest, count, gathered = found, want, count - placed, gathered + placed
+                    if (
+                        completes_gang
+                        and self._rank
+                        and breaks_law_as_whole(draft, claimant, lacked, self._rank)
+                    ):
+                        yield from self._retry_gang(wants, lacked, draft, claimant)
+                        return
+                    if gathered < max(lacked, self._together):
+                        continue
+                elif claimant is None or gathered < max(lacked, 1):
                     break
-                placed = max(1, sum([place.count for place in found.places[len(draft.places) :]]))
-                draft, latest = found, want
-                if (
-                    gathered < lacked <= gathered + placed
-                    and self._rank
-                    and breaks_law_as_whole(draft, claimant, lacked, self._rank)
-                ):
-                    yield from self._retry_gang(wants, lacked, draft, claimant)
-                    return
-                count -= placed
-                gathered += placed
-                if gathered >= max(lacked, self._together):
-                    yield from self._finish(latest, draft, claimant)
-                    claimant, draft = self._claimant(app, partition), self._state.draft()
-                    gathered = lacked = 0
+                # The trial is full. Or the next container has failed on top of it, and may succeed by itself.
+                yield from self._finish(latest, draft, claimant)
+                claimant, draft = self._claimant(app, partition), self._state.draft()
+                gathered = lacked = 0
             if claimant and want.request.master and count == want.count:
                 break  # its workers cannot start without it
         if 0 < gathered < lacked:

@@ -8,6 +8,8 @@
     draft        a set of victims under trial, with all that dies with them (law 3)
     sets         going through the allowed sets (law 4)
     reprieve     sparing needless victims (law 5)
+    findings     where less important containers could make room, and where not
+    parked       the nodes that failed for one want, and may serve another
     priorities   the less important go first (law 6)
     search       what one selector's search keeps from container to container
     aim          the search for the room of one container, which ties these together

@@ -15,7 +15,7 @@ from giveway._victims.parked import Parked
 from giveway._victims.priorities import Priority
 from giveway._victims.reprieve import reprieve
 from giveway._victims.search import Candidate, Search, Verdict
-from giveway._victims.sets import Promising, StepLimit, allowed_sets, first_set
+from giveway._victims.sets import Promising, StepLimit, allowed_sets, first_set, if_enough
 from giveway._victims.sharing import Claimant
 
 GAVE_UP = Reason("gave-up", "the search for victims gave up at its limit of steps")
@@ -144,6 +144,12 @@ class Aim:
         self, draft: Draft, node: str, candidates: Iterable[Container], promising: Promising | None
     ) -> Iterator[Draft]:
         """Yield branches in which the container fits a node, and that break no law."""
+        if promising is None and not self._below_limits and not isinstance(candidates, list):
+            lack = self.request.size.beyond(draft.room_on(node))
+            enough = if_enough(iter(candidates), lack, self.search.ledger)
+            if enough is None:
+                return
+            candidates = enough
         goal = self.goal(draft, node)
         for found in self._allowed_sets(draft, goal, candidates, promising):
             improved = self.improved(draft, goal, found)
@@ -329,7 +335,9 @@ class Aim:
             )
         if self._below_limits or claimant.within_leaf:
             return group, self
-        shared = next(queue for queue in lineage(group or claimant.app.queue) if queue in claimant.lineage)
+        if not group:
+            return request.size, claimant.key, self.shortlist
+        shared = next(queue for queue in lineage(group) if queue in claimant.lineage)
         return group, request.size, claimant.key[1:], shared, self.shortlist
 
     def _can_use(self, node: str) -> bool:

@@ -22,8 +22,9 @@ from giveway._victims.sets import StepLimit, allowed_sets, in_any_order
 from giveway._victims.sharing import Claimant
 
 _STEPS = 300
-_MOST_MEMBERS = 8
-_MOST_NODES = 16
+_MOST_MEMBERS = 64
+_SPARE_NODES = 16  # beyond one for each member
+_SMALL_GANG = 8  # for which the steps are nearly always enough
 
 
 def room_for_whole_gang(
@@ -32,9 +33,9 @@ def room_for_whole_gang(
     """Return a draft with places for so many members out of some wants, or None."""
     if members > _MOST_MEMBERS:
         return None
-    app, steps = wants[0].app, StepLimit(_STEPS)
+    app, steps = wants[0].app, StepLimit(_STEPS + 4 * members)
     aim = Aim(search, empty, claimant, app, wants[0].request)
-    rooms = _most_room(search, empty, wants)
+    rooms = _most_room(search, empty, wants, members + _SPARE_NODES)
     counts = Counter[Request]()
     for want in wants:
         counts[want.request] += want.count
@@ -44,6 +45,8 @@ def room_for_whole_gang(
         for node, room in rooms.items()
         if request.size.fits(room) and not search.fit.refusal(app, request, search.ledger.nodes[node])
     ]
+    if sum(each.request.size.times_in(rooms[each.node], members) for each in options) < members:
+        return None
     for places in _spreads(options, dict(counts), rooms, members, steps):
         goal = Goal(empty, claimant, places)
         if not goal.is_within_cap():
@@ -61,7 +64,7 @@ def room_for_whole_gang(
 
 def breaks_law_as_whole(draft: Draft, claimant: Claimant | None, members: int, rank: Rank) -> bool:
     """Say whether victims that were lawful for a small gang's members one by one are not so for all at once."""
-    if claimant is None or not 1 < members <= _MOST_MEMBERS or not draft.named:
+    if claimant is None or not 1 < members <= _SMALL_GANG or not draft.named:
         return False
     empty = draft.emptied()
     goal = Goal(empty, claimant, draft.places)
@@ -69,7 +72,7 @@ def breaks_law_as_whole(draft: Draft, claimant: Claimant | None, members: int, r
     return whole is None or not goal.is_owed(reprieve(empty, goal, whole, rank))
 
 
-def _most_room(search: Search, empty: Draft, wants: Sequence[Want]) -> dict[str, Resource]:
+def _most_room(search: Search, empty: Draft, wants: Sequence[Want], most: int) -> dict[str, Resource]:
     """Return the first nodes that could take a member, each with its room if all the candidates on it went."""
     rooms = {}
     for node in search.ledger.schedulable_nodes():
@@ -78,7 +81,7 @@ def _most_room(search: Search, empty: Draft, wants: Sequence[Want]) -> dict[str,
             room = empty.room_on(node.id) + Resource.sum(sizes)
             if any(want.request.size.fits(room) for want in wants):
                 rooms[node.id] = room
-                if len(rooms) == _MOST_NODES:
+                if len(rooms) == most:
                     break
     return rooms
 

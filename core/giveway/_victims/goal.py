@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from giveway._cluster.gangs import with_its_gang
+from giveway._cluster.gangs import is_gang, with_its_gang
 from giveway._model.entities import Container, lineage
 from giveway._model.reason import Reason
 from giveway._model.resource import NOTHING, Resource
@@ -142,6 +142,10 @@ class Goal:
         if claimant.within_leaf:
             if all(self._apps[victim.app].queue == leaf for victim in draft.named):
                 return True
+            if not is_gang(claimant.app) and any(
+                claimant.due_left.keys().isdisjoint(each.request.size) for each in self.places
+            ):
+                return False
             given_back = self._lost(draft, leaf)
         if claimant.is_owed(self._total, (), given_back):
             return True  # it is within its due in every dimension, whichever are scarce

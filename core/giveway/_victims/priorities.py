@@ -42,6 +42,10 @@ class Priorities:
         """Return the name of an app's group."""
         return self._ledger.apps[app].queue if self._by_leaf else ""
 
+    def group_of_leaf(self, leaf: str) -> str:
+        """Return the name of the group of a leaf's apps."""
+        return leaf if self._by_leaf else ""
+
     def of(self, container: Container, draft: Draft) -> Priority:
         """Return a container's priority, or that of the most important one that would die with it."""
         priority = container.priority

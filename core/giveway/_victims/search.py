@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from giveway._cluster.fit import Fit
 from giveway._cluster.taken import TakenSet
-from giveway._model.entities import Container, running
+from giveway._model.entities import Container, lineage, running
 from giveway._model.resource import Resource
 from giveway._model.start import Place
 from giveway._victims.draft import Draft
@@ -53,7 +53,7 @@ class Search:
         self._on_node: dict[str, list[Candidate]] = {}
         self._in_leaf: dict[str, list[Container]] = {}
         self._kinds: dict[tuple[str, Resource], Kind] = {}
-        # Both are of the floors as they stand, and are emptied when a queue reaches its floor.
+        # Both are of the floors as they stand, and are revised when a queue crosses its floor.
         self._verdicts: dict[Hashable, dict[Kind, Verdict]] = {}
         self._open_to: dict[Hashable, list[Parked]] = {}
 
@@ -130,10 +130,13 @@ class Search:
         nodes = sorted({each.node for each in victims} | {each.node for each in places})
         self.reopened += nodes
         self.findings.note_change(nodes, {self.priorities.group_of(victim.app) for victim in victims})
-        if self._shares and self._shares.has_reached_floor(victims, taken):
-            self._verdicts.clear()
+        if self._shares and (crossed := self._shares.crossed_floors(victims, taken)):
+            stale = {kind for kind in self._kinds.values() if not crossed.isdisjoint(lineage(kind[0]))}
+            for verdicts in self._verdicts.values():
+                for kind in stale:
+                    verdicts.pop(kind, None)
             self._open_to.clear()
-            self.findings.doubts += 1
+            self.findings.changed_groups += {self.priorities.group_of_leaf(leaf) for leaf, _ in stale}
 
 
 def _id_of(container: Container) -> str:

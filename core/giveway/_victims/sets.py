@@ -7,10 +7,12 @@ later ones are left out too.
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence, Set
+from itertools import chain
 
 import attrs
 
 from giveway._cluster.gangs import is_gang
+from giveway._cluster.ledger import Ledger
 from giveway._model.entities import Container
 from giveway._model.resource import NOTHING, Resource
 from giveway._victims.draft import Draft
@@ -42,6 +44,20 @@ class _Partial:
     missing: Missing
     position: int
     left_out: frozenset[Hashable]
+
+
+def if_enough(candidates: Iterator[Container], lack: Resource, ledger: Ledger) -> Iterator[Container] | None:
+    """Return the same candidates, or None if all of them together free too little. It looks at few."""
+    seen = []
+    while lack:
+        container = next(candidates, None)
+        if container is None:
+            return None
+        seen.append(container)
+        if container.master or is_gang(ledger.apps[container.app]):
+            break  # it may take others along
+        lack = lack.beyond(container.size)
+    return chain(seen, candidates)
 
 
 def first_set(
@@ -96,11 +112,9 @@ def allowed_sets(
             continue
         container = candidates[position]
         partial.position += 1
-        if (
-            container.id in refused
-            or container in partial.draft.taken
-            or not goal.helps(container, partial.missing)
-        ):
+        if container.id in refused or container in partial.draft.taken:
+            continue
+        if container.app not in tied and not goal.helps(container, partial.missing):
             continue
         kind, left_out = _kind_of(base, goal, container, tied), partial.left_out
         if kind in left_out:

@@ -63,6 +63,7 @@ class Shares:
     queues: QueueTree
     room: Room
     taken: TakenSet
+    source_leaves: Collection[str]
     dying: TakenSet  # what was already taken before the first claim
     _floors: dict[tuple[str, str], tuple[Mapping[str, int], Resource]] = attrs.Factory(dict)
     _minimums: dict[tuple[str, str], Mapping[str, int]] = attrs.Factory(dict)
@@ -96,21 +97,25 @@ class Shares:
             self._refusals[queue, partition] = _at_floor(queue, partition, self.floor(queue, partition)[0])
         return self._refusals[queue, partition]
 
-    def has_reached_floor(self, victims: Iterable[Container], taken: TakenSet) -> bool:
-        """Say whether a queue of these victims has crossed its floor or minimum, now that this is `taken`."""
-        cluster, has_changed = self.cluster, False
+    def crossed_floors(self, victims: Iterable[Container], taken: TakenSet) -> set[str]:
+        """Return the queues of these victims that have crossed a floor or minimum, now that this is `taken`."""
+        cluster, crossed = self.cluster, set()
         for leaf, partition in {(cluster.app_of(each).queue, cluster.partition_of(each)) for each in victims}:
             for queue in lineage(leaf)[:-1]:
-                key, lost = (queue, partition), taken.used_in(queue, partition)
+                key = queue, partition
                 if key not in self._floors:
                     continue  # nobody has asked about it yet
-                above = [*self._floors[key][1].beyond(lost).keys()]
+                excess, lost = self._floors[key][1], taken.used_in(queue, partition)
+                above = [*excess.beyond(lost).keys()]
                 if minimum := self._minimums.get(key):
                     used = cluster.queue_usage(queue, partition).used
                     above += ["", *(used - lost).beyond(Resource(minimum))]
-                has_changed |= self._above.get(key, [*self._floors[key][1].positive().keys()]) != above
-                self._above[key] = above
-        return has_changed
+                if key not in self._above:
+                    self._above[key] = [*excess.positive().keys()]
+                if self._above[key] != above:
+                    self._above[key] = above
+                    crossed.add(queue)
+        return crossed
 
     def ask(
         self, name: str, function: Callable[..., Mapping[str, int]], *arguments: object
@@ -141,7 +146,8 @@ class Claimant:
         self.cap = shares.ask("cap", cap, app, partition) if cap else EMPTY
         self.limits_left = self._limits_left()
         # Floors treat claimants alike that have the same key.
-        self.key = app.queue, partition, tuple(due), tuple(self.minimum)
+        owner = app.queue if app.queue in shares.source_leaves else self.lineage[1:]
+        self.key = owner, partition, tuple(due), tuple(self.minimum)
 
     def is_owed(self, granted: Resource, scarce: Collection[str], given_back: Resource) -> bool:
         """Say whether the leaf is within its due in the scarce dimensions, once it is granted something: law 1.

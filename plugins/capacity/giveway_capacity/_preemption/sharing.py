@@ -1,7 +1,7 @@
 """What the engine needs to know to apply giveway's laws on each node: who might be owed, and what each queue is due."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 
@@ -31,7 +31,7 @@ class Sharings:
         return Sharing(
             wants=wants,
             due=functools.partial(due_in, imbalances),
-            floor=functools.partial(_due_beyond, imbalances, floors) if floors else None,
+            floor=self._raised(wants, imbalances, floors) if floors else None,
             rule=rule,
             cap=functools.partial(self._user_room, within_leaf=within_leaf),
             within_leaf=within_leaf,
@@ -48,6 +48,21 @@ class Sharings:
                     by_leaf.append((leaf.used.dominant_share(imbalance.due(leaf)), wants))
         return [want for _, wants in sorted(by_leaf, key=lambda entry: entry[0]) for want in wants]
 
+    def _raised(
+        self, wants: Sequence[Want], imbalances: Mapping[str, Imbalance], floors: Mapping[str, Imbalance]
+    ) -> Callable[[str, str], Mapping[str, int]]:
+        """Return what `floors` give each queue, in the dimensions that its own due or every claimant's names."""
+        apps = self.round.cluster.apps
+        claimants = {(apps[want.app].queue, want.request.partition) for want in wants}
+        named = [due_in(imbalances, *claimant) for claimant in claimants]
+        common = [name for name in self.round.dimensions if all(name in due for due in named)]
+
+        def floor(queue: str, partition: str) -> dict[str, int]:
+            higher, due = due_in(floors, queue, partition), due_in(imbalances, queue, partition)
+            return due | {name: amount for name, amount in higher.items() if name in due or name in common}
+
+        return floor
+
     def _user_room(self, app: App, partition: str, *, within_leaf: bool) -> Mapping[str, int]:
         demand = self.demands[app.queue]
         if not demand.users:
@@ -63,11 +78,3 @@ def due_in(imbalances: Mapping[str, Imbalance], queue: str, partition: str) -> d
     node = imbalance.partition.queues[queue]
     due: Resource = imbalance.due(node)
     return {name: due[name] for name in imbalance.dimensions or node.guaranteed}
-
-
-def _due_beyond(
-    imbalances: Mapping[str, Imbalance], floors: Mapping[str, Imbalance], queue: str, partition: str
-) -> dict[str, int]:
-    """Return what `floors` give a queue, but only in the dimensions that count in `imbalances`."""
-    higher = due_in(floors, queue, partition)
-    return {name: higher.get(name, due) for name, due in due_in(imbalances, queue, partition).items()}

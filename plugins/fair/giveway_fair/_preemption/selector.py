@@ -235,6 +235,8 @@ def _victim_rank(container: Container) -> tuple[bool, int, float, str]:
 
 def _lawful_room_on(trial: Trial, want: Want, node: str, *, with_victims: bool) -> Trial | None:
     """Return a branch with the first set of victims that the engine allows, and with places on the node."""
+    if not with_victims and not want.request.size.fits(trial.room(node)):
+        return None
     found = next(trial.victim_sets(node, trial.candidates(node) if with_victims else ()), None)
     return found if found and found.place(want, node) else None
 
