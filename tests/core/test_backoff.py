@@ -181,13 +181,26 @@ def test_a_bad_value_is_refused_by_name(value):
         {"select": with_a_claimant},
         {"select": with_a_claimant, "terms": Terms(firm=False)},
         {"grace": 0},
-        {"grace": 1200},
-        {"turn": 600},
+        {"grace": 2400},
+        {"turn": 1800},
     ],
-    ids=["places", "a claimant", "not firm", "no grace", "long grace", "short turns"],
+    ids=["places", "a claimant", "not firm", "no grace", "long grace", "half-hour turns"],
 )
 def test_a_loop_makes_under_30_rounds_of_kills_in_a_day(settings):
     run = loop_of(looping(**settings)).until(DAY, every=1200)
+    assert 10 < len(kill_rounds(run)) < 30
+
+
+def test_a_loop_of_three_apps_makes_under_30_rounds_of_kills_in_a_day():
+    run = loop_of(looping())
+    run.cluster.put(*job("third", "a", asks=1))
+    assert 10 < len(kill_rounds(run.until(DAY, every=1200))) < 30
+
+
+def test_a_loop_makes_under_30_rounds_of_kills_in_a_day_of_slow_rounds():
+    run = loop_of(looping(hold=HOUR))
+    for now in range(0, DAY, 600):
+        run.step(now)
     assert 10 < len(kill_rounds(run)) < 30
 
 

@@ -83,6 +83,31 @@ def test_two_users_reclaim_half_of_their_leafs_guarantee_each(plugins, percent):
 
 
 @pairings(CAPACITY)
+def test_min_user_percent_does_not_cap_what_balance_gives_the_only_user(plugins):
+    queues = {"root.a": {"guarantee": "25%"}, "root.b": {"guarantee": "0%", "weight": 0}}
+    cluster = cluster_of(8, job("b", runs=8), job("a", asks=1, size=6))
+    run = settled(plugins, queues, cluster, balance=True, min_user_percent=25)
+    assert (killed_apps(run), run.running("a")) == ({"b": 6}, 1)
+
+
+@pairings(CAPACITY)
+@pytest.mark.parametrize(("running", "size", "kills"), [(8, 4, 4), (1, 8, 1), (6, 4, 2)])
+def test_min_user_percent_does_not_cap_the_only_users_important_app(plugins, running, size, kills):
+    cluster = cluster_of(8, job("small", "a", runs=running), job("a", asks=1, size=size, priority=9))
+    run = settled(plugins, {"root.a": {}}, cluster, intra_queue=True, min_user_percent=25)
+    assert (killed_apps(run), run.running("a")) == ({"small": kills}, 1)
+
+
+@pairings(CAPACITY)
+def test_a_lazy_policy_reclaims_a_dimension_that_the_borrowers_guarantee_does_not_name(plugins):
+    queues = {"root.a": {"guarantee": {"cpu": 32, "gpu": 8}}, "root.b": {"guarantee": {"cpu": 32}}}
+    size = {"cpu": 1, "gpu": 8}
+    cluster = cluster_of({"cpu": 64, "gpu": 8}, job("b", runs=1, size=size), job("a", asks=1, size=size))
+    run = settled(plugins, queues, cluster, lazy=True)
+    assert (killed_apps(run), run.running("a")) == ({"b": 1}, 1)
+
+
+@pairings(CAPACITY)
 def test_the_only_user_of_a_leaf_reclaims_a_whole_gang_in_a_department(plugins):
     cluster = cluster_of(16, job("hog", "y.c", runs=16), job("gang", "x.a", asks=4, gang=4, user="u"))
     run = settled(plugins, TWO_DEPARTMENTS, cluster, min_user_percent=10)
@@ -177,6 +202,7 @@ def test_a_leaf_within_its_dead_zone_loses_nothing(plugins, dead_zone, lost):
 WEIGHTED = {
     "equal": ({"x": 1, "y": 1, "x.a": "100%", "y.b": "100%"}, 8),
     "three to one": ({"x": 1, "y": 3, "x.a": "100%", "y.b": "100%"}, 12),
+    "a weight of 0": ({"x": 0, "y": 1, "x.a": "100%", "y.b": "100%"}, 16),
     "a part": ({"x": 1, "y": 1, "x.a": "75%", "y.b": "25%"}, 8),
     "one dimension": ({"x": 1, "y": 1, "x.a": {"gpu": "100%"}, "y.b": {"gpu": "100%"}}, 8),
     "only the borrower": ({"x": 1, "y": 1, "x.a": "100%", "y.b": 1}, 8),
