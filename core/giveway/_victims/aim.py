@@ -122,8 +122,8 @@ class Aim:
 
     def candidates(self, node: str) -> Iterator[Container]:
         """Yield the containers that are worth trying for room on a node, by rank."""
-        if not self._below_limits and node not in self.base.gained:
-            return self._candidates_on_untouched(node)
+        if not self._below_limits:
+            return self._candidates_on(node)
         goal = self.goal(self.base, node)
         allowed = self._allowed(goal, goal.missing(self.base), node, self.base)
         return (
@@ -217,31 +217,36 @@ class Aim:
             else:
                 verdict.add(container, node)
 
-    def _candidates_on_untouched(self, node: str) -> Iterator[Container]:
-        """Do as `candidates` for a node on which the draft has nothing. This is the innermost loop of a round."""
-        search, claimant, app = self.search, self.claimant, self.app
-        scarce, vetoed, taken = self._scarce_on(node), search.vetoed, search.taken_ids
+    def _candidates_on(self, node: str) -> Iterator[Container]:
+        """Do as `candidates` where no limit is in the way. This is the innermost loop of a round."""
+        search, claimant, app, base = self.search, self.claimant, self.app, self.base
+        lacking = scarce = self._scarce_on(node)
+        if node in base.gained:
+            lacking = frozenset(self.request.size.beyond(base.room_on(node)).keys())
+        vetoed, taken, drafted = search.vetoed, search.taken_ids, base.taken.ids
         verdicts = search.verdicts(claimant, scarce) if claimant else {}
         for candidate in search.on_node(node):
             container, kind, has_lesser = candidate
-            if (
-                container.id in taken
-                or container.id in vetoed
-                or container.app == app
-                or scarce.isdisjoint(kind[1])
-            ):
-                continue
-            if claimant:
-                verdict = verdicts.get(kind) or search.verdict(claimant, kind, scarce, self.base.taken)
-                if verdict is not True:
-                    verdict.add(container, node)
+            verdict = verdicts.get(kind)
+            if verdict is None or verdict is True:
+                name = container.id
+                if name in taken or name in drafted or name in vetoed or container.app == app:
                     continue
-            if not (has_lesser and self._parks_outranked(candidate, node)):
+                if lacking.isdisjoint(kind[1]):
+                    continue
+                verdict = verdict or claimant is None or search.verdict(claimant, kind, scarce, base.taken)
+            if verdict is not True:
+                if node not in verdict.nodes:
+                    verdict.add(container, node)
+            elif not (has_lesser and self._parks_outranked(candidate, node)):
                 yield container
 
     def _scarce_on(self, node: str) -> frozenset[str]:
-        """Return the dimensions that a node lacks for the request, if the draft has nothing on it."""
-        return frozenset(self.request.size.beyond(self.base.room.later(node)).keys())
+        """Return the dimensions in which a node has too little for the request and the draft's places."""
+        size, base = self.request.size, self.base
+        if node in base.placed:
+            size += base.placed[node]
+        return frozenset(size.beyond(base.room.later(node)).keys())
 
     def _parks_outranked(self, candidate: Candidate, node: str) -> bool:
         """Say whether less important containers would make room without a candidate. If so, park the node."""
@@ -250,8 +255,7 @@ class Aim:
         group = search.priorities.group_of(container.app)
         if priority is None or not self._is_outranked((group, priority)):
             return False
-        is_plain = not self._below_limits and node not in self.base.gained
-        scarce = self._scarce_on(node) if is_plain else self.goal(self.base, node).scarce_for(container)
+        scarce = self.goal(self.base, node).scarce_for(container) if self._below_limits else self._scarce_on(node)
         outranked = search.parked_by_priority[request.size, request.partition]
         outranked.parked_for(((group, priority), kind, scarce)).add(container, node)
         return True

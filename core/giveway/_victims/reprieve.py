@@ -21,6 +21,8 @@ def reprieve(base: Draft, goal: Goal, draft: Draft, rank: Rank) -> Draft:
     """Return a draft that meets a goal, without those victims beyond `base` that the goal does not need."""
     if len(draft.named) - len(base.named) < 2:
         return draft
+    if all(goal.missing(draft, [victim]).at_least for victim in draft.named[len(base.named) :]):
+        return draft
     for group in _groups(draft.named[len(base.named) :], rank):
         named = draft.named[len(base.named) :]
         if group[0] not in named or goal.missing(draft, group).at_least:
