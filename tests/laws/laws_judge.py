@@ -387,7 +387,7 @@ class Judge:
             own = tuple(place for place in stage.granted if place.request.app.leaf == app.leaf)
             if own != stage.granted:
                 claims += [replace(claim, stage=claim.stage._replace(granted=own)) for claim in claims]
-            if all(map(self.lawful_sets, claims)):
+            if all(self.lawful_sets(claim, self.alive(stage.gone)) for claim in claims):
                 return claims[0], min(self.lawful_sets(claims[0]), key=names)
         return None
 

@@ -33,7 +33,11 @@ def spare_needless(preemptions: Preemptions, first: int) -> None:
         for pick in picks:
             for unit in _units(state, preemptions.still_running(pick)):
                 may_be_needless = roomy or _frees_only_surplus(state, unit, owners)
-                if may_be_needless and not _frees_a_limit(state, unit):
+                if (
+                    may_be_needless
+                    and not _frees_a_limit(state, unit)
+                    and not _is_part_of_dying_gang(state, unit)
+                ):
                     _spare_if_needless(state, pick, unit, {node: owners[node] for node in roomy})
         for pick in picks:
             if not pick.marks:
@@ -59,6 +63,14 @@ def _frees_a_limit(state: RoundState, unit: Sequence[Container]) -> bool:
             ):
                 return True
     return False
+
+
+def _is_part_of_dying_gang(state: RoundState, unit: Sequence[Container]) -> bool:
+    """Say whether other picks take the rest of these victims' gang, which would leave them too few."""
+    if not gangs.is_gang(state.ledger.apps[unit[0].app]):
+        return False
+    members = gangs.running_members(state.ledger, unit[0].app)
+    return len(unit) < len(members) and all(member in state.taken for member in members)
 
 
 def _units(state: RoundState, victims: Sequence[Container]) -> list[list[Container]]:

@@ -255,7 +255,9 @@ class Aim:
         group = search.priorities.group_of(container.app)
         if priority is None or not self._is_outranked((group, priority)):
             return False
-        scarce = self.goal(self.base, node).scarce_for(container) if self._below_limits else self._scarce_on(node)
+        scarce = (
+            self.goal(self.base, node).scarce_for(container) if self._below_limits else self._scarce_on(node)
+        )
         outranked = search.parked_by_priority[request.size, request.partition]
         outranked.parked_for(((group, priority), kind, scarce)).add(container, node)
         return True

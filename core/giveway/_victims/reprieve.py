@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 from giveway._cluster.fit import Fit
@@ -58,9 +59,14 @@ def reprieve_by_moving(empty: Draft, claimant: Claimant | None, draft: Draft, ra
 def without_followers(claimant: Claimant | None, draft: Draft) -> Draft:
     """Return a draft with places, in which a master's app is listed only as far as its room is needed.
 
-    The others end with their master, and the host need not stop them.
+    The others end with their master, and the host need not stop them. While anything else waits, all are
+    listed, so that later picks count on their room.
     """
     if not draft.followers:
+        return draft
+    asking = draft.taken.ledger.asking
+    asked = sum(request.count for app in islice(asking.values(), 2) for request in app.requests)
+    if asked > sum(place.count for place in draft.places):
         return draft
     listed, with_all = draft.emptied(), draft.emptied()
     with_all.take(draft.victims)

@@ -130,7 +130,7 @@ class Search:
         nodes = sorted({each.node for each in victims} | {each.node for each in places})
         self.reopened += nodes
         self.findings.note_change(nodes, {self.priorities.group_of(victim.app) for victim in victims})
-        if victims and self._shares and (crossed := self._shares.crossed_floors(victims, taken)):
+        if victims and self._shares and (crossed := self._shares.note_losses(victims, taken)):
             stale = {kind for kind in self._kinds.values() if not crossed.isdisjoint(lineage(kind[0]))}
             for verdicts in self._verdicts.values():
                 for kind in stale:

@@ -35,10 +35,11 @@ class Sharing:
 
     A request is served on a node only if its leaf is then within its `due` in the dimensions that are scarce
     there. A container goes only if it uses a scarce dimension in which its leaf is above its `floor`, as are
-    the ancestors that it does not share with the claimant. The floor is the `due`, unless given. A leaf that
-    is within its `minimum` in every dimension that it or the claimant's names loses nothing at all. A master
-    takes its whole app along. The engine keeps to the queues' limits, and `cap` says how much more an app may
-    get under any others.
+    the ancestors that it does not share with the claimant. The floor is the `due`, unless given, and is asked
+    of parents too. A leaf that is within its `minimum` in every dimension that it or the claimant's names
+    loses nothing at all. A master takes its whole app along. The engine keeps to the queues' limits, and
+    `cap` says how much more an app may get under any others. It is asked again after each pick, so it must
+    allow for what has been promised.
 
     With `within_leaf`, containers of the claimant's own leaf may go too, and a request that needs no others
     is served whatever its leaf is due.
@@ -68,7 +69,7 @@ class Shares:
     _floors: dict[tuple[str, str], tuple[Mapping[str, int], Resource]] = attrs.Factory(dict)
     _minimums: dict[tuple[str, str], Mapping[str, int]] = attrs.Factory(dict)
     _refusals: dict[tuple[str, str], Reason] = attrs.Factory(dict)
-    _above: dict[tuple[str, str], list[str]] = attrs.Factory(dict)  # the dimensions above floor and minimum
+    _above: dict[tuple[str, str], object] = attrs.Factory(dict)  # the dimensions above floor and minimum
 
     def floor(self, queue: str, partition: str) -> tuple[Mapping[str, int], Resource]:
         """Return a queue's floor, and how far above it the queue is before anything is taken."""
@@ -97,8 +98,8 @@ class Shares:
             self._refusals[queue, partition] = _at_floor(queue, partition, self.floor(queue, partition)[0])
         return self._refusals[queue, partition]
 
-    def crossed_floors(self, victims: Iterable[Container], taken: TakenSet) -> set[str]:
-        """Return the queues of these victims that have crossed a floor or minimum, now that this is `taken`."""
+    def note_losses(self, victims: Iterable[Container], taken: TakenSet) -> set[str]:
+        """Note what is now `taken`, and return the victims' queues that have crossed a floor or minimum."""
         cluster, crossed = self.cluster, set()
         for leaf, partition in {(cluster.app_of(each).queue, cluster.partition_of(each)) for each in victims}:
             for queue in lineage(leaf)[:-1]:
@@ -106,12 +107,13 @@ class Shares:
                 if key not in self._floors:
                     continue  # nobody has asked about it yet
                 excess, lost = self._floors[key][1], taken.used_in(queue, partition)
-                above = [*excess.beyond(lost).keys()]
+                above_minimum: Collection[str] | None = None
                 if minimum := self._minimums.get(key):
                     used = cluster.queue_usage(queue, partition).used
-                    above += ["", *(used - lost).beyond(Resource(minimum))]
+                    above_minimum = (used - lost).beyond(Resource(minimum)).keys()
+                above = excess.beyond(lost).keys(), above_minimum
                 if key not in self._above:
-                    self._above[key] = [*excess.positive().keys()]
+                    self._above[key] = excess.positive().keys(), None
                 if self._above[key] != above:
                     self._above[key] = above
                     crossed.add(queue)

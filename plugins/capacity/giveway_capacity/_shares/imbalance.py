@@ -57,8 +57,12 @@ class ImbalanceCalculator:
         """Return what it takes to bring every leaf up to its ideal share of all that there is."""
         shares = granted = self._divide(_net_pending, earlier, balancing=True)
 
-        def due(leaf: QueueNode) -> Resource:
-            return shares.ideal[leaf.name] | leaf.guarantee
+        def due(queue: QueueNode) -> Resource:
+            return ideal_of(queue) | queue.guarantee
+
+        def ideal_of(queue: QueueNode) -> Resource:
+            # Limits below a parent may leave some of its share undivided, and that shields nobody.
+            return Resource.sum(map(ideal_of, queue.children)) if queue.children else shares.ideal[queue.name]
 
         wants = self._wants(due)
         if not self.choices.counts_all_demand:
