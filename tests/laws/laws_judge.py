@@ -224,7 +224,7 @@ class Judge:
         left = [each for each in [*self.alive(stage.gone | dying), *stage.granted] if each.request.app is app]
         apps = sum(other.leaf == app.leaf for other in self.world.apps())
         share = self.rules.shares[app.leaf]
-        keeps_share = any(amount(left, app.leaf, d) * apps >= share.get(d, 0) for d in DIMENSIONS)
+        keeps_share = any(amount(left, app.leaf, d) * apps >= share[d] for d in share if share[d])
         return app.priority <= claim.app.priority and keeps_share
 
     # Laws 1, 2, 3, 5 and 7 together

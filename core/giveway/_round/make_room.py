@@ -166,7 +166,7 @@ class RoomMaker:
             self._note_end(search, draft, final)
 
     def _note_end(self, search: Search, draft: Draft, final: Draft) -> None:
-        """Tell the search what has become of a draft. Its victims may have been spared, or not picked at all."""
+        """Tell the search what has become of a draft, whose victims may have been spared or not picked."""
         taken = self._state.taken
         if final is not draft or any(victim not in taken for victim in draft.named):
             search.note_change([*draft.taken.own, *final.taken.own], [*draft.places, *final.places], taken)

@@ -69,8 +69,8 @@ class RoundState:
     wakeups: Wakeups
     explains: bool = True
     claim: ServedClaim | None = None
-    # While placing: the containers that can be killed at once, and by queue and partition, the part of each limit
-    # that is kept for claimants.
+    # While placing: the containers that can be killed at once, and by queue and partition, the part of
+    # each limit that is kept for claimants.
     killable: dict[str, Container] = attrs.Factory(dict)
     held_under_limits: dict[tuple[str, str], Resource] = attrs.Factory(dict)
 

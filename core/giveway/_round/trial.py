@@ -53,7 +53,7 @@ class Trial:
 
     @property
     def reopened(self) -> Sequence[str]:
-        """The nodes that may have become better for some want, in order. It grows for as long as the claim lasts.
+        """The nodes that may have become better for some want, in order. It grows while the claim lasts.
 
         Any other node that has failed for a size and a shortlist will fail again, and gets no cheaper, unless
         `reopen` adds it.
@@ -85,7 +85,7 @@ class Trial:
         return aim.room(self._draft, node)
 
     def place(self, want: Want, node: str) -> int:
-        """Place as much of a want on a node as there will be room for, and as is owed there. Return the count."""
+        """Place as much of a want on a node as will fit and is owed there, and return the count."""
         aim, count = self._aim, want.request.size.times_in(self.room(node), want.count)
         if count and aim is not None and aim.claimant is not None and want.request == aim.request:
             count = aim.owed_of(self._draft, node, count)

@@ -19,7 +19,7 @@ from giveway._steps.preemptions import Preemption, Preemptions
 
 
 def spare_needless(preemptions: Preemptions, first: int) -> None:
-    """Spare the needless victims of the active preemptions from a position on, which are those of this round."""
+    """Spare the needless victims of this round's preemptions, which are the active ones from `first` on."""
     state, by_app = preemptions.state, defaultdict(list)
     for preemption in preemptions.active[first:]:
         if preemption.claim.whole_apps and preemption.has_places and preemption.marks:
@@ -86,7 +86,7 @@ def _units(state: RoundState, victims: Sequence[Container]) -> list[list[Contain
 def _spare_if_needless(
     state: RoundState, pick: Preemption, unit: Sequence[Container], roomy: dict[str, Preemption]
 ) -> None:
-    """Spare some victims if the holds that need their room fit on the `roomy` nodes, which other picks have."""
+    """Spare some victims if the holds that need their room fit on the `roomy` nodes of other picks."""
     rooms = {node: state.room.later(node) for node in (*roomy, *(victim.node for victim in unit))}
     before = dict(rooms)
     for victim in unit:

@@ -121,7 +121,7 @@ def _renew_by_sharing(warning: Preemption, handler: ClaimHandler) -> bool:
 
 
 def _one_by_one(draft: Draft, whole: Goal, victims: Sequence[Container]) -> Draft:
-    """Return a draft with as many of a goal's containers as some victims can lawfully make room for in turn."""
+    """Return a draft with as many of a goal's containers as some victims can lawfully make room for."""
     for place in whole.places:
         for _ in range(place.count):
             goal = Goal(draft, whole.claimant, [attrs.evolve(place, count=1)])

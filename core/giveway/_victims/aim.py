@@ -11,7 +11,7 @@ from giveway._model.start import Place
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal, Missing
 from giveway._victims.limits import nodes_worth_trying, victims_below_limits
-from giveway._victims.parked import Parked
+from giveway._victims.parked import Kind, Parked
 from giveway._victims.priorities import Priority
 from giveway._victims.reprieve import reprieve
 from giveway._victims.search import Candidate, Search, Verdict
@@ -44,6 +44,7 @@ class Aim:
         self.request = request
         self.shortlist = shortlist
         self._goals: dict[str, Goal] = {}
+        self._verdicts: dict[frozenset[str], dict[Kind, Verdict]] = {}  # by the scarce dimensions
         self._outranked: dict[tuple[str, Priority], bool] = {}
         self._open: list[Parked] = []  # what was parked for a cause that does not hold for this want
         self._below_limits: list[Candidate] = []  # if a limit leaves too little
@@ -77,7 +78,7 @@ class Aim:
         return is_limited
 
     def reopen(self, below: Any) -> bool:
-        """Reopen the parked node with the lowest rank that may serve now, if that is below a rank or None is given."""
+        """Reopen the parked node of the lowest rank that may serve now, if it is below any given rank."""
         lowest = None
         for parked in self._open:
             if parked.heap and (lowest is None or parked.heap[0] < lowest.heap[0]):
@@ -181,7 +182,7 @@ class Aim:
                 self.search.filter.count(GAVE_UP)
 
     def improved(self, base: Draft, goal: Goal, draft: Draft) -> Draft:
-        """Return a draft that meets a goal with no needless victim, and with none that a lesser could replace."""
+        """Return a draft for a goal with no needless victim, and none that a lesser could replace."""
         search = self.search
         if len(draft.named) > len(base.named) + 1:
             draft = reprieve(base, goal, draft, search.rank)
@@ -197,7 +198,7 @@ class Aim:
         return draft
 
     def _allowed(self, goal: Goal, missing: Missing, node: str, base: Draft) -> Iterator[Candidate]:
-        """Yield the candidates that help a goal on a node and that floors let go. Park the node for the others."""
+        """Yield the candidates that help a goal on a node and may go. Park the node for the others."""
         search, claimant = self.search, self.claimant
         candidates = search.on_node(node)
         if self._below_limits:
@@ -224,7 +225,9 @@ class Aim:
         if node in base.gained:
             lacking = frozenset(self.request.size.beyond(base.room_on(node)).keys())
         vetoed, taken, drafted = search.vetoed, search.taken_ids, base.taken.ids
-        verdicts = search.verdicts(claimant, scarce) if claimant else {}
+        verdicts = self._verdicts.get(scarce)
+        if verdicts is None:
+            verdicts = self._verdicts[scarce] = search.verdicts(claimant, scarce) if claimant else {}
         for candidate in search.on_node(node):
             container, kind, has_lesser = candidate
             verdict = verdicts.get(kind)

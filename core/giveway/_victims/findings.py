@@ -1,10 +1,10 @@
-"""Remembers on which nodes the less important containers could make room alone, and on which they could not."""
+"""Remembers where less important containers could make room alone, and where they could not."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 
 
 class Findings:
-    """The findings of one search. Each has the time at which it was made, on a clock that ticks with every change.
+    """The findings of one search. Each has its time, on a clock that ticks with every change.
 
     Attributes:
         changed_groups: The groups whose findings may have changed, in order. It only grows.

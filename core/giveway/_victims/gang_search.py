@@ -63,7 +63,7 @@ def room_for_whole_gang(
 
 
 def breaks_law_as_whole(draft: Draft, claimant: Claimant | None, members: int, rank: Rank) -> bool:
-    """Say whether victims that were lawful for a small gang's members one by one are not so for all at once."""
+    """Say whether victims that were lawful member by member are unlawful for a small gang as a whole."""
     if claimant is None or not 1 < members <= _SMALL_GANG or not draft.named:
         return False
     empty = draft.emptied()
@@ -73,7 +73,7 @@ def breaks_law_as_whole(draft: Draft, claimant: Claimant | None, members: int, r
 
 
 def _most_room(search: Search, empty: Draft, wants: Sequence[Want], most: int) -> dict[str, Resource]:
-    """Return the first nodes that could take a member, each with its room if all the candidates on it went."""
+    """Return the first nodes that could take a member, each with its room if all candidates went."""
     rooms = {}
     for node in search.ledger.schedulable_nodes():
         if node.partition == wants[0].request.partition:

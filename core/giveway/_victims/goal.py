@@ -152,7 +152,7 @@ class Goal:
         return all(claimant.is_owed(self._total, scarce, given_back) for scarce in self._scarce_now())
 
     def _scarce_now(self) -> list[Collection[str]]:
-        """Return the scarce dimensions of each node that has any. Room that is not free yet does not count."""
+        """Return the scarce dimensions of each node that has any, by the room that is free now."""
         limited = {name for excess in self.limits.values() for name in excess}
         earlier = self._earlier
         wholes = dict(earlier) | {

@@ -33,7 +33,7 @@ def nodes_worth_trying(
     victims: Sequence[Candidate],
     could_serve: Callable[[str], bool],
 ) -> frozenset[str]:
-    """Return a node on which the request fits already, if there is one, and some on which room could be made."""
+    """Return at most one node on which the request fits already, and some on which room could be made."""
     if not victims:
         return frozenset()
     idle = sorted(base.room.nodes_fitting_later(request.size, request.partition))

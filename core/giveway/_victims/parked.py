@@ -18,7 +18,7 @@ Kind = tuple[str, frozenset[str]]
 """All that floors ask of a container: its leaf, and the dimensions that it uses."""
 
 Cause = tuple[tuple[str, Priority], Kind, frozenset[str]]
-"""The group and priority of an outranked container, its kind, and the dimensions that are scarce on its node."""
+"""The group and priority of an outranked container, its kind, and what is scarce on its node."""
 
 
 class Parked:
@@ -74,7 +74,7 @@ class Outranked:
         return causes[cause]
 
     def to_test(self, context: Hashable, changed_groups: Sequence[str]) -> list[Cause]:
-        """Return the causes that may have changed since the last call. In a new context, that is all of them."""
+        """Return the causes that may have changed since the last call, which in a new context is all."""
         groups = (
             self._by_group if context != self._context else sorted(set(changed_groups[self._changes_seen :]))
         )

@@ -103,7 +103,7 @@ class Priorities:
         limit: tuple[str, Priority],
         kept: Sequence[Container] = (),
     ) -> Draft | None:
-        """Meet a goal with the victims to be `kept`, and with candidates of a group that are below a priority."""
+        """Meet a goal with the victims to be `kept`, and with a group's candidates below a priority."""
         group, priority = limit
         lower = [
             each

@@ -1,6 +1,7 @@
 """What one selector's search keeps from one container to the next."""
 
 import functools
+import operator
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Literal, NamedTuple
@@ -16,6 +17,8 @@ from giveway._victims.parked import Kind, Outranked, Parked
 from giveway._victims.priorities import Priorities, Scope
 from giveway._victims.reprieve import Rank
 from giveway._victims.sharing import Claimant, Shares
+
+_id_of = operator.attrgetter("id")
 
 Verdict = Literal[True] | Parked
 """True if the floors let a container go, and otherwise where to park its node."""
@@ -52,7 +55,8 @@ class Search:
         self._shares = shares
         self._on_node: dict[str, list[Candidate]] = {}
         self._in_leaf: dict[str, list[Container]] = {}
-        self._kinds: dict[tuple[str, Resource], Kind] = {}
+        self._kinds: dict[Kind, Kind] = {}  # so that equal kinds are one object, which is quicker to look up
+        self._alike: dict[tuple[str, Resource, int], tuple[Kind, bool]] = {}  # by app, size and priority
         # Both are of the floors as they stand, and are revised when a queue crosses its floor.
         self._verdicts: dict[Hashable, dict[Kind, Verdict]] = {}
         self._open_to: dict[Hashable, list[Parked]] = {}
@@ -67,9 +71,13 @@ class Search:
 
     def candidate(self, container: Container) -> Candidate:
         """Return a container as a candidate."""
-        key = self.ledger.apps[container.app].queue, container.size
-        kind = self._kinds.get(key) or self._kinds.setdefault(key, (key[0], frozenset(container.size)))
-        return Candidate(container, kind, self.priorities.may_have_lesser(container))
+        key = container.app, container.size, container.priority
+        alike = self._alike.get(key)
+        if alike is None:
+            kind = self.ledger.apps[container.app].queue, frozenset(container.size.keys())
+            alike = self._kinds.setdefault(kind, kind), self.priorities.may_have_lesser(container)
+            self._alike[key] = alike
+        return Candidate(container, *alike)
 
     def in_leaf(self, leaf: str) -> list[Container]:
         """Return the running containers of the claim's sources in a leaf, by priority and then by rank."""
@@ -131,13 +139,9 @@ class Search:
         self.reopened += nodes
         self.findings.note_change(nodes, {self.priorities.group_of(victim.app) for victim in victims})
         if victims and self._shares and (crossed := self._shares.note_losses(victims, taken)):
-            stale = {kind for kind in self._kinds.values() if not crossed.isdisjoint(lineage(kind[0]))}
+            stale = {kind for kind in self._kinds if not crossed.isdisjoint(lineage(kind[0]))}
             for verdicts in self._verdicts.values():
                 for kind in stale:
                     verdicts.pop(kind, None)
             self._open_to.clear()
             self.findings.changed_groups += {self.priorities.group_of_leaf(leaf) for leaf, _ in stale}
-
-
-def _id_of(container: Container) -> str:
-    return container.id

@@ -63,7 +63,7 @@ def if_enough(candidates: Iterator[Container], lack: Resource, ledger: Ledger) -
 def first_set(
     base: Draft, goal: Goal, candidates: Iterator[Container], seen: list[Container]
 ) -> Draft | None:
-    """Return a branch that takes each candidate in turn while it helps, unless one is refused or they run out.
+    """Return a branch that takes each candidate that helps, or None if one is refused or they run out.
 
     The candidates that it has looked at are added to `seen`.
     """

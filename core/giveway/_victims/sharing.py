@@ -122,7 +122,7 @@ class Shares:
     def ask(
         self, name: str, function: Callable[..., Mapping[str, int]], *arguments: object
     ) -> dict[str, int]:
-        """Call a function of the `Sharing`. A selector is running then, but a failure is the entitlement's."""
+        """Call a function of the `Sharing`, and blame the entitlement if it fails."""
         try:
             amounts = dict(function(*arguments))
             Resource(amounts)
@@ -152,7 +152,7 @@ class Claimant:
         self.key = owner, partition, tuple(due), tuple(self.minimum)
 
     def is_owed(self, granted: Resource, scarce: Collection[str], given_back: Resource) -> bool:
-        """Say whether the leaf is within its due in the scarce dimensions, once it is granted something: law 1.
+        """Say whether the leaf is within its due in the scarce dimensions after a grant: law 1.
 
         `given_back` is what the leaf itself loses for it.
         """
@@ -166,7 +166,7 @@ class Claimant:
     def refusal(
         self, leaf: str, uses: Collection[str], scarce: Collection[str], taken: TakenSet
     ) -> Reason | None:
-        """Say why a leaf may not lose a container that `uses` some dimensions, of which some are scarce: law 2."""
+        """Say why a leaf may not lose a container that `uses` some dimensions: law 2."""
         if leaf == self.app.queue:
             return None if self.within_leaf else _OWN_LEAF
         shares, partition = self.shares, self.partition
@@ -209,7 +209,7 @@ class Claimant:
 
 
 def dimensions_beyond(size: Resource, due_left: Mapping[str, int]) -> list[str] | None:
-    """Return the dimensions in which a size exceeds what is due. It is owed only where none of those is scarce.
+    """Return the dimensions in which a size exceeds what is due. It is owed only where none is scarce.
 
     Return None if it is owed nowhere, as it exceeds what is due in every dimension that counts.
     """

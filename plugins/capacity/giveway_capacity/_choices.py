@@ -26,7 +26,7 @@ class Choices:
 
     # Preemption between queues.
     follows_laws: bool
-    """A selector that looks at nodes is held to giveway's laws, by the dimensions that are scarce on each node."""
+    """A selector that looks at nodes is held to giveway's laws, by what is scarce on each node."""
     claims_under_full_queues: bool
     """Wants below a queue that is at its limit get a claim of their own, on the leaves of that queue."""
     targets_may_pass_floor: bool

@@ -1,7 +1,7 @@
 """`newest`: the newest containers that make room. It is the baseline for `leastloss`."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
@@ -44,6 +44,10 @@ class _NewestFirst:
     def rank(self, container: Container) -> float:
         """Rank a container by its age. A warned one ranks lowest, so that its wait goes on."""
         return -math.inf if self._any_marked and self._round.is_warned(container) else -container.started
+
+    def lowest_rank(self, containers: Iterable[Container]) -> float:
+        """Return the rank of the newest of some containers."""
+        return min(map(self.rank, containers), default=math.inf)
 
     def bound(self, trial: Trial, node: str, missing: Resource) -> float:
         """Return the rank of the candidate with which a node's newest ones first free enough."""

@@ -100,7 +100,7 @@ class PriorityPass:
     def _borrowers_beside(
         self, lower: Sequence[str], leaf: str, imbalances: Mapping[str, Imbalance], wants: Sequence[Want]
     ) -> list[Source]:
-        """Return the other leaves that might lose. Borrowers alone have been tried, so a mix has a lower app in it."""
+        """Return the other leaves that might lose beside a lower app. Borrowers alone have been tried."""
         cluster, sources = self.round.cluster, []
         is_limited = any(queue is not None for queue in self.round.split_by_limit(wants))
         nodes = {container.node for app in lower for container in cluster.containers_of(app)}
@@ -147,7 +147,7 @@ class _Rule:
 
 
 def node_by_node(round: Round, claim: Claim) -> Iterator[Pick]:
-    """Pick victims for each want on the node of the first that can make it fit: by priority, then the newest."""
+    """Pick victims on the first node where a want can be made to fit: by priority, then the newest."""
     position = {app: at for at, app in enumerate(app for source in claim.sources for app in source.apps)}
 
     def rank(container: Container) -> tuple[int, int, float]:

@@ -75,7 +75,7 @@ class IntraQueuePass:
         imbalances: Mapping[str, Imbalance],
         targets: Targets,
     ) -> Iterator[Claim]:
-        """Yield a claim for each leaf that needs one. All are planned before any loses, with the budget as it is."""
+        """Yield a claim for each leaf that needs one. All are planned before any spends the budget."""
         left = self.budget.left(self.round.taken)
         picked = defaultdict(list)
         for container in picked_this_round(self.round, self.dying):
@@ -98,7 +98,7 @@ class IntraQueuePass:
                 )
 
     def _counting_idle_room(self, claim: Claim, demand: Demand, imbalances: Mapping[str, Imbalance]) -> Claim:
-        """Return a claim that is not confined, unless its wants need what their own users' containers free."""
+        """Return the claim unconfined, unless its wants need what their own users' containers free."""
         apps = self.round.cluster.apps
         for want in claim.wants:
             if not demand.user_may_add(apps[want.app].user, want.request.partition, want.request.size):

@@ -97,7 +97,7 @@ class Reclaimer:
     def _other_sources(
         self, imbalances: Mapping[str, Imbalance], listed: Collection[str], wants: Sequence[Want]
     ) -> list[Source]:
-        """Return the leaves that have no target, but hold more than they are due in some dimension that counts.
+        """Return the leaves that have no target, but hold more than they are due in some dimension.
 
         That may be a dimension that only a claimant's guarantee names. A leaf that is not preemptable, or is
         within its dead zone, is among them too, so that a wait is explained by that.

@@ -1,4 +1,4 @@
-"""What the engine needs to know to apply giveway's laws on each node: who might be owed, and what each queue is due."""
+"""Tells the engine who might be owed and what each queue is due, so that it can apply the laws."""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -27,7 +27,7 @@ class Sharings:
         floors: Mapping[str, Imbalance] | None = None,
         within_leaf: bool = False,
     ) -> Sharing:
-        """Return a sharing in which queues are owed what these imbalances say, and keep that or their `floors`."""
+        """Return a sharing in which queues are due what `imbalances` say, and keep that or `floors`."""
         return Sharing(
             wants=wants,
             due=functools.partial(due_in, imbalances),
@@ -51,7 +51,7 @@ class Sharings:
     def _raised(
         self, wants: Sequence[Want], imbalances: Mapping[str, Imbalance], floors: Mapping[str, Imbalance]
     ) -> Callable[[str, str], Mapping[str, int]]:
-        """Return what `floors` give each queue, in the dimensions that its own due or every claimant's names."""
+        """Return what `floors` give each queue, in the dimensions that it or every claimant names."""
         apps = self.round.cluster.apps
         claimants = {(apps[want.app].queue, want.request.partition) for want in wants}
         named = [due_in(imbalances, *claimant) for claimant in claimants]

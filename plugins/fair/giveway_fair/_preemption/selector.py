@@ -224,7 +224,7 @@ def _count_masters(trial: Trial, found: Trial) -> int:
 
 
 def _reopen_some(trial: Trial) -> bool:
-    """Have the engine reopen a few of the nodes that failed for other wants, and say whether there were any."""
+    """Have the engine reopen a few nodes that failed for other wants, and say whether it did."""
     return sum(trial.reopen() for _ in range(8)) > 0
 
 

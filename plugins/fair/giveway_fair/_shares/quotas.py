@@ -55,7 +55,7 @@ def _whole_of(settings: Settings, parent: Quota | None, above: Quota) -> Mapping
 def _minimums(
     settings: Settings, written: Mapping[str, Allotment], most: Mapping[str, int], whole: Mapping[str, int]
 ) -> dict[str, dict[str, int]]:
-    """Return the guarantees of siblings. Percentages are of `whole`, and together they are at `most` that much."""
+    """Return the guarantees of siblings. Percentages are of `whole`, and the sum is within `most`."""
     minimums = {name: each.guarantee_of(whole) for name, each in written.items()}
     if settings.scale_guarantees:
         _scale_down(

@@ -64,7 +64,7 @@ class FractionalBound:
         }
 
     def of(self, missing: Resource, position: int) -> float:
-        """Return the least that the candidates from a position on cost, or infinity if they free too little."""
+        """Return the least cost of the candidates from a position on, or infinity if they are too few."""
         least = 0.0
         for name, needed in missing.items():
             cost = 0.0

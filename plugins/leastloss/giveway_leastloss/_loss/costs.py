@@ -1,7 +1,7 @@
 """What a kill loses: a container's dominant share of the cluster, times the seconds of work to do again."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from giveway import App, Container, Resource
 from giveway.plugin import Round, Taken
@@ -45,6 +45,26 @@ class Costs:
             loss *= _ALREADY_WARNED
         self._known[container.id] = loss
         return loss
+
+    def least_of(self, containers: Iterable[Container]) -> float:
+        """Return the least that any of some containers would lose. This is asked of nearly every node."""
+        least, due, apps, shares = math.inf, self._due, self._apps, self._shares
+        for container in containers:
+            if (
+                self._any_marked
+                or container.next_checkpoint is not None
+                or container.checkpointed is not None
+            ):
+                loss = self.of(container)
+            else:  # as in `_loss`
+                restart, scale = apps.get(container.app) or self._look_up(container.app)
+                share = shares.get(container.size) or self.share(container.size)
+                loss = share * (
+                    (due - container.started + restart if due > container.started else restart) * scale
+                )
+            if loss < least:
+                least = loss
+        return least
 
     def of_all(self, victims: Sequence[Container], taken: Taken) -> float:
         """Return what these victims lose, with all that dies with them: a master ends its whole app."""

@@ -1,7 +1,7 @@
-"""The cheapest victims on one node: from an estimate where that is exact, and otherwise by branch and bound."""
+"""The cheapest victims on one node: from an estimate if that is exact, or by branch and bound."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from giveway import Container, Resource
 from giveway.plugin import Round, Trial, Want
@@ -30,6 +30,10 @@ class LeastLossStrategy:
         """Return what a container loses by itself."""
         return self._costs.of(container)
 
+    def lowest_rank(self, containers: Iterable[Container]) -> float:
+        """Return the least that any of some containers loses."""
+        return self._costs.least_of(containers)
+
     def bound(self, trial: Trial, node: str, missing: Resource) -> float:
         """Return a lower bound on what it costs to make room on a node."""
         found = estimate(trial.candidates(node), missing, self._costs)
@@ -44,12 +48,19 @@ class LeastLossStrategy:
     def choose_victims(self, trial: Trial, node: str, missing: Resource) -> VictimSet | None:
         """Take the estimate's victims if they die alone and the laws allow them. Otherwise search."""
         lower_bound, victims, _ = self._estimates[node] if missing else Estimate(0, [])
-        if not missing or (victims and all(map(self._dies_alone, victims))):
+        while not missing or (victims and all(map(self._dies_alone, victims))):
             found = next(trial.victim_sets(node, victims), None)
             if found and list(found.victims[len(trial.victims) :]) == victims:
                 return VictimSet(lower_bound, found)
-        if not missing:
-            return None
+            if not missing:
+                return None
+            # A victim that a rule has refused for good is no longer a candidate.
+            tried, lower_bound = victims, self.bound(trial, node, missing)
+            victims = self._estimates[node].victims
+            if lower_bound == math.inf:
+                return None
+            if victims == tried:
+                break
         candidates, tied = list(trial.candidates(node)), self._apps_tied(node, trial)
         return _BranchAndBound(trial, candidates, missing, self._costs, self.steps, tied).cheapest_on(node)
 
@@ -103,8 +114,8 @@ class _BranchAndBound:
             return cost / (container.size & missing).dominant_share(missing)
 
         self._candidates = sorted(candidates, key=unit_cost)
-        # What dies with a victim may have been passed over, or be paid for already. So while one of these apps
-        # could still lose, the rest has no lower bound but 0.
+        # What dies with a victim may have been passed over, or be paid for already. So while one of these
+        # apps could still lose, the rest has no lower bound but 0.
         self._last_tied = max(
             (at for at, each in enumerate(self._candidates) if each.app in tied), default=-1
         )

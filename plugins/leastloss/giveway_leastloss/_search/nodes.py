@@ -160,13 +160,13 @@ class NodeSearch:
         round, size, shortlist = self._round, request.size, trial.shortlist
         if shortlist is not None:
             return NodeHeap.of(dict.fromkeys(sorted(shortlist), -math.inf), len(trial.reopened))
-        candidates, nodes, rank = round.candidates(request), round.cluster.nodes, self._strategy.rank
+        candidates, nodes, lowest = round.candidates(request), round.cluster.nodes, self._lowest_ranks
         scores = {}
-        for node, containers in candidates.items():
+        for node in candidates:
             if size.fits(nodes[node].capacity):
-                if node not in self._lowest_ranks:
-                    self._lowest_ranks[node] = min(map(rank, containers), default=math.inf)
-                scores[node] = self._lowest_ranks[node]
+                if node not in lowest:
+                    lowest[node] = self._strategy.lowest_rank(candidates[node])
+                scores[node] = lowest[node]
         with_room = [*takewhile(lambda node: size.fits(round.room_later(node)), candidates)]
         with_room += [victim.node for victim in trial.victims if victim.node in scores]
         return NodeHeap.of(scores | dict.fromkeys(with_room, -math.inf), len(trial.reopened))

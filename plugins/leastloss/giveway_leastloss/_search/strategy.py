@@ -1,7 +1,7 @@
 """What the search across nodes asks of a selector."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 import attrs
@@ -50,6 +50,9 @@ class Strategy(Protocol):
 
     def rank(self, container: Container) -> float:
         """Rank a container. A set of victims scores at least the lowest rank among them."""
+
+    def lowest_rank(self, containers: Iterable[Container]) -> float:
+        """Return the lowest rank of some containers, or infinity if there are none."""
 
     def bound(self, trial: Trial, node: str, missing: Resource) -> float:
         """Return a lower bound on the score of making room on a node that lacks it, or infinity."""
