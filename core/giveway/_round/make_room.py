@@ -104,6 +104,8 @@ class RoomMaker:
                 shortlist = self._where_owed(
                     draft, claimant, want, members | (placed + want.request.size), is_gang=bool(members)
                 )
+            elif (nodes := claimant.shares.sharing.nodes) is not None:
+                shortlist = self._with_coming_room(nodes, want)
             if not want.count or (shortlist is not None and not shortlist):
                 return None
         self._served.tried.setdefault((want.app, want.request.id), want)
@@ -130,6 +132,13 @@ class RoomMaker:
             branch.taken.own[len(draft.taken.own) :], branch.places[len(draft.places) :], branch.taken
         )
         return branch
+
+    def _with_coming_room(self, nodes: Iterable[str], want: Want) -> frozenset[str]:
+        """Return some nodes, and those on which a want needs no new victim."""
+        key = want.request.size, want.request.partition
+        if key not in self._shortlists:
+            self._shortlists[key] = frozenset((*nodes, *self._state.room.nodes_fitting_later(*key)))
+        return self._shortlists[key]
 
     def _where_owed(
         self, draft: Draft, claimant: Claimant, want: Want, granted: Resource, *, is_gang: bool

@@ -326,8 +326,10 @@ class Aim:
                 candidates = [
                     each.container for each in search.on_node(node) if each.container.app != self.app
                 ]
-            if search.priorities.replacement(self.base, goal, candidates, limit):
-                findings.note_found(question, group, node)
+            if found := search.priorities.replacement(self.base, goal, candidates, limit):
+                victims = len(found.named) - len(self.base.named)
+                # A leaf's floor lets one victim go for as long as it lets any go.
+                findings.note_found(question, group, node, is_lasting=bool(group) and victims == 1)
                 return True
             findings.note_failed(question, node)
         return False

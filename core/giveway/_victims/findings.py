@@ -15,7 +15,7 @@ class Findings:
         self.changed_groups: list[str] = []
         self.doubts = 0
         self._clock = 0
-        self._found: dict[Hashable, tuple[str, int]] = {}
+        self._found: dict[Hashable, tuple[str, int, bool]] = {}  # the node, the time, and whether it lasts
         self._failed: dict[Hashable, dict[str, int]] = {}
         self._too_little: dict[Hashable, set[str]] = {}
         self._sets_with: dict[str, list[set[str]]] = {}  # by node: the sets of `_too_little` that it is in
@@ -36,9 +36,12 @@ class Findings:
             for known in self._sets_with.pop(node, ()):
                 known.discard(node)
 
-    def note_found(self, question: Hashable, group: str, node: str) -> None:
-        """Note that a group's less important containers make room on a node."""
-        self._found[question] = node, self._clock
+    def note_found(self, question: Hashable, group: str, node: str, *, is_lasting: bool) -> None:
+        """Note that a group's less important containers make room on a node.
+
+        A lasting finding holds even after the group has lost other containers.
+        """
+        self._found[question] = node, self._clock, is_lasting
         self._groups_found_on.setdefault(node, set()).add(group)
 
     def note_failed(self, question: Hashable, node: str) -> None:
@@ -54,8 +57,9 @@ class Findings:
         """Return the node that was found for a question, unless it or the group has changed since."""
         if question not in self._found:
             return None
-        node, time = self._found[question]
-        return node if max(self._node_changed.get(node, 0), self._group_lost.get(group, 0)) <= time else None
+        node, time, is_lasting = self._found[question]
+        has_lost = not is_lasting and self._group_lost.get(group, 0) > time
+        return None if has_lost or self._node_changed.get(node, 0) > time else node
 
     def failed_nodes(self, question: Hashable) -> Callable[[str], bool]:
         """Return a test of whether a node has failed for a question, and has not changed since."""

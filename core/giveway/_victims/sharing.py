@@ -42,7 +42,7 @@ class Sharing:
     allow for what has been promised.
 
     With `within_leaf`, containers of the claimant's own leaf may go too, and a request that needs no others
-    is served whatever its leaf is due.
+    is served whatever its leaf is due. Such a claim may name the only `nodes` on which to look for victims.
     """
 
     wants: Sequence[Want]
@@ -52,6 +52,7 @@ class Sharing:
     rule: Rule | None = None
     cap: Callable[[App, str], Mapping[str, int]] | None = None
     within_leaf: bool = False
+    nodes: Collection[str] | None = None
 
 
 @attrs.define(eq=False)

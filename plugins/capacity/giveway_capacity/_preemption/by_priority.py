@@ -4,18 +4,19 @@ An app gets room from any mix of idle room, less important apps of its leaf and,
 what it is due, other leaves that have borrowed. The engine weighs that mix on each node.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import groupby, islice
 
 import attrs
 
 from giveway import App, Container, Reason, Resource
 from giveway.plugin import Claim, Pick, Round, Rule, Source, Taken, Terms, Trial, Want
+from giveway_capacity._arithmetic.exact import NOTHING
 from giveway_capacity._demand.app_order import by_priority
 from giveway_capacity._demand.leaf import Demand
 from giveway_capacity._preemption.reclaim import Reclaimer
 from giveway_capacity._preemption.round_budget import RoundBudget
-from giveway_capacity._preemption.sharing import Sharings
+from giveway_capacity._preemption.sharing import Sharings, due_in
 from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import Settings, setting_ref
 from giveway_capacity._shares.imbalance import Imbalance
@@ -26,6 +27,11 @@ NOT_HERE = Reason("other-partition", "it does not run in the partition that is s
 NEWEST = Reason("newest", "its newest container of the lowest priority goes first")
 
 _TOGETHER = 16  # containers of one app to a pick, since a later victim may make an earlier one needless
+# Borrowers alone have been tried, so a mix has a lower app in it. If those run on more nodes than this, they
+# are first tried alone, and a mix only on this many.
+_MOST_MIXED_NODES = 16
+
+Imbalances = Mapping[str, Imbalance]  # of one pass, by partition
 
 
 @attrs.frozen
@@ -40,54 +46,103 @@ class PriorityPass:
     sharings: Sharings
 
     def claims(
-        self, terms: Terms, demand: Demand, imbalances: Mapping[str, Imbalance], partition: str
+        self, terms: Terms, demand: Demand, passes: Sequence[Imbalances], partition: str
     ) -> Iterator[Claim]:
-        """Yield the claims of one leaf in one partition, for the most important apps first."""
-        round, cluster, leaf = self.round, self.round.cluster, demand.leaf
-        running = [app for app in cluster.apps_in(leaf) if cluster.app_usage(app.id, partition).used]
+        """Yield the claims of one leaf in one partition, for the most important apps first.
+
+        Borrowers may lose by the imbalances of any of these `passes`.
+        """
+        round, cluster = self.round, self.round.cluster
+        running = [app for app in cluster.apps_in(demand.leaf) if cluster.app_usage(app.id, partition).used]
         running.sort(key=by_priority, reverse=True)
         priorities = sorted({app.priority for app in running})
-        rule = _Rule(
-            round,
-            self.budget,
-            leaf,
-            partition,
-            self._most_to_lose(leaf, partition),
-            self.reclaimer.sharing_rule(imbalances),
-        )
 
         def highest_outranked(app: App) -> int | None:
             return max((priority for priority in priorities if priority < app.priority), default=None)
 
+        total = self.quotas.totals[partition]
         for priority, apps in groupby(sorted(demand.apps, key=by_priority), key=highest_outranked):
             if priority is None:
                 return
-            wants = [
-                want for app in apps for want in round.wants(app, partition, self.quotas.totals[partition])
-            ]
-            if not wants:
+            if wants := [want for app in apps for want in round.wants(app, partition, total)]:
+                lower = [app.id for app in running if app.priority <= priority]
+                yield from self._claims_on(lower, wants, terms, passes)
+
+    def _claims_on(
+        self, lower: Sequence[str], wants: Sequence[Want], terms: Terms, passes: Sequence[Imbalances]
+    ) -> Iterator[Claim]:
+        """Yield the claims of some wants on the `lower` apps of their leaf, and on borrowers beside those."""
+        round, cluster = self.round, self.round.cluster
+        nodes = {container.node for app in lower for container in cluster.containers_of(app)}
+        is_large = len(nodes) > _MOST_MIXED_NODES
+        if is_large:
+            yield self._claim(lower, wants, terms, passes[0], [], None)
+        for imbalances in passes:
+            unserved = [want for want in wants if round.promised(want.app, want.request) < want.count]
+            if not unserved:
+                return
+            is_limited = any(queue is not None for queue in round.split_by_limit(unserved))
+            tried = self._nodes_for_a_mix(lower, unserved, imbalances) if is_large else nodes
+            if not tried:
                 continue
-            lower = [app.id for app in running if app.priority <= priority]
-            facts = {"queue": leaf, "taker": wants[0].app, "lack": wants[0].request.size * wants[0].count}
-            template = "in {queue}, {taker!r} comes before it and lacks {lack}"
-            reason = Reason(
-                "ahead-in-queue", template, facts, (setting_ref("intra_queue", leaf, worth_trying=False),)
+            # Under a limit, a borrower helps on any node.
+            everywhere = is_limited and not is_large
+            borrowers = self._borrowers(wants, imbalances, None if everywhere else tried)
+            yield self._claim(lower, wants, terms, imbalances, borrowers, None if everywhere else tried)
+
+    def _claim(
+        self,
+        lower: Sequence[str],
+        wants: Sequence[Want],
+        terms: Terms,
+        imbalances: Imbalances,
+        borrowers: Sequence[Source],
+        nodes: Set[str] | None,
+    ) -> Claim:
+        round, first = self.round, wants[0]
+        leaf, partition = round.cluster.apps[first.app].queue, first.request.partition
+        of_others = self.reclaimer.sharing_rule(imbalances)
+        rule = _Rule(round, self.budget, leaf, partition, self._most_to_lose(leaf, partition), of_others)
+        facts = {"queue": leaf, "taker": first.app, "lack": first.request.size * first.count}
+        template = "in {queue}, {taker!r} comes before it and lacks {lack}"
+        reason = Reason(
+            "ahead-in-queue", template, facts, (setting_ref("intra_queue", leaf, worth_trying=False),)
+        )
+        sharing = self.sharings.of(wants, imbalances, rule, within_leaf=True)
+        return Claim(
+            KIND,
+            round.split_by_limit(wants)[None],
+            [Source(lower, {}, reason=reason), *borrowers],
+            rule=rule.within_leaf,
+            terms=terms,
+            selector=node_by_node,
+            sharing=attrs.evolve(sharing, nodes=nodes),
+        )
+
+    def _nodes_for_a_mix(
+        self, lower: Sequence[str], wants: Sequence[Want], imbalances: Imbalances
+    ) -> set[str]:
+        """Return some nodes on which the lower apps hold enough to bring the leaf within its due."""
+        round, cluster = self.round, self.round.cluster
+        leaf, partition = cluster.apps[wants[0].app].queue, wants[0].request.partition
+        due, used = due_in(imbalances, leaf, partition), cluster.queue_usage(leaf, partition).used
+        held: dict[str, Resource] = {}
+        for app in lower:
+            for container in cluster.containers_of(app):
+                if not container.master and container not in round.taken:
+                    held[container.node] = held.get(container.node, NOTHING) + container.size
+        sizes = {want.request.size for want in wants}
+        found = (
+            node
+            for node, own in sorted(held.items())
+            if any(
+                used[name] - own[name] + size[name] <= due[name]
+                for size in sizes
+                for name in size
+                if name in due
             )
-            sources = [
-                Source(lower, {}, reason=reason),
-                *self._borrowers_beside(lower, leaf, imbalances, wants),
-            ]
-            sharing = self.sharings.of(wants, imbalances, rule, within_leaf=True)
-            within_limits = round.split_by_limit(wants)[None]
-            yield Claim(
-                KIND,
-                within_limits,
-                sources,
-                rule=rule.within_leaf,
-                terms=terms,
-                selector=node_by_node,
-                sharing=sharing,
-            )
+        )
+        return set(islice(found, _MOST_MIXED_NODES))
 
     def _most_to_lose(self, leaf: str, partition: str) -> Resource | None:
         """Return how much of a leaf may be taken by the end of this pass, if `intra_queue_limit` is set."""
@@ -97,16 +152,15 @@ class PriorityPass:
             self.quotas.guarantee(leaf, partition), self.settings.intra_queue_limit
         )
 
-    def _borrowers_beside(
-        self, lower: Sequence[str], leaf: str, imbalances: Mapping[str, Imbalance], wants: Sequence[Want]
+    def _borrowers(
+        self, wants: Sequence[Want], imbalances: Imbalances, nodes: Set[str] | None
     ) -> list[Source]:
-        """Return the other leaves that might lose beside a lower app. Borrowers alone have been tried."""
+        """Return the other leaves that might lose, on some nodes or on all."""
         cluster, sources = self.round.cluster, []
-        is_limited = any(queue is not None for queue in self.round.split_by_limit(wants))
-        nodes = {container.node for app in lower for container in cluster.containers_of(app)}
-        beside = {container.app for node in nodes for container in cluster.containers_on(node)}
+        leaf = cluster.apps[wants[0].app].queue
+        there = {container.app for node in nodes or () for container in cluster.containers_on(node)}
         for source in self.reclaimer.borrowers(imbalances, wants):
-            apps = [app for app in source.apps if is_limited or app in beside]
+            apps = [app for app in source.apps if nodes is None or app in there]
             if apps and cluster.apps[apps[0]].queue != leaf:
                 sources.append(attrs.evolve(source, apps=apps))
         return sources

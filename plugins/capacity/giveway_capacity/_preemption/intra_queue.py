@@ -59,11 +59,10 @@ class IntraQueuePass:
             if self._applies_to(imbalance.partition.leaves[name])
         ]
         if self.choices.follows_laws and self.settings.intra_queue_order == "priority":
+            passes = [imbalances] if guarantees is imbalances else [imbalances, guarantees]
             for partition, _, demand in leaves:
                 if partition in demand.partitions:
-                    yield from self.by_priority.claims(terms, demand, imbalances, partition)
-                    if guarantees is not imbalances:
-                        yield from self.by_priority.claims(terms, demand, guarantees, partition)
+                    yield from self.by_priority.claims(terms, demand, passes, partition)
             leaves = [entry for entry in leaves if entry[2].users]  # only user limits are left to see to
         if leaves:
             yield from self._planned(terms, leaves, imbalances, targets)
