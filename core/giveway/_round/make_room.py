@@ -10,13 +10,14 @@ from giveway._model.resource import NOTHING, Resource
 from giveway._round.state import RoundState
 from giveway._round.trial import Trial, draft_of
 from giveway._round.wants import how_many
-from giveway._victims.aim import Aim
+from giveway._search.aim import Aim
+from giveway._search.gang_search import breaks_law_as_whole, room_for_whole_gang
+from giveway._search.priorities import Scope
+from giveway._search.search import Search
+from giveway._search.target import Target
 from giveway._victims.draft import Draft
-from giveway._victims.gang_search import breaks_law_as_whole, room_for_whole_gang
 from giveway._victims.goal import Goal
-from giveway._victims.priorities import Scope
 from giveway._victims.reprieve import Rank, reprieve_by_moving, without_followers
-from giveway._victims.search import Search
 from giveway._victims.sharing import Claimant, dimensions_beyond
 
 Find = Callable[[Trial, Want], Trial | None]
@@ -122,7 +123,7 @@ class RoomMaker:
         want: Want,
         shortlist: frozenset[str] | None,
     ) -> Draft | None:
-        aim = Aim(search, draft, claimant, want.app, want.request, shortlist)
+        aim = Aim(Target(search, draft, claimant, want.app, want.request, shortlist))
         aim.prepare()
         found = self._find(Trial(draft.branch(), aim), want)
         if not found or (claimant and len(found.places) == len(draft.places)):
@@ -191,10 +192,10 @@ class RoomMaker:
             return draft
         goal = Goal(empty, claimant, draft.places)
         first = draft.places[0]
-        aim = Aim(search, empty, claimant, first.app, first.request)
-        aim.look_below_limits(goal)
+        aim = Aim(Target(search, empty, claimant, first.app, first.request))
+        aim.target.look_below_limits(goal)
         better = search.priorities.swap(
-            empty, goal, draft, lambda: aim.of_any_priority(goal, goal.needs, empty)
+            empty, goal, draft, lambda: aim.target.of_any_priority(goal, goal.needs, empty)
         )
         if better is None:
             return draft

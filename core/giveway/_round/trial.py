@@ -9,7 +9,7 @@ from giveway._model.proposals import Want
 from giveway._model.reason import Reason
 from giveway._model.resource import Resource
 from giveway._model.start import Place
-from giveway._victims.aim import Aim
+from giveway._search.aim import Aim
 from giveway._victims.draft import Draft
 
 
@@ -49,7 +49,7 @@ class Trial:
     @property
     def shortlist(self) -> Set[str] | None:
         """The only nodes that are worth trying for the want, or None if any may be. It can be hashed."""
-        return self._aimed().shortlist
+        return self._aimed().target.shortlist
 
     @property
     def reopened(self) -> Sequence[str]:
@@ -58,7 +58,7 @@ class Trial:
         Any other node that has failed for a size and a shortlist will fail again, and gets no cheaper, unless
         `reopen` adds it.
         """
-        return self._aimed().search.reopened
+        return self._aimed().target.search.reopened
 
     def branch(self) -> "Trial":
         """Return a copy that can be added to, or dropped, without changing this one."""
@@ -70,9 +70,9 @@ class Trial:
         A gang shrinks to its minimum, and then goes whole: the rest of it is added too.
         """
         draft, aim = self._draft, self._aim
-        if aim is None or aim.claimant is None:
+        if aim is None or aim.target.claimant is None:
             return draft.add(container, draft.filter.rule)
-        return aim.goal(draft, container.node).add(draft, container)
+        return aim.target.goal(draft, container.node).add(draft, container)
 
     def room(self, node: str) -> Resource:
         """Return what will be free on a node once all that is taken has gone, less holds and places.
@@ -80,15 +80,20 @@ class Trial:
         Under a claim's `Sharing`, it is no more than the claimant's limits leave.
         """
         aim = self._aim
-        if aim is None or aim.claimant is None:
+        if aim is None or aim.target.claimant is None:
             return self._draft.room_on(node)
-        return aim.room(self._draft, node)
+        return aim.target.room(self._draft, node)
 
     def place(self, want: Want, node: str) -> int:
         """Place as much of a want on a node as will fit and is owed there, and return the count."""
         aim, count = self._aim, want.request.size.times_in(self.room(node), want.count)
-        if count and aim is not None and aim.claimant is not None and want.request == aim.request:
-            count = aim.owed_of(self._draft, node, count)
+        if (
+            count
+            and aim is not None
+            and aim.target.claimant is not None
+            and want.request == aim.target.request
+        ):
+            count = aim.target.owed_of(self._draft, node, count)
         if count:
             self._draft.place(Place(want.app, want.request, node, count))
         return count

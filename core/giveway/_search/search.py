@@ -11,10 +11,10 @@ from giveway._cluster.taken import TakenSet
 from giveway._model.entities import Container, lineage, running
 from giveway._model.resource import Resource
 from giveway._model.start import Place
+from giveway._search.findings import Findings
+from giveway._search.parked import Kind, Outranked, Parked
+from giveway._search.priorities import Priorities, Scope
 from giveway._victims.draft import Draft
-from giveway._victims.findings import Findings
-from giveway._victims.parked import Kind, Outranked, Parked
-from giveway._victims.priorities import Priorities, Scope
 from giveway._victims.reprieve import Rank
 from giveway._victims.sharing import Claimant, Shares
 

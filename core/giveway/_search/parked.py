@@ -11,7 +11,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from giveway._model.entities import Container
-from giveway._victims.priorities import Priority
+from giveway._search.priorities import Priority
 from giveway._victims.reprieve import Rank
 
 Kind = tuple[str, frozenset[str]]

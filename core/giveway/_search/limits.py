@@ -7,9 +7,9 @@ many victims. So only the first victims of each leaf are considered, and only a 
 from collections.abc import Callable, Sequence
 
 from giveway._model.entities import Container, Request, lineage
+from giveway._search.search import Candidate, Search
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal, Missing
-from giveway._victims.search import Candidate, Search
 
 _SPARE_VICTIMS = 10  # of each leaf, beyond those that would be enough
 _MOST_NODES = 24

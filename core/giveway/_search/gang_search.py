@@ -13,11 +13,12 @@ from giveway._model.entities import Request
 from giveway._model.proposals import Want
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
-from giveway._victims.aim import Aim
+from giveway._search.aim import Aim
+from giveway._search.search import Search
+from giveway._search.target import Target
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal
 from giveway._victims.reprieve import Rank, reprieve
-from giveway._victims.search import Search
 from giveway._victims.sets import StepLimit, allowed_sets, in_any_order
 from giveway._victims.sharing import Claimant
 
@@ -34,7 +35,7 @@ def room_for_whole_gang(
     if members > _MOST_MEMBERS:
         return None
     app, steps = wants[0].app, StepLimit(_STEPS + 4 * members)
-    aim = Aim(search, empty, claimant, app, wants[0].request)
+    aim = Aim(Target(search, empty, claimant, app, wants[0].request))
     rooms = _most_room(search, empty, wants, members + _SPARE_NODES)
     counts = Counter[Request]()
     for want in wants:
@@ -51,8 +52,8 @@ def room_for_whole_gang(
         goal = Goal(empty, claimant, places)
         if not goal.is_within_cap():
             continue
-        aim.look_below_limits(goal)
-        candidates = sorted(aim.of_any_priority(goal, goal.needs, empty), key=search.rank)
+        aim.target.look_below_limits(goal)
+        candidates = sorted(aim.target.of_any_priority(goal, goal.needs, empty), key=search.rank)
         for found in allowed_sets(empty, goal, candidates, steps):
             draft = aim.improved(empty, goal, found)
             if goal.is_owed(draft):

@@ -1,0 +1,14 @@
+"""The search for lawful victims across nodes, from one container to the next.
+
+Begin with `aim`, which answers the questions of a selector's `Trial`.
+
+    aim          the candidates and the lawful sets for one target
+    target       the one container that a search is for, and what could help it
+    limits       the victims and nodes for a container that a limit holds back
+    priorities   the less important go first (law 6)
+    outranking   the candidates that less important ones could stand in for
+    findings     where less important containers could make room, and where not
+    search       what one selector's search keeps from container to container
+    parked       the nodes that failed for one want, and may serve another
+    gang_search  the search for all the members of a gang at once
+"""

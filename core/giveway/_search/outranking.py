@@ -1,0 +1,112 @@
+"""Finds the candidates that less important containers could stand in for, on any node: half of law 6."""
+
+from collections.abc import Hashable, Iterable
+
+from giveway._model.entities import lineage
+from giveway._search.parked import Parked
+from giveway._search.priorities import Priority
+from giveway._search.search import Candidate
+from giveway._search.target import Target
+
+
+class Outranking:
+    """Says which candidates are outranked for one target, and which no longer are."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self._outranked: dict[tuple[str, Priority], bool] = {}
+
+    def parks(self, candidate: Candidate, node: str) -> bool:
+        """Say whether less important containers would make room without a candidate. If so, park the node."""
+        target = self.target
+        search, request, (container, kind, _) = target.search, target.request, candidate
+        priority = search.priorities.above_lowest(container, target.base)
+        group = search.priorities.group_of(container.app)
+        if priority is None or not self._is_outranked((group, priority)):
+            return False
+        scarce = (
+            target.goal(target.base, node).scarce_for(container)
+            if target.below_limits
+            else target.scarce_on(node)
+        )
+        outranked = search.parked_by_priority[request.size, request.partition]
+        outranked.parked_for(((group, priority), kind, scarce)).add(container, node)
+        return True
+
+    def no_longer_outranked(self) -> Iterable[Parked]:
+        """Return the nodes that were parked for priorities, and whose containers may go for this want."""
+        target = self.target
+        search, claimant = target.search, target.claimant
+        outranked = search.parked_by_priority.get((target.request.size, target.request.partition))
+        if outranked is None:
+            return ()
+        context = self._question(""), search.findings.doubts
+        for cause in outranked.to_test(context, search.findings.changed_groups):
+            limit, kind, scarce = cause
+            is_above_floor = (
+                claimant is None or search.verdict(claimant, kind, scarce, target.base.taken) is True
+            )
+            outranked.set_open(cause, is_open=is_above_floor and not self._is_outranked(limit))
+        return outranked.open.values()
+
+    def _is_outranked(self, limit: tuple[str, Priority]) -> bool:
+        """Say whether a group's containers below a priority make room by themselves, on any node."""
+        if limit not in self._outranked:
+            self._outranked[limit] = self._find_less_important(limit)
+        return self._outranked[limit]
+
+    def _find_less_important(self, limit: tuple[str, Priority]) -> bool:
+        """Look for a node on which they do, passing over those where that is known to fail."""
+        target = self.target
+        search, findings, (group, priority) = target.search, target.search.findings, limit
+        question = priority, self._question(group)
+        known = findings.node_found(question, group)
+        if known is not None and target.can_use(known):
+            return True
+        nodes = search.priorities.nodes_below(group, priority)
+        if target.below_limits:
+            nodes = [*sorted(target.shortlist or ()), *nodes]
+        has_failed = findings.failed_nodes(question)
+        too_little = findings.nodes_with_too_little((limit, target.request.size))
+        for node in nodes:
+            if node in too_little and not target.below_limits:
+                continue
+            if has_failed(node) or not target.can_use(node):
+                continue
+            if not target.below_limits and not search.priorities.hold_enough(
+                target.base, node, target.request.size, limit
+            ):
+                findings.note_too_little(too_little, node)
+                continue
+            goal = target.goal(target.base, node)
+            if target.below_limits:
+                candidates = target.of_any_priority(goal, [node], target.base)
+            else:
+                candidates = [
+                    each.container for each in search.on_node(node) if each.container.app != target.app
+                ]
+            if found := search.priorities.replacement(target.base, goal, candidates, limit):
+                victims = len(found.named) - len(target.base.named)
+                # A leaf's floor lets one victim go for as long as it lets any go.
+                findings.note_found(question, group, node, is_lasting=bool(group) and victims == 1)
+                return True
+            findings.note_failed(question, node)
+        return False
+
+    def _question(self, group: str) -> Hashable:
+        """Return a key that is the same for all the wants for which a group's containers fare the same."""
+        target = self.target
+        claimant, request = target.claimant, target.request
+        if claimant is None:
+            return (
+                group,
+                request.size,
+                request.partition,
+                target.app in target.search.filter.source_of and target.app,
+            )
+        if target.below_limits or claimant.within_leaf:
+            return group, self
+        if not group:
+            return request.size, claimant.key, target.shortlist
+        shared = next(queue for queue in lineage(group) if queue in claimant.lineage)
+        return group, request.size, claimant.key[1:], shared, target.shortlist
