@@ -4,7 +4,7 @@ import attrs
 import pytest
 
 from clusters import codes, end, kill_times, percentages, victims
-from giveway import App, Cluster, Container, Node, Request
+from giveway import App, Cluster, Container, Engine, Node, Request
 from giveway.testing import cluster_of, job
 from pairing_support import (
     CAPACITY,
@@ -281,3 +281,29 @@ def test_under_fair_a_master_is_not_taken_for_another_master_of_its_leaf(plugins
         nodes=nodes,
     )
     assert settled(plugins, ONE_LEAF, cluster).warnings == []
+
+
+@pytest.mark.parametrize("selector", ["leastloss", "newest"])
+def test_a_leaf_on_many_nodes_tries_its_own_lower_apps_and_then_a_mix(selector):
+    nodes = [f"n{n}" for n in range(20)]
+    queues = {"root.a": {"guarantee": {"slots": 21}}, "root.b": {"guarantee": {"slots": 19}}}
+    engine = Engine({"capacity": {"intra_queue": True}, selector: {}}, queues=queues)
+
+    def losers(size):
+        running = job("low", "a", runs=20, on=nodes), job("b", runs=20, on=nodes)
+        cluster = Cluster([Node(name, {"slots": 2}) for name in nodes])
+        cluster.put(*running[0], *running[1], *job("x", "a", asks=2, size=size, priority=9))
+        return sorted(victim.container.app for victim in engine.decide(cluster, 0).victims)
+
+    assert losers(1) == ["b", "low"]
+    assert losers(2) == ["b", "low"]
+
+
+@pytest.mark.parametrize("selector", ["leastloss", "newest"])
+def test_two_passes_leave_no_gang_below_its_minimum(selector):
+    members = [Container(f"g{n}", "g", node, {"cpu": 4}, started=n) for n, node in enumerate("bab")]
+    apps = [App("g", "root.x", gang=2), App("q", "root.y.a", [Request({"cpu": 3}, 3)])]
+    cluster = Cluster([Node("a", {"cpu": 4}), Node("b", {"cpu": 8})], apps, members)
+    queues = {"root.x": {"guarantee": "50%"}, "root.y": {"guarantee": "50%"}, "root.y.a": {}, "root.y.b": {}}
+    decision = Engine({"capacity": {"balance": True}, selector: {}}, queues=queues).decide(cluster, 1000)
+    assert len(decision.victims) == 3
