@@ -4,8 +4,8 @@ import attrs
 import pytest
 
 from clusters import codes, percentages
-from giveway import App, Cluster, Container, Node, Reason, Request
-from giveway.testing import cluster_of, job
+from giveway import App, Cluster, Container, Engine, Node, Reason, Request
+from giveway.testing import Run, cluster_of, job
 from pairing_support import CAPACITY, FAIR, PAIRINGS, gpus, killed_apps, pairings, settled
 
 HALVES = percentages(a=50, b=50)
@@ -225,3 +225,34 @@ def test_a_percentage_below_a_weighted_parent_is_of_that_parents_share(plugins, 
     cluster = cluster_of(gpus(16), job("a", a, runs=16, size=gpus(1)), job("b", b, asks=16, size=gpus(1)))
     run = settled(plugins, queues, cluster)
     assert (killed_apps(run), run.running("b")) == ({"a": due}, due)
+
+
+def test_lazy_kills_for_a_team_that_has_borrowed_in_another_dimension():
+    borrowed, asked = (
+        job("etl", "a", runs=6, size={"cpu": 1}),
+        job("x", "a", asks=1, size={"cpu": 1, "gpu": 1}),
+    )
+    cluster = cluster_of({"cpu": 8, "gpu": 4}, borrowed, asked, job("b", runs=4, size={"gpu": 1}))
+    engine = Engine({"capacity": {"lazy": True}, "leastloss": {}}, queues={"root.*": {}})
+    run = Run(engine, cluster).until(120, every=30)
+    assert (len(run.kills), run.running("x")) == (1, 1)
+
+
+def test_under_fair_a_gang_that_spans_partitions_can_lose():
+    cluster = Cluster([Node("n1", {"slots": 4}), Node("g1", {"slots": 4}, partition="g")])
+    cluster.put(*job("b", runs=8, on=["n1", "g1"], gang=8), *job("a", asks=1))
+    assert len(Engine({"fair": {}}, queues={"root.*": {}}).decide(cluster, 100).victims) == 8
+
+
+def test_losing_only_what_was_borrowed_starts_no_back_off():
+    cluster = cluster_of(2, job("a", runs=1, asks=1), job("b", runs=1, asks=1))
+    run = Run(Engine({"capacity": {}, "leastloss": {}}, queues={"root.*": {}}), cluster)
+    for turn, name in enumerate("ab" * 8):
+        start, cluster = turn * 1200, run.cluster
+        run.until(start, every=300)
+        cluster.remove(*cluster.containers_of(name))
+        cluster.put(App(name, f"root.{name}"))
+        run.until(start + 300, every=300)
+        cluster.put(*job(name, asks=2))
+        run.step(start + 300)
+        assert run.until(start + 320, every=5).running(name) == 1, turn

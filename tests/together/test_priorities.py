@@ -5,7 +5,7 @@ import pytest
 
 from clusters import codes, end, kill_times, percentages, victims
 from giveway import App, Cluster, Container, Engine, Node, Request
-from giveway.testing import cluster_of, job
+from giveway.testing import Run, cluster_of, job
 from pairing_support import (
     CAPACITY,
     FAIR,
@@ -307,3 +307,28 @@ def test_two_passes_leave_no_gang_below_its_minimum(selector):
     queues = {"root.x": {"guarantee": "50%"}, "root.y": {"guarantee": "50%"}, "root.y.a": {}, "root.y.b": {}}
     decision = Engine({"capacity": {"balance": True}, selector: {}}, queues=queues).decide(cluster, 1000)
     assert len(decision.victims) == 3
+
+
+@pytest.mark.parametrize(
+    "plugins", [{"capacity": {}, "leastloss": {}}, {"capacity": {}, "newest": {}}], ids=str
+)
+def test_a_more_important_app_takes_over_standing_warnings_with_their_time(plugins):
+    cluster = cluster_of(8, job("b", runs=8), job("low", "a", asks=4))
+    run = Run(Engine(plugins, queues={"root.*": {}}), cluster).until(5, every=5)
+    run.cluster.put(*job("high", "a", asks=4, priority=5))
+    run.until(120, every=5)
+    assert (kill_times(run), run.running("high")) == ([15] * 4, 4)
+
+
+def test_priority_leaves_another_user_their_floor():
+    cluster = cluster_of(4, job("low", "a", runs=4, user="u"), job("high", "a", asks=4, user="v", priority=1))
+    plugins = {"capacity": {"intra_queue": True, "min_user_percent": 25}, "leastloss": {}}
+    run = Run(Engine(plugins, queues={"root.*": {}}), cluster).until(300, every=30)
+    assert (len(run.kills), run.running("low")) == (3, 1)
+
+
+def test_newest_keeps_its_order_among_the_workers_of_a_master_that_it_spares():
+    master = Container("master", "b", "n1", {"slots": 1}, master=True, started=-0.5)
+    cluster = cluster_of(8, job("b", runs=7), [master], job("a", asks=4))
+    decision = Engine({"capacity": {}, "newest": {}}, queues={"root.*": {}}).decide(cluster, 100)
+    assert sorted(victims(decision)) == ["b-4", "b-5", "b-6", "b-7"]

@@ -11,7 +11,7 @@ from giveway._base.plain import read_versioned, write
 from giveway._model.entities import Container
 from giveway._model.proposals import Terms
 from giveway._model.reason import Reason
-from giveway._model.resource import Resource
+from giveway._model.resource import NOTHING, Resource
 
 Phase = Literal["warned", "killable", "kill"]
 
@@ -94,13 +94,14 @@ class Backoff:
 
     `undone` counts how often it was then killed itself. If it `is_served`, that has not happened since others
     were last killed for it. `since` is when `is_served` last changed, and `running_since` is when the app
-    first ran after that.
+    first ran after that. `level` is what it was to hold once its latest claim was met.
     """
 
     since: float
     undone: int = 0
     is_served: bool = True
     running_since: float | None = None
+    level: Resource = NOTHING
 
 
 @attrs.frozen

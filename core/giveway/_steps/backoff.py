@@ -1,6 +1,7 @@
 """The back-off that ends any loop of kills, whatever the plugins: law 8.
 
-In every such loop, an app for which others were killed is later killed itself. Its claim is then *undone*.
+In every such loop, an app for which others were killed is later killed itself. Its claim is then *undone*,
+unless it keeps as much as the claim brought it to, and loses only what it has borrowed since.
 The first time, the app may claim again at once. The second time it must wait `backoff` seconds, and each
 further time twice as long. So the kills of a loop grow only with the logarithm of time. The app may start on
 idle room all the while.
@@ -9,13 +10,15 @@ All is forgotten once the app has run undisturbed for 50 minutes, and for severa
 So a policy that takes turns on purpose, hours apart, is not slowed.
 """
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 
 import attrs
 
 from giveway._base.frozen import frozen
 from giveway._model.entities import running
 from giveway._model.reason import Reason, Setting
+from giveway._model.resource import NOTHING, Resource
 from giveway._model.state import Backoff
 from giveway._round.state import RoundState
 from giveway._steps.preemptions import Preemption
@@ -58,15 +61,20 @@ class Backoffs:
         if not self._first_wait:
             return frozen(records)
         warned: dict[str, float] = {}  # by app: its earliest standing warning
-        killed, served = set[str](), set[str]()
+        killed, served = defaultdict[str, set[str]](set), defaultdict[str, Resource](Resource)
         for preemption in preemptions:
+            has_killed = False
             for mark in preemption.marks:
                 if mark.reserved:
                     continue
                 warned[mark.app] = min(mark.warned, warned.get(mark.app, mark.warned))
                 if mark.killed == state.now and state.marks.get(mark.container) != mark:
-                    killed.add(mark.app)
-                    served.update(preemption.beneficiaries)
+                    killed[mark.app].add(mark.container)
+                    has_killed = True
+            if has_killed:
+                granted = _granted(state, preemption)
+                for app in preemption.beneficiaries:
+                    served[app] += granted
 
         for app, record in self._saved.items():
             if self._is_forgotten(app, record, warned.get(app, state.now)):
@@ -77,13 +85,25 @@ class Backoffs:
                 )  # the clock stepped back
             elif record.running_since is None and (start := self._start_of_run(app, record)) is not None:
                 records[app] = attrs.evolve(record, running_since=start)
-        for app in sorted(killed & records.keys()):
-            if records[app].is_served:
+        for app in sorted(killed.keys() & records.keys()):
+            if records[app].is_served and not records[app].level.fits(self._held(app, killed[app])):
                 records[app] = Backoff(state.now, records[app].undone + 1, is_served=False)
         for app in sorted(served):
             if app not in records or not records[app].is_served:
                 records[app] = Backoff(state.now, records[app].undone if app in records else 0)
+            records[app] = attrs.evolve(
+                records[app], level=self._held(app, killed.get(app, ())) + served[app]
+            )
         return frozen(records)
+
+    def _held(self, app: str, killed: Collection[str]) -> Resource:
+        """Return what an app holds once some containers are gone, with all that dies with them."""
+        containers = running(self._state.ledger.containers_by_app.get(app, {}).values())
+        if any(each.master and each.id in killed for each in containers):
+            return NOTHING
+        return Resource.sum(
+            each.size for each in containers if each.id not in killed and each.stopping is None
+        )
 
     def _wait(self, record: Backoff) -> float:
         """Return the wait that followed the latest undone claim."""
@@ -115,3 +135,13 @@ class Backoffs:
             return False
         needed = max(_UNDISTURBED, _WAITS_UNDISTURBED * self._wait(record))
         return disturbed - max(since, self._end_of_wait(record)) >= needed
+
+
+def _granted(state: RoundState, preemption: Preemption) -> Resource:
+    """Return the room that a preemption makes for its claimant: its places, or else all that it frees."""
+    if preemption.has_places:
+        return Resource.sum(hold.size * hold.count for hold in preemption.holds)
+    containers = state.ledger.containers
+    return Resource.sum(
+        containers[mark.container].size for mark in preemption.marks if mark.container in containers
+    )

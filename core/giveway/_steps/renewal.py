@@ -15,6 +15,7 @@ warning is renewed, still for 15 s, and c8 is spared. At 15 s the same renewal f
 orders its kill.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 import attrs
@@ -70,8 +71,9 @@ def renew(handler: ClaimHandler) -> Claim:
     """Commit the warnings that a claim still needs and allows, and return what is left of the claim."""
     claim, preemptions = handler.claim, handler.preemptions
     amounts, others = _AmountsToLose(handler), []
+    displaced = _displaced(handler) if claim.sharing and preemptions.unrenewed else set()
     for warning in preemptions.unrenewed:
-        if not _is_for(warning, handler):
+        if warning.claimant in displaced or not _is_for(warning, handler):
             is_renewed = False
         elif warning.has_places and handler.served.shares and not claim.confined:
             is_renewed = _renew_by_sharing(warning, handler)
@@ -87,6 +89,24 @@ def renew(handler: ClaimHandler) -> Claim:
     served.wants = handler.open_wants(claim.wants)
     served.shared_wants = handler.open_wants(claim.sharing.wants) if claim.sharing else ()
     return attrs.evolve(claim, wants=served.wants, sources=sources)
+
+
+def _displaced(handler: ClaimHandler) -> set[str]:
+    """Return the claimants whose warnings would use up what a more important app of their leaf is now owed.
+
+    A `Sharing` lists all that might be owed, and the claim's own wants show who comes first. The selector
+    serves these apps afresh, and a container that it picks again keeps its time.
+    """
+    apps, owed, highest = handler.state.ledger.apps, Counter[str](), dict[str, int]()
+    for want in handler.claim.wants:
+        if app := apps.get(want.app):
+            owed[app.id] += want.count
+            highest[app.queue] = max(app.priority, highest.get(app.queue, app.priority))
+    for warning in handler.preemptions.unrenewed:
+        if warning.claimant and warning.claimant in apps and _is_for(warning, handler):
+            owed[warning.claimant] -= sum(hold.count for hold in warning.holds)
+    beyond = (apps[name] for name, left in owed.items() if left < 0)
+    return {app.id for app in beyond if app.priority < highest.get(app.queue, app.priority)}
 
 
 def _is_for(warning: Preemption, handler: ClaimHandler) -> bool:
@@ -115,7 +135,10 @@ def _renew_by_sharing(warning: Preemption, handler: ClaimHandler) -> bool:
     draft = with_needed(empty, goal, victims) or _one_by_one(empty, goal, victims)
     if not draft.places:
         return False
-    draft = reprieve_by_moving(empty, goal.claimant, draft, victims.index, state.fit)
+    order = {victim.id: position for position, victim in enumerate(victims)}
+    draft = reprieve_by_moving(
+        empty, goal.claimant, draft, lambda victim: order.get(victim.id, len(order)), state.fit
+    )
     draft = without_followers(goal.claimant, draft)
     return _commit_if_allowed(warning, handler, draft.victims, draft.places)
 

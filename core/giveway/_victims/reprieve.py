@@ -49,7 +49,8 @@ def reprieve_by_moving(empty: Draft, claimant: Claimant | None, draft: Draft, ra
         kept = [victim for victim in draft.named if victim not in group]
         # On the new nodes, it may be another member of a gang that helps.
         apps = {victim.app for victim in kept}
-        kept += [each for each in draft.taken.own if each.app in apps and each not in draft.named]
+        others = (each for each in draft.taken.own if each.app in apps and each not in draft.named)
+        kept += sorted(others, key=rank)
         fewer = with_needed(empty, goal, kept)
         if fewer and len(fewer.taken.own) < len(draft.taken.own):
             draft, placement = fewer, _Placement(fewer, fit)

@@ -105,6 +105,9 @@ class _Offer:
             yield from self._serve(self._seat, within_guarantee=True)
         if self._round.killable:
             yield from self._serve(self._seat_or_kill, within_guarantee=True, ignore_limits=True)
+        if self._round.killable and self._choices.follows_laws:
+            # A leaf that has borrowed in one dimension may still be owed room in another.
+            yield from self._serve(self._kill, within_guarantee=False, ignore_limits=True)
         yield from self._serve(self._seat, within_guarantee=False)
         if self._settings.reserve_from is not None:
             yield from self._serve(self._reserve, within_guarantee=True)
@@ -160,6 +163,9 @@ class _Offer:
         is_within_limits = all(size[name] <= room for name, room in headroom.items())
         if is_within_limits and (start := self._seat(bundle)):
             return start
+        return self._kill(bundle)
+
+    def _kill(self, bundle: Sequence[Want]) -> Answer | None:
         return kill_to_start(self._round, bundle, list(self._unreserved(self._nodes)), self._choices)
 
     def _seat(self, bundle: Sequence[Want]) -> Start | None:

@@ -61,11 +61,17 @@ class IntraQueuePass:
         if self.choices.follows_laws and self.settings.intra_queue_order == "priority":
             passes = [imbalances] if guarantees is imbalances else [imbalances, guarantees]
             for partition, _, demand in leaves:
-                if partition in demand.partitions:
+                if partition in demand.partitions and not self._has_user_floors(demand.leaf):
                     yield from self.by_priority.claims(terms, demand, passes, partition)
             leaves = [entry for entry in leaves if entry[2].users]  # only user limits are left to see to
         if leaves:
             yield from self._planned(terms, leaves, imbalances, targets)
+
+    def _has_user_floors(self, leaf: str) -> bool:
+        """Say whether several users share a leaf by `min_user_percent`. Only a plan allows for that."""
+        if self.round.queues.options(self.settings, leaf).min_user_percent is None:
+            return False
+        return len({app.user for app in self.round.cluster.apps_in(leaf)}) > 1
 
     def _planned(
         self,

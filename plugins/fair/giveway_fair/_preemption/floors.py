@@ -98,7 +98,9 @@ class LeafFloor:
 
     def beside_shares(self, container: Container, taken: Taken) -> Reason | None:
         """Return why a container may not go although its leaf is above its share, or None if it may."""
-        return _always_refused(self.shares, self.shares.cluster.app_of(container), container)
+        app = self.shares.cluster.app_of(container)
+        refusal = _always_refused(self.shares, app, container)
+        return None if refusal is _ELSEWHERE and app.gang > 1 else refusal  # a gang dies whole
 
     def minimum(self, leaf: str, partition: str) -> Mapping[str, int]:
         """Return a leaf's minimum share."""
