@@ -33,9 +33,10 @@ class Stage(NamedTuple):
 
 
 class Ground(NamedTuple):
-    """One ground for preempting: what each queue may keep, and whether the claimant's leaf may lose too."""
+    """One ground for preempting: what queues are due and keep, and whether the claimant's leaf may lose."""
 
     entitled: dict
+    kept: dict
     within_leaf: bool
 
 
@@ -103,9 +104,12 @@ class Judge:
                     for queue, guarantee in rules.guarantees.items()
                 }
             )
-        grounds = [Ground(table, within_leaf=False) for table in tables]
+        grounds = [Ground(table, table, within_leaf=False) for table in tables]
+        if len(tables) == 2:
+            # Under `balance`, a guarantee is served first by those who are above their ideal share.
+            grounds.append(Ground(*tables, within_leaf=False))
         if rules.intra_queue or rules.fair:
-            grounds += [Ground(table, within_leaf=True) for table in tables]
+            grounds += [Ground(table, table, within_leaf=True) for table in tables]
         return grounds
 
     # Room
@@ -189,6 +193,7 @@ class Judge:
 
     def may_lose(self, container, claim, scarce, stage):
         entitled, size = claim.ground.entitled, container.request.size
+        stage = Stage(stage.gone)  # a queue does not lose on account of room that it has only been promised
         if self.rules.fair and self.is_within_minimum(container.app.leaf, claim.app.leaf, stage):
             return False
         helps = {d for holder, d in scarce if d in size and lies_in(holder, container)}
@@ -202,7 +207,7 @@ class Judge:
             counted = named & set(size)
         below_shared = [queue for queue in container.app.queues if queue not in claim.app.queues]
         return any(
-            all(self.used(queue, d, stage) > entitled[queue].get(d, 0) for queue in below_shared)
+            all(self.used(queue, d, stage) > claim.ground.kept[queue].get(d, 0) for queue in below_shared)
             for d in counted
         )
 
@@ -383,10 +388,6 @@ class Judge:
             others = frozenset(each for each in stage.gone if each.app.leaf != app.leaf)
             if others != stage.gone:
                 claims += [replace(claim, stage=stage._replace(gone=others)) for claim in claims]
-            # Nor does a queue lose on account of room that it has only been promised.
-            own = tuple(place for place in stage.granted if place.request.app.leaf == app.leaf)
-            if own != stage.granted:
-                claims += [replace(claim, stage=claim.stage._replace(granted=own)) for claim in claims]
             if all(self.lawful_sets(claim, self.alive(stage.gone)) for claim in claims):
                 return claims[0], min(self.lawful_sets(claims[0]), key=names)
         return None
@@ -441,9 +442,14 @@ class Judge:
             lacks = [
                 self.lacking(places, self.idle_left(each)) for each in self.with_free_grants(others, app)
             ]
-            if all(self.has_needless(dead, others.gone, lacking) for lacking in lacks):
+            spare = [unit for unit in self.units(dead, others.gone) if self.all_fit(outcome, gone - unit)]
+            if all(any(self.frees(dead - unit, lacking) for unit in spare) for lacking in lacks):
                 return Violation(5, f"a victim is needless: one of {names(dead)} for {app.id}")
         return None
+
+    def all_fit(self, outcome, gone):
+        """Say whether the places of all apps fit. A victim is not needless if another app's depend on it."""
+        return not self.lacking(outcome.places, self.room(Stage(gone)))
 
     def idle_left(self, stage):
         room = self.room(stage)
@@ -488,8 +494,17 @@ class Judge:
                     continue
                 claim = Claim(app, group, stage, ground, view)
                 for dead in self.lawful_sets(claim, victims, laws):
-                    if dead <= all_dead and (6 not in laws or self.is_best(claim, dead)):
+                    if dead <= all_dead and (6 not in laws or self.is_best_for_some(claim, dead, groups)):
                         yield claim, dead
+
+    def is_best_for_some(self, claim, dead, groups):
+        """Say whether victims are best for a claim's places, or for more of the app's that they also serve.
+
+        Others would not do in their place if they made room for fewer.
+        """
+        wider = [replace(claim, places=group) for group in groups if Counter(claim.places) <= Counter(group)]
+        served = [each for each in wider if self.frees(dead, self.lacking(each.places, each.view.usable))]
+        return any(self.is_best(each, dead) for each in served)
 
     def violations(self, outcome):
         """Return the first way in which the victims are wrong, and a way in which progress is missing."""

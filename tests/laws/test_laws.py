@@ -43,6 +43,29 @@ def test_the_killing_stops_in_a_closed_loop(pairing):
         pytest.param(1917, "fair", id="a container is owed by itself but not with the others"),
         pytest.param(2786, "fair", id="a master's workers make the room"),
         pytest.param(14045, "capacity:balance+newest:cluster", id="a later pick uses a master's app"),
+        pytest.param(939, "capacity:intra+newest:cluster", id="a victim frees a limit for another app"),
+        pytest.param(1995, "capacity:balance+newest", id="a later pass holds the surplus of an earlier one"),
+        pytest.param(2003, "capacity:intra:balance+leastloss", id="nobody dies only so that more is owed"),
+        pytest.param(2224, "capacity:intra:balance+leastloss", id="another app's surplus spares nobody"),
+        pytest.param(
+            8925, "capacity+leastloss:cluster", id="a swap does not count the victims that it spares"
+        ),
+        pytest.param(8952, "capacity:balance+newest", id="places move to where a dying gang ran"),
+        pytest.param(9060, "capacity:intra+newest:cluster", id="nobody dies for a gang that dies"),
+        pytest.param(9789, "fair+leastloss", id="a swap does not take a gang's more important member"),
+        pytest.param(10987, "capacity:intra+newest:cluster", id="a swap needs what another victim used up"),
+        pytest.param(11293, "capacity:balance+newest", id="a gang takes the less important on other nodes"),
+        pytest.param(11565, "capacity+leastloss", id="a master elsewhere frees both a limit and the node"),
+        pytest.param(
+            11885, "capacity:intra:balance+leastloss", id="a hopeless request does not hide the next"
+        ),
+        pytest.param(11948, "fair+leastloss", id="a gang that dies whole has its highest priority"),
+        pytest.param(12602, "fair", id="more is scarce for a gang than for its first member"),
+        pytest.param(15763, "capacity+leastloss:cluster", id="what failed on top of a batch is tried again"),
+        pytest.param(16349, "capacity:intra+newest:cluster", id="a place moves to the victim under a limit"),
+        pytest.param(
+            20694, "capacity:intra+newest:cluster", id="a second container takes a borrower elsewhere"
+        ),
     ],
 )
 def test_a_rare_cluster_keeps_the_laws(seed, pairing):

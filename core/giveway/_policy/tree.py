@@ -6,6 +6,7 @@ from typing import TypeVar
 from giveway._base.frozen import EMPTY
 from giveway._model.entities import lineage
 from giveway._model.queue import Queue, Quota
+from giveway._model.resource import Resource
 from giveway._policy.hierarchy import Hierarchy
 
 Plugin = TypeVar("Plugin")
@@ -53,3 +54,8 @@ class QueueTree(Mapping[str, Queue]):
 
     def __len__(self) -> int:
         return len(self._queues)
+
+
+def binding_limit(tree: QueueTree, queue: str, partition: str, total: Resource) -> dict[str, int]:
+    """Return a queue's limit where it is less than the partition's `total`. The rest stops nobody."""
+    return {name: most for name, most in tree.quota(queue, partition).limit.items() if most < total[name]}

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
+import attrs
+
 from giveway._cluster import gangs
 from giveway._model.entities import App
 from giveway._model.proposals import Want
@@ -11,16 +13,31 @@ from giveway._round.state import RoundState
 from giveway._round.trial import Trial, draft_of
 from giveway._round.wants import how_many
 from giveway._search.aim import Aim
-from giveway._search.gang_search import breaks_law_as_whole, room_for_whole_gang
+from giveway._search.gang_search import (
+    SMALL_GANG,
+    breaks_law_as_whole,
+    on_less_important,
+    room_for_whole_gang,
+)
 from giveway._search.priorities import Scope
 from giveway._search.search import Search
 from giveway._search.target import Target
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal
-from giveway._victims.reprieve import Rank, reprieve_by_moving, without_followers
+from giveway._victims.reprieve import Rank, kills_only_to_be_owed, reprieve_by_moving, without_followers
 from giveway._victims.sharing import Claimant, dimensions_beyond
 
 Find = Callable[[Trial, Want], Trial | None]
+
+
+@attrs.define(eq=False)
+class _Batch:
+    """The containers of one app that are being gathered for one pick."""
+
+    draft: Draft
+    claimant: Claimant | None
+    latest: Want  # the last want that it serves
+    count: int = 0
 
 
 class RoomMaker:
@@ -46,46 +63,81 @@ class RoomMaker:
 
         for (name, partition), of_app in groupby(wants, key=key):
             has_nodes = not self._shares or partition in self._state.cluster.partitions
-            if has_nodes and name not in self._served.backing_off:
-                yield from self._serve(self._state.ledger.apps[name], partition, list(of_app))
+            app = self._state.ledger.apps[name]
+            if has_nodes and name not in self._served.backing_off and not self._is_ending(app):
+                yield from self._serve(app, partition, list(of_app))
+
+    def _is_ending(self, app: App) -> bool:
+        """Say whether an app's master or gang has been picked, so that nobody need die for its requests."""
+        if self._shares is None or not self._state.taken.own:
+            return False
+        members, dying = gangs.running_members(self._state.ledger, app.id), self._shares.dying
+        picked = [each for each in members if each in self._state.taken and each not in dying]
+        is_broken = gangs.is_gang(app) and 0 < len(picked) == len(members)
+        return is_broken or any(each.master for each in picked)
 
     def _serve(self, app: App, partition: str, wants: list[Want]) -> Iterator[tuple[Want, Trial]]:
         """Yield the trials of one app. A gang's first has a place for every member that it lacks."""
-        lacked = self._state.missing_places(app)
-        if lacked > 1:
-            wants = gangs.hardest_first(wants)
-        claimant, draft, gathered = self._claimant(app, partition), self._state.draft(), 0
-        members = gangs.smallest_bundle(wants, lacked) if lacked > 1 else NOTHING
+        lacked, claimant = self._state.missing_places(app), self._claimant(app, partition)
+        batch = _Batch(self._state.draft(), claimant, wants[0])
+        if lacked <= 1:
+            yield from self._in_batches(batch, wants)
+            return
+        wants = gangs.hardest_first(wants)
+        rest = self._gather_gang(batch, wants, lacked)
+        if batch.count >= lacked:
+            if not (self._rank and breaks_law_as_whole(batch.draft, claimant, lacked, self._rank)):
+                yield from self._in_batches(batch, rest)
+                return
+        elif not batch.count and not (claimant and lacked <= SMALL_GANG and len(self._state.dimensions) > 1):
+            return  # only if more dimensions are scarce for all members than for one can those fare better
+        yield from self._retry_gang(wants, lacked, batch.draft, claimant)
+
+    def _gather_gang(self, batch: _Batch, wants: Sequence[Want], lacked: int) -> list[Want]:
+        """Add a gang's missing members to a batch one by one, and return the wants that are left."""
+        members = gangs.smallest_bundle(wants, lacked)
+        for position, want in enumerate(wants):
+            count = want.count
+            while count > 0 and (placed := self._extend(batch, want, count, members)):
+                count -= placed
+                if batch.count >= lacked:
+                    return [Want(want.app, want.request, max(count, 0)), *wants[position + 1 :]]
+            if batch.claimant and want.request.master and count == want.count:
+                break  # its workers cannot start without it
+        return []
+
+    def _in_batches(self, batch: _Batch, wants: Sequence[Want]) -> Iterator[tuple[Want, Trial]]:
+        """Yield trials of about `together` containers each, of which the first goes on from a batch."""
         for want in wants:
             count = want.count
             while count > 0:
-                rest = Want(app.id, want.request, count)
-                found = self._next(draft, claimant, rest, members if gathered < lacked else NOTHING)
-                if found is not None:
-                    placed = max(1, sum([place.count for place in found.places[len(draft.places) :]]))
-                    completes_gang = gathered < lacked <= gathered + placed
-                    draft, latest, count, gathered = found, want, count - placed, gathered + placed
-                    if (
-                        completes_gang
-                        and self._rank
-                        and breaks_law_as_whole(draft, claimant, lacked, self._rank)
-                    ):
-                        yield from self._retry_gang(wants, lacked, draft, claimant)
-                        return
-                    if gathered < max(lacked, self._together):
+                if batch.count < max(self._together, 1):
+                    if placed := self._extend(batch, want, count, NOTHING):
+                        count -= placed
                         continue
-                elif claimant is None or gathered < max(lacked, 1):
-                    break
-                # The trial is full. Or the next container has failed on top of it, and may succeed by itself.
-                yield from self._finish(latest, draft, claimant)
-                claimant, draft = self._claimant(app, partition), self._state.draft()
-                gathered = lacked = 0
-            if claimant and want.request.master and count == want.count:
-                break  # its workers cannot start without it
-        if 0 < gathered < lacked:
-            yield from self._retry_gang(wants, lacked, draft, claimant)
-        elif gathered:
-            yield from self._finish(latest, draft, claimant)
+                    if batch.claimant is None or not batch.count:
+                        break
+                    # The container has failed on top of the batch, and may succeed by itself.
+                    total = batch.draft.total + want.request.size
+                    if self._search and dimensions_beyond(total, batch.claimant.due_left):
+                        self._search.findings.forget_failures()
+                yield from self._finish(batch.latest, batch.draft, batch.claimant)
+                claimant = batch.claimant and self._claimant(batch.claimant.app, batch.claimant.partition)
+                batch = _Batch(self._state.draft(), claimant, want)
+            if batch.claimant and want.request.master and 0 < count == want.count:
+                break
+        if batch.count:
+            yield from self._finish(batch.latest, batch.draft, batch.claimant)
+
+    def _extend(self, batch: _Batch, want: Want, count: int, members: Resource) -> int:
+        """Add up to `count` containers of a want to a batch, and return how many."""
+        found = self._next(batch.draft, batch.claimant, Want(want.app, want.request, count), members)
+        if found is None:
+            return 0
+        placed = max(1, sum([place.count for place in found.places[len(batch.draft.places) :]]))
+        batch.draft, batch.latest = found, want
+        batch.count += placed
+        return placed
 
     def _claimant(self, app: App, partition: str) -> Claimant | None:
         return Claimant(self._shares, app, partition) if self._shares else None
@@ -129,6 +181,8 @@ class RoomMaker:
         if not found or (claimant and len(found.places) == len(draft.places)):
             return None
         branch = draft_of(found)
+        if claimant and draft.named and kills_only_to_be_owed(branch, claimant, search.rank):
+            return None
         search.note_change(
             branch.taken.own[len(draft.taken.own) :], branch.places[len(draft.places) :], branch.taken
         )
@@ -168,8 +222,10 @@ class RoomMaker:
     def _finish(self, want: Want, draft: Draft, claimant: Claimant | None) -> Iterator[tuple[Want, Trial]]:
         """Yield a draft without its needless victims, unless it only borrows idle room."""
         search, final = self._search, draft
-        if search and self._rank and len(draft.places) > 1:
+        if search and self._rank and (len(draft.places) > 1 or len(draft.gained) > 1):
             final = self._improved(search, claimant, draft)
+            if final is not draft or gangs.is_gang(self._state.ledger.apps[want.app]):
+                final = on_less_important(search, final, claimant)
         if not (claimant and _only_borrows(claimant, final)):
             yield want, Trial(without_followers(claimant, final))
         if search:
@@ -192,8 +248,9 @@ class RoomMaker:
             return draft
         goal = Goal(empty, claimant, draft.places)
         first = draft.places[0]
-        aim = Aim(Target(search, empty, claimant, first.app, first.request))
-        aim.target.look_below_limits(goal)
+        # What the search knows of floors holds on top of the draft, and not for the empty one.
+        aim = Aim(Target(search, draft, claimant, first.app, first.request))
+        aim.target.look_below_limits(goal, empty)
         better = search.priorities.swap(
             empty, goal, draft, lambda: aim.target.of_any_priority(goal, goal.needs, empty)
         )

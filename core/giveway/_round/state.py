@@ -14,9 +14,9 @@ from giveway._cluster.room import Room
 from giveway._cluster.taken import TakenSet
 from giveway._model.entities import App, Container
 from giveway._model.proposals import Want
-from giveway._model.resource import Resource
+from giveway._model.resource import NOTHING, Resource
 from giveway._model.state import Mark
-from giveway._policy.tree import QueueTree
+from giveway._policy.tree import QueueTree, binding_limit
 from giveway._victims.draft import Draft
 from giveway._victims.filter import Vetoes, VictimFilter
 from giveway._victims.sharing import Shares
@@ -97,3 +97,7 @@ class RoundState:
     def staying(self, queue: str, partition: str) -> Resource:
         """Return what a queue uses, less what is taken from it."""
         return self.cluster.queue_usage(queue, partition).used - self.taken.used_in(queue, partition)
+
+    def binding_limit(self, queue: str, partition: str) -> dict[str, int]:
+        """Return a queue's limit, in the dimensions in which it can keep anybody from idle room."""
+        return binding_limit(self.queues, queue, partition, self.ledger.capacity.get(partition, NOTHING))

@@ -113,11 +113,10 @@ def passes_limit(state: RoundState, app: str, partition: str, size: Resource) ->
     """Say whether a start would take one of an app's queues past a limit that is less than the partition."""
     if app not in state.ledger.apps:
         return False
-    capacity = state.ledger.capacity.get(partition, NOTHING)
     for queue in lineage(state.ledger.apps[app].queue):
         used = state.cluster.queue_usage(queue, partition).used
-        for name, most in state.queues.quota(queue, partition).limit.items():
-            if most < capacity[name] and name in size and used[name] + size[name] > most:
+        for name, most in state.binding_limit(queue, partition).items():
+            if name in size and used[name] + size[name] > most:
                 return True
     return False
 
@@ -172,11 +171,9 @@ class _Limits:
 
     def _left_in(self, queue: str, partition: str) -> dict[str, int]:
         if (queue, partition) not in self._left:
-            state = self._state
-            limit, total = state.queues.quota(queue, partition).limit, state.ledger.capacity[partition]
-            staying = state.staying(queue, partition)
-            # A limit of all that there is stops nobody from using idle room.
-            self._left[queue, partition] = {
-                name: most - staying[name] for name, most in limit.items() if most < total[name]
-            }
+            limit, staying = (
+                self._state.binding_limit(queue, partition),
+                self._state.staying(queue, partition),
+            )
+            self._left[queue, partition] = {name: most - staying[name] for name, most in limit.items()}
         return self._left[queue, partition]

@@ -82,6 +82,8 @@ class Aim:
             improved = self.improved(draft, goal, found)
             if goal.vetoed or goal.at_floor:
                 self._note_refusals(goal, node)
+            if self._outranking.parks_set(draft, improved, node):
+                continue
             if goal.is_owed(improved):
                 yield improved
                 continue

@@ -7,6 +7,7 @@ from giveway._search.parked import Parked
 from giveway._search.priorities import Priority
 from giveway._search.search import Candidate
 from giveway._search.target import Target
+from giveway._victims.draft import Draft
 
 
 class Outranking:
@@ -18,11 +19,23 @@ class Outranking:
 
     def parks(self, candidate: Candidate, node: str) -> bool:
         """Say whether less important containers would make room without a candidate. If so, park the node."""
+        priorities, container = self.target.search.priorities, candidate.container
+        priority = priorities.above_lowest(container, self.target.base)
+        group = priorities.group_of(container.app)
+        return priority is not None and self._parks(candidate, node, (group, priority))
+
+    def parks_set(self, base: Draft, draft: Draft, node: str) -> bool:
+        """Do as `parks` for the gangs of a set of victims. One that dies whole may rank above its members."""
+        search = self.target.search
+        if len(draft.taken.own) - len(base.taken.own) == len(draft.named) - len(base.named):
+            return False
+        units = search.priorities.important_victims(base, draft)
+        return any(self._parks(search.candidate(unit[0]), node, limit) for unit, limit in units if unit[1:])
+
+    def _parks(self, candidate: Candidate, node: str, limit: tuple[str, Priority]) -> bool:
         target = self.target
         search, request, (container, kind, _) = target.search, target.request, candidate
-        priority = search.priorities.above_lowest(container, target.base)
-        group = search.priorities.group_of(container.app)
-        if priority is None or not self._is_outranked((group, priority)):
+        if not self._is_outranked(limit):
             return False
         scarce = (
             target.goal(target.base, node).scarce_for(container)
@@ -30,7 +43,7 @@ class Outranking:
             else target.scarce_on(node)
         )
         outranked = search.parked_by_priority[request.size, request.partition]
-        outranked.parked_for(((group, priority), kind, scarce)).add(container, node)
+        outranked.parked_for((limit, kind, scarce)).add(container, node)
         return True
 
     def no_longer_outranked(self) -> Iterable[Parked]:

@@ -6,20 +6,21 @@ all by themselves on some node, and then the container is *outranked* everywhere
 with a set's other victims, and then `swap` puts them in its place.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
-from giveway._cluster.gangs import with_its_gang
+from giveway._cluster.gangs import is_gang, running_members, with_its_gang
 from giveway._cluster.ledger import Ledger
-from giveway._model.entities import Container, running
+from giveway._model.entities import App, Container, running
 from giveway._model.resource import Resource
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal
 from giveway._victims.reprieve import Rank, reprieve
-from giveway._victims.sets import StepLimit, allowed_sets
+from giveway._victims.sets import StepLimit, allowed_sets, in_any_order
 
 Scope = Literal["queue", "cluster"]
 Priority = tuple[int, int]  # the app's, and then the container's
+Limit = tuple[str, Priority]  # a group, and a priority that its victims must be below
 
 _STEPS = 200  # of the search for a replacement on one node, beyond one for each candidate
 
@@ -40,7 +41,7 @@ class Priorities:
 
     def group_of(self, app: str) -> str:
         """Return the name of an app's group."""
-        return self._ledger.apps[app].queue if self._by_leaf else ""
+        return self.group_of_leaf(self._ledger.apps[app].queue)
 
     def group_of_leaf(self, leaf: str) -> str:
         """Return the name of the group of a leaf's apps."""
@@ -83,8 +84,12 @@ class Priorities:
                 return
             yield node
 
-    def hold_enough(self, draft: Draft, node: str, size: Resource, limit: tuple[str, Priority]) -> bool:
+    def hold_enough(self, draft: Draft, node: str, size: Resource, limit: Limit) -> bool:
         """Say whether a size would fit a node if all of a group's containers below a priority went."""
+        return size.fits(self.room_below(draft, node, limit))
+
+    def room_below(self, draft: Draft, node: str, limit: Limit) -> Resource:
+        """Return a node's room if all of a group's containers below a priority went."""
         (group, priority), apps = limit, self._ledger.apps
         lower = [
             each.size
@@ -93,32 +98,32 @@ class Priorities:
             and (apps[each.app].priority, each.priority) < priority
             and each not in draft.taken
         ]
-        return size.fits(draft.room_on(node) + Resource.sum(lower))
+        return draft.room_on(node) + Resource.sum(lower)
 
     def replacement(
         self,
         base: Draft,
         goal: Goal,
         candidates: Sequence[Container],
-        limit: tuple[str, Priority],
+        limit: Limit,
         kept: Sequence[Container] = (),
+        steps: StepLimit | None = None,
     ) -> Draft | None:
         """Meet a goal with the victims to be `kept`, and with a group's candidates below a priority."""
-        group, priority = limit
-        lower = [
-            each
-            for each in candidates
-            if self.group_of(each.app) == group and each not in kept and self.of(each, base) < priority
-        ]
+        priority = limit[1]
+        lower = [each for each in candidates if each not in kept and self._is_below(each, base, limit)]
         if not lower:
             return None
-        apps, apps_kept = self._ledger.apps, {victim.app for victim in kept}
-        for found in allowed_sets(base, goal, lower, StepLimit(_STEPS + len(lower)), kept):
+        apps = self._ledger.apps
+        for found in allowed_sets(base, goal, lower, steps or StepLimit(_STEPS + len(lower)), kept):
             draft = reprieve(base, goal, found, self._rank)
-            added = (each for each in draft.taken.own[len(base.taken.own) :] if each.app not in apps_kept)
-            if all((apps[each.app].priority, each.priority) < priority for each in added) and goal.is_owed(
-                draft
-            ):
+            before = (in_any_order(base, goal, kept) if kept else None) or base
+            added = [
+                (apps[each.app].priority, each.priority)
+                for each in draft.taken.own
+                if each not in before.taken
+            ]
+            if all(each < priority for each in added) and goal.is_owed(draft):
                 return draft
         return None
 
@@ -127,14 +132,43 @@ class Priorities:
     ) -> Draft | None:
         """Return a draft in which less important containers take the place of one victim, or None."""
         named = draft.named[len(base.named) :]
-        for victim in named:
-            if priority := self.above_lowest(victim, base):
-                others = [each for each in named if each is not victim]
-                limit = self.group_of(victim.app), priority
-                better = self.replacement(base, goal, candidates(), limit, others)
-                if better and victim not in better.taken:
-                    return better
+        for unit, limit in self.important_victims(base, draft):
+            others = [each for each in named if each not in unit]
+            better = self.replacement(base, goal, candidates(), limit, others)
+            if better is None and goal.at_floor:
+                # Other less important victims may have used up what their queue can lose.
+                fewer = [each for each in others if not self._is_below(each, base, limit)]
+                if len(fewer) < len(others):
+                    better = self.replacement(base, goal, candidates(), limit, fewer)
+            if better and not all(victim in better.taken for victim in unit):
+                return better
         return None
+
+    def important_victims(self, base: Draft, draft: Draft) -> Iterator[tuple[list[Container], Limit]]:
+        """Yield those of a draft's victims beyond `base` whose group has less important containers.
+
+        An app that dies whole is one victim, with the priority of its most important container.
+        """
+        units: dict[tuple[str, str], list[Container]] = {}
+        for victim in draft.taken.own[len(base.taken.own) :]:
+            app = self._ledger.apps[victim.app]
+            is_tied = (app.id in self._mixed or is_gang(app)) and self._dies_whole(app, draft)
+            if is_tied or victim in draft.named:
+                units.setdefault((app.id, "" if is_tied else victim.id), []).append(victim)
+        for (name, _), unit in units.items():
+            group = self.group_of(name)
+            lowest = self._lowest_in(group)
+            priority = self._ledger.apps[name].priority, max(victim.priority for victim in unit)
+            if lowest is not None and priority > lowest:
+                yield unit, (group, priority)
+
+    def _is_below(self, container: Container, draft: Draft, limit: Limit) -> bool:
+        return self.group_of(container.app) == limit[0] and self.of(container, draft) < limit[1]
+
+    def _dies_whole(self, app: App, draft: Draft) -> bool:
+        members = running_members(self._ledger, app.id)
+        has_end = is_gang(app) or any(member.master for member in members)
+        return has_end and all(member in draft.taken for member in members)
 
     def _lowest_in(self, group: str) -> Priority | None:
         """Return a group's lowest priority, or None if all its candidates have the same."""

@@ -40,16 +40,16 @@ class Target:
         search, claimant = self.search, self.claimant
         if claimant and claimant.limits_left:
             any_node = next(iter(search.ledger.nodes_by_partition[claimant.partition]))
-            if self.look_below_limits(self.goal(self.base, any_node)):
+            if self.look_below_limits(self.goal(self.base, any_node), self.base):
                 self.shortlist = nodes_worth_trying(
                     search, self.base, self.request, self.below_limits, self._could_serve
                 )
                 search.reopened += sorted(self.shortlist)
 
-    def look_below_limits(self, goal: Goal) -> bool:
+    def look_below_limits(self, goal: Goal, base: Draft) -> bool:
         """Say whether a limit leaves too little for a goal. If so, find candidates below it, on any node."""
-        is_limited = bool(goal.limits and goal.missing(self.base).under_limits)
-        found = victims_below_limits(self.search, self.base, goal, self.app) if is_limited else []
+        is_limited = bool(goal.limits and goal.missing(base).under_limits)
+        found = victims_below_limits(self.search, base, goal, self.app) if is_limited else []
         self.below_limits = list(map(self.search.candidate, found))
         return is_limited
 
@@ -143,6 +143,6 @@ class Target:
         apps = {
             each.app
             for each in self.of_any_priority(self.goal(self.base, node), [node], self.base)
-            if each.node == node
+            if each.node == node or each.master
         }
         return self.request.size.fits(room + Resource.sum(each.size for each in here if each.app in apps))

@@ -41,7 +41,7 @@ class ClaimHandler:
         if claim.sharing:
             self._wanted |= _counts(claim.sharing.wants)
         self.apps = {app for app, _ in self._wanted}
-        self._latest_on_node: dict[str, Preemption] = {}
+        self._latest_on_node = preemptions.latest_on_node if claim.sharing else {}
         self._latest_reason: tuple[Reason, Source, Reason] | None = None
 
     def still_wanted(self, app: str, request: Request) -> int:

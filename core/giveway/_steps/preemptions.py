@@ -82,6 +82,7 @@ class Preemptions:
         self.active: list[Preemption] = []
         # Warnings of earlier rounds. They do not count as taken, and last only if this round needs them.
         self.unrenewed: list[Preemption] = []
+        self.latest_on_node: dict[str, Preemption] = {}  # of the claims that have a `Sharing`
         self.gang_deadlines = Deadlines(state.ledger)
 
     def add(self, preemption: Preemption, leaving: Sequence[Container]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from giveway._cluster.fit import Fit
 from giveway._model.entities import Container, Request
-from giveway._model.resource import Resource
+from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal
@@ -40,21 +40,35 @@ def reprieve_by_moving(empty: Draft, claimant: Claimant | None, draft: Draft, ra
         return draft
     placement = _Placement(draft, fit)
     for group in _groups(draft.named, rank):
-        if not placement.has_slack_for(group) or group[0] not in draft.named:
-            continue
-        places = placement.places_without(group)
-        if places is None:
-            continue
-        goal = Goal(empty, claimant, places)
-        kept = [victim for victim in draft.named if victim not in group]
-        # On the new nodes, it may be another member of a gang that helps.
-        apps = {victim.app for victim in kept}
-        others = (each for each in draft.taken.own if each.app in apps and each not in draft.named)
-        kept += sorted(others, key=rank)
-        fewer = with_needed(empty, goal, kept)
-        if fewer and len(fewer.taken.own) < len(draft.taken.own):
-            draft, placement = fewer, _Placement(fewer, fit)
+        # Those that die along with the group may stay with it, or may be needed in its place.
+        for spared in _with_and_without_followers(draft, group):
+            places = placement.places_without(spared) if placement.has_slack_for(spared) else None
+            if places is None or group[0] not in draft.named:
+                continue
+            if fewer := _without(Goal(empty, claimant, places), draft, group, rank):
+                draft, placement = fewer, _Placement(fewer, fit)
     return draft
+
+
+def _without(goal: Goal, draft: Draft, spared: Sequence[Container], rank: Rank) -> Draft | None:
+    """Return a draft that meets a goal with fewer of a draft's victims, and none of those `spared`."""
+    kept = [victim for victim in draft.named if victim not in spared]
+    # On the new nodes, it may be another member of a gang that helps.
+    apps = {victim.app for victim in kept}
+    others = (each for each in draft.taken.own if each.app in apps and each not in draft.named)
+    fewer = with_needed(draft.emptied(), goal, kept + sorted(others, key=rank))
+    return fewer if fewer and len(fewer.taken.own) < len(draft.taken.own) else None
+
+
+def kills_only_to_be_owed(draft: Draft, claimant: Claimant, rank: Rank) -> bool:
+    """Say whether a draft's places fit without a victim of their own leaf, but are then not owed."""
+    apps, leaf = draft.taken.ledger.apps, claimant.app.queue
+    if not claimant.within_leaf or len({apps[victim.app].queue == leaf for victim in draft.named}) < 2:
+        return False
+    empty = draft.emptied()
+    goal = Goal(empty, claimant, draft.places)
+    whole = in_any_order(empty, goal, draft.named)
+    return whole is not None and not goal.is_owed(reprieve(empty, goal, whole, rank))
 
 
 def without_followers(claimant: Claimant | None, draft: Draft) -> Draft:
@@ -98,6 +112,19 @@ def with_needed(base: Draft, goal: Goal, victims: Sequence[Container]) -> Draft 
     return draft
 
 
+def _with_and_without_followers(draft: Draft, named: Sequence[Container]) -> list[Sequence[Container]]:
+    """Return some of a draft's named victims, and before that the same with those that joined it along."""
+    if len(draft.named) == len(draft.taken.own):
+        return [named]
+    found, is_listed = [], False
+    for victim in draft.taken.own:
+        if victim in draft.named:
+            is_listed = victim in named
+        if is_listed:
+            found.append(victim)
+    return [found, named] if len(found) > len(named) else [named]
+
+
 def _groups(named: Sequence[Container], rank: Rank) -> list[Sequence[Container]]:
     """Return what could be spared, the highest rank first: all of one app, and each victim by itself."""
     by_app = defaultdict(list)
@@ -115,7 +142,8 @@ class _Placement:
         self._fit = fit
         self._nodes = draft.taken.ledger.nodes
         self._app = draft.places[0].app
-        self._rooms = {node: draft.room_on(node) + size for node, size in draft.placed.items()}
+        nodes = [*draft.placed, *draft.gained]
+        self._rooms = {node: draft.room_on(node) + draft.placed.get(node, NOTHING) for node in nodes}
         self._counts: dict[Request, int] = {}
         for place in draft.places:
             self._counts[place.request] = self._counts.get(place.request, 0) + place.count

@@ -17,7 +17,7 @@ from giveway._model.entities import App, Container, lineage
 from giveway._model.proposals import Want
 from giveway._model.reason import Reason, Setting
 from giveway._model.resource import Resource
-from giveway._policy.tree import QueueTree
+from giveway._policy.tree import QueueTree, binding_limit
 
 Level = Callable[[str, str], Mapping[str, int]]
 """Gives an amount for a queue and a partition. A dimension that it does not name does not count."""
@@ -201,11 +201,9 @@ class Claimant:
         shares, left = self.shares, {}
         total = shares.cluster.partitions[self.partition]
         for queue in self.lineage:
-            limit = shares.queues.quota(queue, self.partition).limit
-            # A limit of all that there is stops nobody from using idle room.
-            if binding := [name for name, most in limit.items() if most < total[name]]:
+            if limit := binding_limit(shares.queues, queue, self.partition, total):
                 held = self._held(queue, shares.taken)
-                left[queue] = {name: limit[name] - held[name] for name in binding}
+                left[queue] = {name: most - held[name] for name, most in limit.items()}
         return left
 
 

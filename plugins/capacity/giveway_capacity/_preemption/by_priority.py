@@ -64,7 +64,7 @@ class PriorityPass:
         for priority, apps in groupby(sorted(demand.apps, key=by_priority), key=highest_outranked):
             if priority is None:
                 return
-            if wants := [want for app in apps for want in round.wants(app, partition, total)]:
+            if wants := [want for app in apps for want in round.possible_wants(app, partition, total)]:
                 lower = [app.id for app in running if app.priority <= priority]
                 yield from self._claims_on(lower, wants, terms, passes)
 
@@ -77,6 +77,10 @@ class PriorityPass:
         is_large = len(nodes) > _MOST_MIXED_NODES
         if is_large:
             yield self._claim(lower, wants, terms, passes[0], [], None)
+        elif sum(want.count for want in wants) > 1:
+            # What a lower app gives up for one container may let the next take from a borrower elsewhere.
+            others = (node.id for node in cluster.nodes.values() if node.id not in nodes)
+            nodes |= set(islice(others, _MOST_MIXED_NODES - len(nodes)))
         for imbalances in passes:
             unserved = [want for want in wants if round.promised(want.app, want.request) < want.count]
             if not unserved:
