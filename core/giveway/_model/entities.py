@@ -101,7 +101,7 @@ class App:
     """A job in a leaf queue: the owner of containers and of requests for more.
 
     It makes progress only with at least `gang` containers, and a killed one needs `restart` seconds to
-    get going again.
+    get going again. `duration` is the most seconds that a run is declared to take.
     """
 
     id: str
@@ -112,6 +112,7 @@ class App:
     submitted: float = attrs.field(default=0, kw_only=True)
     gang: int = attrs.field(default=0, validator=_countable, kw_only=True)
     restart: float = attrs.field(default=0, validator=not_negative, kw_only=True)
+    duration: float | None = attrs.field(default=None, validator=not_negative, kw_only=True)
     labels: Mapping[str, str] = attrs.field(default=EMPTY, converter=_labels, kw_only=True)
 
     @queue.validator

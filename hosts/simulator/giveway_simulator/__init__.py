@@ -11,6 +11,7 @@ Each part imports only from those below it:
     _replay/       one replay: the simulated host that calls the engine
     _workload/     from a trace to jobs, nodes and queues
     _traces/       reading each trace format as a table, and the table as records
+    _policy        from a policy to its engine
     _model, _text  the values that a replay takes and gives; formatting
 
 Start reading at `_replay/loop.py`. A new trace format is one module in `_traces/`, called from `read_trace`.

@@ -5,19 +5,9 @@ from collections.abc import Sequence
 
 import attrs
 
-from giveway import App, Container, Request, Resource
+from giveway import App, Container, Request
 from giveway_simulator._model import Job, Scenario
-
-
-def as_gang(size: Resource, node: Resource, nodes: int) -> Request | None:
-    """Split a job into the fewest equal containers that fit a node; None if the cluster is too small."""
-    if not size or any(not node[name] for name in size):
-        return None
-    count = max(-(-amount // node[name]) for name, amount in size.items())
-    each = Resource({name: -(-amount // count) for name, amount in size.items()})
-    if count > nodes * each.times_in(node, count):
-        return None
-    return Request(each, count, id="0")
+from giveway_simulator._replay.hardware import Needs
 
 
 @attrs.define(eq=False)
@@ -26,6 +16,7 @@ class JobProgress:
 
     job: Job
     request: Request
+    needs: Needs
     submitted: float
     is_within_guarantee: bool = False
     saved: float = 0  # seconds of work that survive a kill
@@ -44,8 +35,17 @@ class JobProgress:
             submitted=self.submitted,
             gang=count if count > 1 else 0,
             restart=scenario.restart,
+            duration=self._declared(scenario),
             labels=job.labels,
         )
+
+    def _declared(self, scenario: Scenario) -> float | None:
+        """Return the most seconds that the next run is declared to take: what is left, after any restart."""
+        whole = {"trace": self.job.estimate, "exact": self.job.duration, "none": None}[scenario.estimates]
+        if whole is None or not self.kills:
+            return whole
+        # A job that has outrun its estimate is declared anew.
+        return scenario.restart + (whole - self.saved if whole > self.saved else whole)
 
     def begin(self, containers: Sequence[Container], now: float, scenario: Scenario) -> float:
         """Note a start, and return when the job will be done unless it is killed."""

@@ -1,22 +1,36 @@
 """A host whose cluster is a trace: it jumps from event to event, and does whatever the engine says."""
 
-import functools
 import heapq
 import itertools
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import attrs
 
-from giveway import Cluster, Container, Decision, Engine, InputError, Node, Resource, State, Victim
-from giveway_simulator._model import Job, Replay, Scenario
-from giveway_simulator._replay.job import JobProgress, as_gang
+from giveway import (
+    App,
+    Cluster,
+    Container,
+    Decision,
+    InputError,
+    Node,
+    Reason,
+    Request,
+    State,
+    Victim,
+)
+from giveway_simulator._model import Estimates, Job, Replay, Scenario
+from giveway_simulator._policy import engine_of
+from giveway_simulator._replay.hardware import Splitter, is_of_kind, nodes_of
+from giveway_simulator._replay.job import JobProgress
 from giveway_simulator._replay.livelock import SUSPECT_AFTER, LivelockDetector
 from giveway_simulator._replay.recorder import Recorder
 
 LARGEST_SHIFT = 60
+
+_OTHER_KIND = Reason("other-kind", "the node is not of a kind that the job needs")
 
 
 class _Timer(NamedTuple):
@@ -41,8 +55,11 @@ def replay(jobs: Sequence[Job], scenario: Scenario) -> Replay:
     """
     if 0 < scenario.checkpoint < 0.001:
         raise InputError("expected 0 for never, or at least 0.001 seconds", "checkpoint")
-    arrivals = _arrivals(jobs, scenario)
-    simulation = _Simulation(scenario, arrivals)
+    if scenario.estimates not in get_args(Estimates):
+        raise InputError(f'expected "trace", "exact" or "none", found {scenario.estimates!r}', "estimates")
+    nodes = nodes_of(scenario)
+    arrivals = _arrivals(jobs, Splitter(nodes), scenario.seed)
+    simulation = _Simulation(scenario, nodes, arrivals)
     simulation.run()
     recorder = simulation.recorder
     return Replay(
@@ -55,33 +72,33 @@ def replay(jobs: Sequence[Job], scenario: Scenario) -> Replay:
         waits=recorder.waits,
         delays=recorder.delays,
         guarantees={
-            leaf: guarantee.get(simulation.unit, 0) for leaf, guarantee in simulation.guarantees.items()
+            leaf: sum(guarantee.get(simulation.unit, 0) for guarantee in by_partition.values())
+            for leaf, by_partition in simulation.guarantees.items()
         },
     )
 
 
-def _arrivals(jobs: Sequence[Job], scenario: Scenario) -> list[JobProgress]:
+def _arrivals(jobs: Sequence[Job], splitter: Splitter, seed: int) -> list[JobProgress]:
     """Return the jobs that fit the cluster, in order of submission after the seed's shifts."""
-    node, shifts = Resource(scenario.node), random.Random(scenario.seed)
-    request_for = functools.cache(lambda size: as_gang(size, node, scenario.nodes))
-    arrivals = []
+    shifts, arrivals = random.Random(seed), []
     for job in jobs:
-        request = request_for(job.size)
+        request = splitter.request_for(job)
         if request is not None:
-            shift = shifts.uniform(0, LARGEST_SHIFT) if scenario.seed else 0
-            arrivals.append(JobProgress(job, request, job.submitted + shift))
+            shift = shifts.uniform(0, LARGEST_SHIFT) if seed else 0
+            needs = splitter.needs_of(job) if job.needs else job.needs
+            arrivals.append(JobProgress(job, request, needs, job.submitted + shift))
     return sorted(arrivals, key=lambda each: each.submitted)
 
 
 class _Simulation:
     """One replay: the cluster, the clock, and the jobs that are running or still to come."""
 
-    def __init__(self, scenario: Scenario, arrivals: list[JobProgress]) -> None:
+    def __init__(self, scenario: Scenario, nodes: Sequence[Node], arrivals: list[JobProgress]) -> None:
         self._scenario = scenario
         self._arrivals = arrivals[::-1]  # the next one is last
-        self._engine = Engine.from_plain(scenario.policy)
-        digits = len(str(scenario.nodes))
-        self._cluster = Cluster(Node(f"n{n:0{digits}}", scenario.node) for n in range(1, scenario.nodes + 1))
+        self._engine = engine_of(scenario.policy)
+        self._cluster = Cluster(nodes)
+        self._fits = self._kind_refusal if any(each.needs for each in arrivals) else None
         self.unit = next(iter(scenario.node))
         self.recorder = Recorder(self.unit)
         self.guarantees = self._read_guarantees(arrivals)
@@ -126,7 +143,9 @@ class _Simulation:
             if not self._cluster.asking and not self._needs_decision:
                 return
             self._report_checkpoints()
-            decision = self._engine.decide(self._cluster, self._now, self._state, explain=False)
+            decision = self._engine.decide(
+                self._cluster, self._now, self._state, fits=self._fits, explain=False
+            )
             self._needs_decision = bool(self._cluster.asking or decision.victims)
             has_killed = self._carry_out(decision)
             if not has_killed and decision.wake != self._now:
@@ -136,7 +155,7 @@ class _Simulation:
     def _place(self) -> None:
         """Start waiting jobs for as long as more of them may fit."""
         while self._cluster.asking or self._cluster.reservations:
-            decision = self._engine.place(self._cluster, self._now, self._state)
+            decision = self._engine.place(self._cluster, self._now, self._state, fits=self._fits)
             has_killed = self._carry_out(decision)
             if not has_killed and not (decision.starts and self._has_room()):
                 return
@@ -159,13 +178,18 @@ class _Simulation:
         return bool(kills)
 
     def _has_room(self) -> bool:
-        return self._cluster.queue_usage("root").used != self._cluster.partitions[""]
+        totals = self._cluster.partitions.items()
+        return any(self._cluster.queue_usage("root", name).used != total for name, total in totals)
+
+    def _kind_refusal(self, app: App, request: Request, node: Node) -> Reason | None:
+        return None if is_of_kind(node, self._active[app.id].needs) else _OTHER_KIND
 
     def _submit(self, progress: JobProgress) -> None:
         queue = progress.job.queue
         self._active[progress.job.id] = progress
         self._cluster.put(progress.as_app(self._scenario))
-        usage, guarantee = self._cluster.queue_usage(queue), self.guarantees[queue]
+        partition = progress.request.partition
+        usage, guarantee = self._cluster.queue_usage(queue, partition), self.guarantees[queue][partition]
         progress.is_within_guarantee = bool(guarantee) and all(
             usage.used[name] + usage.asked[name] <= amount for name, amount in guarantee.items()
         )
@@ -234,11 +258,14 @@ class _Simulation:
             f" the last was {latest.job!r}: {latest.reason}"
         )
 
-    def _read_guarantees(self, arrivals: Sequence[JobProgress]) -> dict[str, Mapping[str, int]]:
-        """Return each leaf's guarantee. Leaves may be made on demand, so this asks with a job in each."""
+    def _read_guarantees(self, arrivals: Sequence[JobProgress]) -> dict[str, dict[str, Mapping[str, int]]]:
+        """Return each leaf's guarantees by partition. Leaves may be made on demand, so each gets a job."""
         samples = {each.job.queue: each for each in arrivals}
         cluster = Cluster(
             self._cluster.nodes.values(), (each.as_app(self._scenario) for each in samples.values())
         )
         tree = self._engine.queues(cluster, 0)
-        return {leaf: tree.quota(leaf).guarantee for leaf in tree.leaves}
+        return {
+            leaf: {name: tree.quota(leaf, name).guarantee for name in cluster.partitions}
+            for leaf in tree.leaves
+        }

@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 
 from giveway import App, Cluster, Engine, InputError, Node
+from giveway_simulator._policy import engine_of
 from giveway_simulator._workload.load import Workload
 
 MAX_NAMES = 8
@@ -36,7 +37,7 @@ def fit_policy(name: str, policy: Mapping[str, Any], workload: Workload, *, node
     Raises:
         InputError: If the policy is wrong, or its queues or dimensions are not the workload's.
     """
-    engine = Engine.from_plain(policy)
+    engine = engine_of(policy)
     warnings = list(_dimension_warnings(engine, workload))
     listed = frozenset(_leaves(engine, workload, ()))
     by_last_part: dict[str, list[str]] = {}
