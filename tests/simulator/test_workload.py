@@ -1,8 +1,9 @@
 import csv
 
+import attrs
 import pytest
 
-from giveway import InputError, Queue
+from giveway import InputError, Node, Queue
 from giveway_simulator import load_workload
 
 
@@ -93,3 +94,40 @@ def test_the_synthetic_trace_is_the_same_every_time():
 def test_a_missing_file(tmp_path):
     with pytest.raises(InputError, match=r"absent\.csv: cannot be read"):
         load_workload(tmp_path / "absent.csv")
+
+
+MIXED = "submitted,duration,cpus,gpu,memory,queue\n0,60,4,1,100,a\n5,60,2,2,100,a\n9,60,8,0,100,b\n"
+NODES = [Node("small", {"vcores": 64}), Node("large", {"vcores": 32, "yarn.io/gpu": 4, "disk": 9})]
+
+
+@pytest.mark.parametrize(
+    ("node", "counted"), [(None, [("yarn.io/gpu", 4), ("vcores", 64)]), ({"cpu": 1}, [("vcores", 64)])]
+)
+def test_a_cluster_gives_the_nodes_and_the_spelling_of_sizes(tmp_path, node, counted):
+    (tmp_path / "t.csv").write_text(MIXED)
+    workload = load_workload(tmp_path / "t.csv", cluster=NODES, node=node)
+    assert (list(workload.node.items()), workload.nodes, list(workload.cluster)) == (counted, 2, NODES)
+    assert [job.size["vcores"] for job in workload.jobs] == [4, 2, 8]
+    assert ("--node" in [each.flag for each in workload.assumptions]) == (node is None)
+
+
+def test_queues_whose_jobs_have_none_of_the_unit_are_guaranteed_nothing(tmp_path):
+    (tmp_path / "t.csv").write_text(MIXED)
+    workload = load_workload(tmp_path / "t.csv", cluster=NODES)
+    assert workload.queues() == {"root.a": {"guarantee": "100%"}, "root.b": {"guarantee": "0%"}}
+    assert attrs.evolve(workload, jobs=workload.jobs[2:]).queues() == {"root.b": {"guarantee": "100%"}}
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"cluster": NODES, "nodes": 2}, "cannot be given with --cluster"),
+        ({"cluster": []}, "has no node"),
+        ({"cluster": NODES[:1]}, "nodes have vcores, but the jobs ask for gpu"),
+        ({"cluster": NODES[:1], "node": {"gpu": 8}}, "no node of the cluster has 'gpu'"),
+        ({"cluster": [*NODES, Node("odd", {"gpu": 1})]}, "both 'yarn.io/gpu' and 'gpu'"),
+    ],
+)
+def test_a_cluster_that_does_not_suit_is_refused(given, cause):
+    with pytest.raises(InputError, match=cause):
+        load_workload(**given)

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
+from giveway import InputError
 from giveway_simulator._model import Job
-from giveway_simulator._traces import Record, Trace
+from giveway_simulator._traces import Record, Trace, dimension
 
 _GPUS = 8
 _LOAD = 0.75
@@ -24,16 +25,7 @@ class Assumption:
 
 def assume_node(trace: Trace) -> tuple[dict[str, int], Assumption]:
     """Take 8 GPUs if most jobs ask for GPUs, or else the size of the largest job that ran on one node."""
-    asking = {
-        name: sum(record.amounts[index] > 0 for record in trace.records)
-        for index, name in enumerate(trace.dimensions)
-    }
-    if asking.get("cpu") and 2 * asking.get("gpu", 0) < len(trace.records):
-        name = "cpu"
-    elif asking.get("gpu"):
-        name = "gpu"
-    else:
-        name = max(asking, key=asking.__getitem__)
+    name = _unit(_asking(trace), len(trace.records))
     if name == "gpu":
         return {name: _GPUS}, Assumption(sentence=f"Each node has {_GPUS} GPUs.", flag="--node")
     index = trace.dimensions.index(name)
@@ -42,6 +34,34 @@ def assume_node(trace: Trace) -> tuple[dict[str, int], Assumption]:
     which = "the largest one-node job" if alone else "the largest job"
     sentence = f"Each node has {name}={size}, the size of {which}."
     return {name: size}, Assumption(sentence=sentence, flag="--node")
+
+
+def assume_dimensions(trace: Trace, most: Mapping[str, int]) -> tuple[dict[str, int], Assumption]:
+    """Count what a cluster's nodes have and the jobs ask for. `most` is the most that a node has of each."""
+    spellings = {dimension(name): name for name in most}
+    asked = {name: count for name, count in _asking(trace).items() if count}
+    shared = {name: count for name, count in asked.items() if name in spellings}
+    if not shared:
+        wanted = ", ".join(asked) or "nothing"
+        raise InputError(f"its nodes have {', '.join(most)}, but the jobs ask for {wanted}", "--cluster")
+    names = [spellings[name] for name in dict.fromkeys([_unit(shared, len(trace.records)), *shared])]
+    sentence = f"Jobs are sized by {', '.join(names)}, which the nodes have too; figures are in {names[0]}."
+    return {name: most[name] for name in names}, Assumption(sentence=sentence, flag="--node")
+
+
+def _asking(trace: Trace) -> dict[str, int]:
+    """Count the jobs that ask for each dimension."""
+    return {
+        name: sum(record.amounts[index] > 0 for record in trace.records)
+        for index, name in enumerate(trace.dimensions)
+    }
+
+
+def _unit(asking: Mapping[str, int], jobs: int) -> str:
+    """Choose GPUs if most jobs ask for them, or else processors, or else what most jobs ask for."""
+    if asking.get("cpu") and 2 * asking.get("gpu", 0) < jobs:
+        return "cpu"
+    return "gpu" if asking.get("gpu") else max(asking, key=asking.__getitem__)
 
 
 def assume_nodes(jobs: Sequence[Job], node: Mapping[str, int]) -> tuple[int, Assumption]:

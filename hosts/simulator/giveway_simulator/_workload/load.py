@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -11,10 +11,16 @@ from urllib.parse import quote
 
 import attrs
 
-from giveway import InputError, Resource
+from giveway import InputError, Node, Resource
 from giveway_simulator._model import Job
 from giveway_simulator._traces import Record, Trace, dimension, read_trace
-from giveway_simulator._workload.assumptions import Assumption, assume_grouping, assume_node, assume_nodes
+from giveway_simulator._workload.assumptions import (
+    Assumption,
+    assume_dimensions,
+    assume_grouping,
+    assume_node,
+    assume_nodes,
+)
 from giveway_simulator._workload.synthetic import synthetic_trace
 
 _NO_OWNER = "(none)"
@@ -27,10 +33,11 @@ class Workload:
 
     Attributes:
         jobs: In order of submission, from time 0.
-        node: What each node has.
+        node: What each node has. With a `cluster`, the most that any has of each dimension that is counted.
         nodes: How many there are.
         dropped: How many rows of the trace were left out, by cause.
         assumptions: What was not given, and so was assumed.
+        cluster: The nodes themselves, if they were given.
     """
 
     jobs: Sequence[Job]
@@ -38,6 +45,7 @@ class Workload:
     nodes: int
     dropped: Mapping[str, int]
     assumptions: Sequence[Assumption]
+    cluster: Sequence[Node] = ()
 
     @property
     def unit(self) -> str:
@@ -49,7 +57,8 @@ class Workload:
         work: defaultdict[str, float] = defaultdict(float)
         for job in self.jobs:
             work[job.queue] += job.size[self.unit] * job.duration
-        shares = {name: Fraction(work[name] if guarantees == "work" else 1) for name in sorted(work)}
+        by_work = guarantees == "work" and any(work.values())
+        shares = {name: Fraction(work[name] if by_work else 1) for name in sorted(work)}
         total = sum(shares.values())
         return {name: {"guarantee": _percentage(share / total)} for name, share in shares.items()}
 
@@ -61,10 +70,12 @@ def load_workload(
     queue_by: str | None = None,
     node: Mapping[str, int] | None = None,
     nodes: int | None = None,
+    cluster: Sequence[Node] | None = None,
 ) -> Workload:
     """Read a trace, or make one up if there is no path, and assume whatever is not given.
 
-    The keywords are the flags of `giveway simulate` with the same names.
+    The keywords are the flags of `giveway simulate` with the same names. With a `cluster`, `node` only names
+    the dimensions that are counted.
 
     Raises:
         InputError: With the file, the line and the cause.
@@ -72,18 +83,23 @@ def load_workload(
     path = None if path is None else Path(path)
     if nodes is not None and nodes < 1:
         raise InputError(f"expected 1 or more, found {nodes}", "--nodes")
+    if cluster is not None and nodes is not None:
+        raise InputError("cannot be given with --cluster, whose nodes are counted", "--nodes")
+    most = {} if cluster is None else _most_of_each(cluster)
     assumptions = []
     if path is None:
         source, trace = "the synthetic trace", synthetic_trace(columns, queue_by)
         sentence = "The jobs are synthetic: two weeks of five teams' bursts."
         assumptions.append(Assumption(sentence=sentence, flag="TRACE"))
     else:
-        source, trace = str(path), read_trace(path, columns, queue_by, node or ())
+        source, trace = str(path), read_trace(path, columns, queue_by, node or most)
     _require_jobs(trace.records, trace.dropped, source)
 
     if not node:
-        node, assumption = assume_node(trace)
+        node, assumption = assume_dimensions(trace, most) if cluster else assume_node(trace)
         assumptions.append(assumption)
+    elif cluster:
+        node = _counted(node, most)
     indices = _indices(trace, node, source)
     amounts = {record.amounts for record in trace.records}
     sizes = {each: Resource({name: each[index] for name, index in indices.items()}) for each in amounts}
@@ -96,10 +112,46 @@ def load_workload(
         grouping, assumption = assume_grouping(trace.groupings, records)
         assumptions.append(assumption)
     jobs = _jobs(records, sizes, grouping)
-    if nodes is None:
+    if cluster:
+        nodes = len(cluster)
+    elif nodes is None:
         nodes, assumption = assume_nodes(jobs, node)
         assumptions.append(assumption)
-    return Workload(jobs=jobs, node=dict(node), nodes=nodes, dropped=dict(dropped), assumptions=assumptions)
+    return Workload(
+        jobs=jobs,
+        node=dict(node),
+        nodes=nodes,
+        dropped=dict(dropped),
+        assumptions=assumptions,
+        cluster=tuple(cluster or ()),
+    )
+
+
+def _most_of_each(cluster: Sequence[Node]) -> dict[str, int]:
+    """Return the largest amount that any node has of each dimension."""
+    most: dict[str, int] = {}
+    for node in cluster:
+        for name, amount in node.capacity.items():
+            most[name] = max(amount, most.get(name, 0))
+    if not most:
+        raise InputError("has no node with anything to run a job on", "--cluster")
+    spellings: dict[str, str] = {}
+    for name in most:
+        if (other := spellings.setdefault(dimension(name), name)) != name:
+            raise InputError(f"calls one dimension both {other!r} and {name!r}; use one name", "--cluster")
+    return most
+
+
+def _counted(names: Iterable[str], most: Mapping[str, int]) -> dict[str, int]:
+    """Find the dimensions that the user names among the cluster's, in its spelling."""
+    spellings = {dimension(name): name for name in most}
+    counted = {}
+    for name in names:
+        if dimension(name) not in spellings:
+            raise InputError(f"no node of the cluster has {name!r}; they have {', '.join(most)}", "--node")
+        spelling = spellings[dimension(name)]
+        counted[spelling] = most[spelling]
+    return counted
 
 
 def _require_jobs(records: Sequence[Record], dropped: Mapping[str, int], source: str) -> None:
