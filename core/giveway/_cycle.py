@@ -233,9 +233,9 @@ class Cycle:
         victim_filter = VictimFilter(state.ledger, claim.sources, claim.rule, entitlement, state.vetoes)
         shares = None
         if claim.sharing:
-            if unknown := {want.app for want in claim.sharing.wants} - state.ledger.apps.keys():
-                raise ValueError(f"its sharing has a want of {min(unknown)!r}, which is no app")
             apps = state.ledger.apps
+            if unknown := [want.app for want in claim.sharing.wants if want.app not in apps]:
+                raise ValueError(f"its sharing has a want of {min(unknown)!r}, which is no app")
             leaves = {apps[app].queue for app in victim_filter.source_of if app in apps}
             shares = Shares(
                 claim.sharing,

@@ -40,7 +40,8 @@ def _read(
     if NoneType in kinds and field.default is attrs.NOTHING:
         raise InputError("missing")
     if _needs_no_conversion(column, kinds, hint):
-        return column
+        # Equal names become one object. That saves memory, and a round looks them up much faster.
+        return list(map(dict[str, str]().setdefault, column, column)) if hint is str else column
     if kinds == {dict} and set(map(type, chain.from_iterable(map(dict.values, column)))) == {int}:
         # A cluster has few distinct sizes.
         keys = list(map(tuple, map(dict.items, column)))

@@ -82,7 +82,10 @@ class ClusterView:
 
     def has_room_for(self, size: Resource, partition: str) -> bool:
         """Say whether a size is free, held or not, on any node of a partition."""
-        return any(name == partition and size.fits(free) for name, free in self._ledger.nodes_by_room)
+        for name, free in self._ledger.nodes_by_room:  # noqa: SIM110
+            if name == partition and size.fits(free):
+                return True
+        return False
 
     def sizes_asked_in(self, queue: str) -> Collection[Resource]:
         """Return the distinct sizes that the apps of a leaf ask for."""

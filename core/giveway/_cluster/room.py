@@ -125,8 +125,8 @@ class Room:
 
     def later(self, node: str) -> Resource:
         """Return what will be free on a node once its victims are gone, less what is held."""
-        surplus = self._surplus.get(node, NOTHING)
-        room = self._ledger.free[node] + surplus
+        free, surplus = self._ledger.free[node], self._surplus.get(node, NOTHING)
+        room = free if surplus is NOTHING else free + surplus
         if self._surplus_before_confinement is None:
             return room
         return room & (surplus - self._surplus_before_confinement.get(node, NOTHING))

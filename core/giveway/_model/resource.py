@@ -86,7 +86,11 @@ class Resource(Mapping[str, int]):
         for name, amount in self._amounts.items():
             if (missing := amount - available.get(name, 0)) > 0:
                 lack[name] = missing
-        return _unchecked(lack)
+        if not lack:
+            return NOTHING
+        result = _new(Resource)  # as in `_unchecked`
+        result._amounts = lack
+        return result
 
     def dominant_share(self, total: Mapping[str, int]) -> float:
         """Return the largest fraction of `total` that this is, in the dimensions that `total` has."""
@@ -109,7 +113,11 @@ class Resource(Mapping[str, int]):
                 amounts[name] = total
             else:
                 del amounts[name]
-        return _unchecked(amounts)
+        if not amounts:
+            return NOTHING
+        result = _new(Resource)  # as in `_unchecked`
+        result._amounts = amounts
+        return result
 
     def __sub__(self, other: "Resource") -> "Resource":
         if not other._amounts:
@@ -120,7 +128,11 @@ class Resource(Mapping[str, int]):
                 amounts[name] = rest
             else:
                 del amounts[name]
-        return _unchecked(amounts)
+        if not amounts:
+            return NOTHING
+        result = _new(Resource)  # as in `_unchecked`
+        result._amounts = amounts
+        return result
 
     def __mul__(self, times: int) -> "Resource":
         if type(times) is not int:

@@ -137,20 +137,20 @@ class Aim:
         if verdicts is None:
             verdicts = self._verdicts[scarce] = search.verdicts(claimant, scarce) if claimant else {}
         for candidate in search.on_node(node):
-            container, kind, has_lesser = candidate
+            kind = candidate.kind
             verdict = verdicts.get(kind)
             if verdict is None or verdict is True:
-                name = container.id
-                if name in taken or name in drafted or name in vetoed or container.app == app:
+                name = candidate.container.id
+                if name in taken or name in drafted or name in vetoed or candidate.container.app == app:
                     continue
                 if lacking.isdisjoint(kind[1]):
                     continue
                 verdict = verdict or claimant is None or search.verdict(claimant, kind, scarce, base.taken)
             if verdict is not True:
                 if node not in verdict.nodes:
-                    verdict.add(container, node)
-            elif not (has_lesser and self._outranking.parks(candidate, node)):
-                yield container
+                    verdict.add(candidate.container, node)
+            elif not (candidate.has_lesser and self._outranking.parks(candidate, node)):
+                yield candidate.container
 
     def _note_refusals(self, goal: Goal, node: str) -> None:
         """Remember what a rule refuses for good, and park the node for what a floor has refused."""

@@ -1,6 +1,7 @@
 """Finds the candidates that less important containers could stand in for, on any node: half of law 6."""
 
 from collections.abc import Hashable, Iterable
+from itertools import filterfalse
 
 from giveway._model.entities import lineage
 from giveway._search.parked import Parked
@@ -34,7 +35,7 @@ class Outranking:
 
     def _parks(self, candidate: Candidate, node: str, limit: tuple[str, Priority]) -> bool:
         target = self.target
-        search, request, (container, kind, _) = target.search, target.request, candidate
+        search, request, container = target.search, target.request, candidate.container
         if not self._is_outranked(limit):
             return False
         scarce = (
@@ -43,7 +44,7 @@ class Outranking:
             else target.scarce_on(node)
         )
         outranked = search.parked_by_priority[request.size, request.partition]
-        outranked.parked_for((limit, kind, scarce)).add(container, node)
+        outranked.parked_for((limit, candidate.kind, scarce)).add(container, node)
         return True
 
     def no_longer_outranked(self) -> Iterable[Parked]:
@@ -76,14 +77,12 @@ class Outranking:
         known = findings.node_found(question, group)
         if known is not None and target.can_use(known):
             return True
-        nodes = search.priorities.nodes_below(group, priority)
-        if target.below_limits:
-            nodes = [*sorted(target.shortlist or ()), *nodes]
         has_failed = findings.failed_nodes(question)
         too_little = findings.nodes_with_too_little((limit, target.request.size))
+        nodes: Iterable[str] = filterfalse(too_little.__contains__, search.nodes_below(limit))
+        if target.below_limits:
+            nodes = [*sorted(target.shortlist or ()), *search.nodes_below(limit)]
         for node in nodes:
-            if node in too_little and not target.below_limits:
-                continue
             if has_failed(node) or not target.can_use(node):
                 continue
             if not target.below_limits and not search.priorities.hold_enough(

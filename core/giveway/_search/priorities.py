@@ -32,9 +32,9 @@ class Priorities:
         self._ledger = ledger
         self._rank = rank
         self._by_leaf = scope == "queue"
-        self._apps: dict[str, list[str]] = {}  # by group
+        self._apps: dict[str, set[str]] = {}  # by group
         for app in apps:
-            self._apps.setdefault(self.group_of(app), []).append(app)
+            self._apps.setdefault(self.group_of(app), set()).add(app)
         self._lowest: dict[str, Priority | None] = {}
         self._nodes: dict[str, list[tuple[Priority, str]]] = {}
         self._mixed: set[str] = set()  # the apps whose containers differ in priority
@@ -91,10 +91,11 @@ class Priorities:
     def room_below(self, draft: Draft, node: str, limit: Limit) -> Resource:
         """Return a node's room if all of a group's containers below a priority went."""
         (group, priority), apps = limit, self._ledger.apps
+        members = self._apps.get(group, ())
         lower = [
             each.size
             for each in draft.filter.candidates.on(node)
-            if self.group_of(each.app) == group
+            if each.app in members
             and (apps[each.app].priority, each.priority) < priority
             and each not in draft.taken
         ]

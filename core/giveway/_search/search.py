@@ -4,7 +4,9 @@ import functools
 import operator
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import attrs
 
 from giveway._cluster.fit import Fit
 from giveway._cluster.taken import TakenSet
@@ -13,7 +15,7 @@ from giveway._model.resource import Resource
 from giveway._model.start import Place
 from giveway._search.findings import Findings
 from giveway._search.parked import Kind, Outranked, Parked
-from giveway._search.priorities import Priorities, Scope
+from giveway._search.priorities import Priorities, Priority, Scope
 from giveway._victims.draft import Draft
 from giveway._victims.reprieve import Rank
 from giveway._victims.sharing import Claimant, Shares
@@ -24,7 +26,8 @@ Verdict = Literal[True] | Parked
 """True if the floors let a container go, and otherwise where to park its node."""
 
 
-class Candidate(NamedTuple):
+@attrs.define(eq=False)
+class Candidate:
     """A container, with what is asked about it again and again."""
 
     container: Container
@@ -55,6 +58,7 @@ class Search:
         self._shares = shares
         self._on_node: dict[str, list[Candidate]] = {}
         self._in_leaf: dict[str, list[Container]] = {}
+        self._nodes_below: dict[tuple[str, Priority], Sequence[str]] = {}
         self._kinds: dict[Kind, Kind] = {}  # so that equal kinds are one object, which is quicker to look up
         self._alike: dict[tuple[str, Resource, int], tuple[Kind, bool]] = {}  # by app, size and priority
         # Both are of the floors as they stand, and are revised when a queue crosses its floor.
@@ -78,6 +82,12 @@ class Search:
             alike = self._kinds.setdefault(kind, kind), self.priorities.may_have_lesser(container)
             self._alike[key] = alike
         return Candidate(container, *alike)
+
+    def nodes_below(self, limit: tuple[str, Priority]) -> Sequence[str]:
+        """Return the nodes on which a group has candidates below a priority, the lowest first."""
+        if limit not in self._nodes_below:
+            self._nodes_below[limit] = list(self.priorities.nodes_below(*limit))
+        return self._nodes_below[limit]
 
     def in_leaf(self, leaf: str) -> list[Container]:
         """Return the running containers of the claim's sources in a leaf, by priority and then by rank."""

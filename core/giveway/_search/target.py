@@ -33,6 +33,7 @@ class Target:
         self.request = request
         self.shortlist = shortlist
         self._goals: dict[str, Goal] = {}
+        self._scarce: dict[str, frozenset[str]] = {}  # by node
         self.below_limits: list[Candidate] = []  # if a limit leaves too little
 
     def narrow_to_limits(self) -> None:
@@ -88,10 +89,13 @@ class Target:
 
     def scarce_on(self, node: str) -> frozenset[str]:
         """Return the dimensions in which a node has too little for the request and the draft's places."""
-        size, base = self.request.size, self.base
-        if node in base.placed:
-            size += base.placed[node]
-        return frozenset(size.beyond(base.room.later(node)).keys())
+        scarce = self._scarce.get(node)
+        if scarce is None:
+            size, base = self.request.size, self.base
+            if node in base.placed:
+                size += base.placed[node]
+            scarce = self._scarce[node] = frozenset(size.beyond(base.room.later(node)).keys())
+        return scarce
 
     def can_use(self, node: str) -> bool:
         """Say whether the container may be placed on a node, if room is made there."""

@@ -42,7 +42,8 @@ class ClaimHandler:
             self._wanted |= _counts(claim.sharing.wants)
         self.apps = {app for app, _ in self._wanted}
         self._latest_on_node = preemptions.latest_on_node if claim.sharing else {}
-        self._latest_reason: tuple[Reason, Source, Reason] | None = None
+        self._latest_reason: Reason | None = None
+        self._joined: dict[int, Reason] = {}  # that one, by the identity of a source's reason
 
     def still_wanted(self, app: str, request: Request) -> int:
         """Count the containers of a request that the claim wants, and for which no room is held yet."""
@@ -161,11 +162,13 @@ class ClaimHandler:
         return self._reason_with(pick.reason, self.filter.source_of[pick.victims[0].app])
 
     def _reason_with(self, reason: Reason, source: Source) -> Reason:
-        """Join a reason to a source's. The result is reused while both repeat."""
-        latest = self._latest_reason
-        if latest is None or latest[0] is not reason or latest[1] is not source:
-            latest = self._latest_reason = reason, source, _joined(reason, source, self.claim)
-        return latest[2]
+        """Join a reason to a source's. The result is reused while the reason repeats."""
+        if reason is not self._latest_reason:
+            self._latest_reason, self._joined = reason, {}
+        key = id(source.reason)
+        if key not in self._joined:
+            self._joined[key] = _joined(reason, source, self.claim)
+        return self._joined[key]
 
     def _other_reasons(self, pick: Pick) -> dict[str, Reason]:
         """Return the reasons of the victims that are not from the first victim's source, by their app."""

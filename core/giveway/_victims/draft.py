@@ -65,6 +65,7 @@ class Draft:
         branch = Draft(self.filter, self.room, self.taken.copy(), self.taken_before)
         branch.named, branch.places, branch.gained = self.named, self.places, self.gained.copy()
         branch.followers, branch.placed, branch.total = self.followers, self.placed, self.total
+        branch._victims = self._victims
         return branch
 
     def emptied(self) -> "Draft":
@@ -104,4 +105,5 @@ class Draft:
 
     def room_on(self, node: str) -> Resource:
         """Return what will be free on a node once all that is taken has gone, less holds and places."""
-        return self.room.later(node) + self.gained.get(node, NOTHING)
+        room = self.room.later(node)
+        return room + self.gained[node] if node in self.gained else room

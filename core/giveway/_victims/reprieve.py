@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import Any
 
 from giveway._cluster.fit import Fit
@@ -142,11 +143,11 @@ class _Placement:
         self._fit = fit
         self._nodes = draft.taken.ledger.nodes
         self._app = draft.places[0].app
-        nodes = [*draft.placed, *draft.gained]
+        nodes = {**draft.placed, **draft.gained}
         self._rooms = {node: draft.room_on(node) + draft.placed.get(node, NOTHING) for node in nodes}
         self._counts: dict[Request, int] = {}
-        for place in draft.places:
-            self._counts[place.request] = self._counts.get(place.request, 0) + place.count
+        for request, places in groupby(draft.places, key=attrgetter("request")):  # a request is slow to hash
+            self._counts[request] = self._counts.get(request, 0) + sum([place.count for place in places])
         self._slack = [
             (
                 request.size,

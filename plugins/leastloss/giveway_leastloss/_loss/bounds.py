@@ -24,6 +24,9 @@ class Estimate(NamedTuple):
     cheaper: Sequence[Container] = ()
 
 
+_HOPELESS = Estimate(math.inf)
+
+
 def estimate(candidates: Iterable[Container], missing: Resource, costs: Costs) -> Estimate:
     """Return a lower bound on the cost of freeing what is missing, with candidates that come by cost.
 
@@ -42,6 +45,8 @@ def estimate(candidates: Iterable[Container], missing: Resource, costs: Costs) -
         if len(seen) < 2:
             cost_of_pair += cost
         seen.append(container)
+    if not seen:
+        return _HOPELESS
     if len(seen) >= 2 and missing.fits(seen[0].size + seen[1].size):
         return Estimate(cost_of_pair, seen[:2], seen)
     seen += candidates

@@ -35,8 +35,8 @@ class Costs:
 
     def of(self, container: Container) -> float:
         """Return what a container would lose by itself, at the best time to kill it."""
-        if container.id in self._known:
-            return self._known[container.id]
+        if (known := self._known.get(container.id)) is not None:
+            return known
         time, checkpoint = self._due, container.next_checkpoint
         if checkpoint is not None and self._due < checkpoint <= self._latest:
             time = checkpoint

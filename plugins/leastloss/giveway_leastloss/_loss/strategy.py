@@ -36,10 +36,11 @@ class LeastLossStrategy:
 
     def bound(self, trial: Trial, node: str, missing: Resource) -> float:
         """Return a lower bound on what it costs to make room on a node."""
-        found = estimate(trial.candidates(node), missing, self._costs)
+        found, apps = estimate(trial.candidates(node), missing, self._costs), self._apps
         for container in found.cheaper:
             # A candidate that brings others along may be enough by itself.
-            if not self._dies_alone(container) and container.app in self._apps_tied(node, trial):
+            may_bring_others = container.master or apps[container.app].gang > 1
+            if may_bring_others and container.app in self._apps_tied(node, trial):
                 found = Estimate(min(found.lower_bound, self._costs.of(container)))
                 break
         self._estimates[node] = found

@@ -25,9 +25,9 @@ class NodeHeap:
     def of(cls, scores: Mapping[str, float], changes_seen: int) -> "NodeHeap":
         """Return a heap with these bounds."""
         possible = {node: score for node, score in scores.items() if score < math.inf}
-        return cls(
-            scores.keys(), changes_seen, possible, sorted(zip(possible.values(), possible, strict=True))
-        )
+        entries = list(zip(possible.values(), possible, strict=True))
+        heapq.heapify(entries)
+        return cls(scores.keys(), changes_seen, possible, entries)
 
     def score_of(self, node: str) -> float:
         """Return the bound of a node that is in the heap."""
@@ -39,7 +39,10 @@ class NodeHeap:
             self._scores.pop(node, None)
         elif self._scores.get(node) != score:
             self._scores[node] = score
-            heapq.heappush(self._heap, (score, node))
+            if self._heap and self._heap[0][1] == node:
+                heapq.heapreplace(self._heap, (score, node))
+            else:
+                heapq.heappush(self._heap, (score, node))
 
     def best_below(self, limit: float) -> str | None:
         """Return the node with the lowest bound if that is below `limit`, and leave it in the heap."""

@@ -1,10 +1,10 @@
 """The search across nodes, best first, that both selectors share."""
 
 import math
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from itertools import takewhile
 
-from giveway import Reason, Request, Resource
+from giveway import Container, Reason, Request, Resource
 from giveway.plugin import Claim, Round, Trial, Waiting, Want
 from giveway_leastloss._search.node_heap import NodeHeap
 from giveway_leastloss._search.strategy import Priorities, Strategy, VictimSet
@@ -26,10 +26,15 @@ class NodeSearch:
     def __init__(self, round: Round, claim: Claim, strategy: Strategy, priorities: Priorities) -> None:
         self._round = round
         self._claim = claim
+        self._apps = round.cluster.apps
         self._strategy = strategy
         self._priorities = priorities
         self._source_apps = {app for source in claim.sources for app in source.apps}
-        self._lowest_ranks: dict[str, float] = {}  # by node
+        # These three are by node.
+        self._lowest_ranks: dict[str, float] = {}
+        self._candidates: dict[str, Sequence[Container]] = {}
+        self._most_freed: dict[str, Resource] = {}
+        self._failed_nodes: set[str] = set()
         self._by_size: dict[tuple[Resource, str, _Shortlist], NodeHeap] = {}
         self._of_request: dict[tuple[str, str, _Shortlist], NodeHeap] = {}
         self._gave_up: set[str] = set()
@@ -60,7 +65,8 @@ class NodeSearch:
                 yield Waiting(app, Reason("impossible", template, {"size": want.request.size}))
 
     def _is_gang(self, want: Want) -> bool:
-        return self._round.lacks(self._round.cluster.apps[want.app]) > 1
+        app = self._apps[want.app]
+        return app.gang > 1 and self._round.lacks(app) > 1
 
     def _find(self, trial: Trial, want: Want) -> Trial | None:
         """Return a branch of the trial that places at least one container of the want, or None."""
@@ -103,7 +109,7 @@ class NodeSearch:
             node = heap.best_below(best_score)
             if node is not None and node not in lacks:
                 lacks[node] = missing = size.beyond(trial.room(node))
-                heap.set_score(node, strategy.bound(trial, node, missing) if missing else -math.inf)
+                heap.set_score(node, self._bound(trial, node, missing))
                 continue
             if trial.reopen(best_score if node is None else heap.score_of(node)):
                 lacks.pop(trial.reopened[-1], None)
@@ -128,28 +134,48 @@ class NodeSearch:
             heap.set_score(node, score)
         return best
 
+    def _bound(self, trial: Trial, node: str, missing: Resource) -> float:
+        """Return a lower bound on a node's score, which is infinite if room cannot be made there."""
+        if not missing:
+            return -math.inf
+        # A node that has failed is often reopened many times, and in vain if all its candidates are too few.
+        has_failed = node in self._failed_nodes and trial.shortlist is None
+        if has_failed and not missing.fits(self._most_freed_on(node)):
+            return math.inf
+        bound = self._strategy.bound(trial, node, missing)
+        if bound == math.inf:
+            self._failed_nodes.add(node)
+        return bound
+
+    def _most_freed_on(self, node: str) -> Resource:
+        """Return an amount that the candidates on a node cannot free more than, whoever asks."""
+        if node not in self._most_freed:
+            taken, here = self._round.taken, self._candidates.get(node, ())
+            self._most_freed[node] = Resource.sum([each.size for each in here if each not in taken])
+        return self._most_freed[node]
+
     def _heap_for(self, trial: Trial, want: Want) -> NodeHeap:
         """Return a want's heap, with the bounds reset of the nodes that have been reopened since."""
-        request, reopened = want.request, trial.reopened
-        heap = self._of_request.get((want.app, request.id, trial.shortlist))
+        request, shortlist = want.request, trial.shortlist
+        heap = self._of_request.get((want.app, request.id, shortlist))
         if heap is None:
-            key = request.size, request.partition, trial.shortlist
+            key = request.size, request.partition, shortlist
             heap = self._by_size.get(key)
             if heap is None:
                 heap = self._by_size[key] = self._new_heap(trial, request)
             # What fails for a gang's later member, or for an app that is itself a source, may not for others.
-            if want.app in self._source_apps or self._round.cluster.apps[want.app].gang > 1:
+            if want.app in self._source_apps or self._apps[want.app].gang > 1:
                 self._reopen(heap, trial)
                 heap = self._make_private(trial, want, heap)
-        if heap.changes_seen < len(reopened):
-            self._reopen(heap, trial)
+        self._reopen(heap, trial)
         return heap
 
     def _reopen(self, heap: NodeHeap, trial: Trial) -> None:
-        for node in trial.reopened[heap.changes_seen :]:
+        reopened = trial.reopened
+        for node in reopened[heap.changes_seen :]:
             if node in heap.nodes:
                 heap.set_score(node, -math.inf)
-        heap.changes_seen = len(trial.reopened)
+        heap.changes_seen = len(reopened)
 
     def _make_private(self, trial: Trial, want: Want, shared: NodeHeap) -> NodeHeap:
         private = self._of_request[want.app, want.request.id, trial.shortlist] = shared.copy()
@@ -165,7 +191,8 @@ class NodeSearch:
         for node in candidates:
             if size.fits(nodes[node].capacity):
                 if node not in lowest:
-                    lowest[node] = self._strategy.lowest_rank(candidates[node])
+                    here = self._candidates[node] = candidates[node]
+                    lowest[node] = self._strategy.lowest_rank(here)
                 scores[node] = lowest[node]
         with_room = [*takewhile(lambda node: size.fits(round.room_later(node)), candidates)]
         with_room += [victim.node for victim in trial.victims if victim.node in scores]
