@@ -5,7 +5,7 @@ python benchmarks/rounds.py round/fair-busy ledger      rows by name, or by how 
 python benchmarks/rounds.py '*leastloss*' --no-hadoop --keep DIR
 
 round/       a round on 4,000 nodes and 100,000 containers, against Hadoop's warm round
-defaults/    the same with the entitlement's own defaults in place of Hadoop's settings
+defaults/    the same with the entitlement's own defaults in place of Hadoop's settings, and mixed priorities
 huge/        a round on 500,000 containers, against 100,000
 siblings/    1,000 leaves under one parent, against 200, in a cluster that grows with them
 apps/        1,250 apps in each leaf, against 250, in a cluster that grows with them

@@ -25,6 +25,7 @@ class Plan(NamedTuple):
 class Entitlement(NamedTuple):
     name: str
     with_own_defaults: bool = False
+    turned_on: tuple[str, ...] = ()
 
 
 def time_plan(folder: Path, repeats: int, leastloss_under: Entitlement | None = None) -> Plan:
@@ -48,7 +49,8 @@ def _write_leastloss_policy(folder: Path, entitlement: Entitlement) -> Path:
     """Hadoop's queues, and its settings for the entitlement if that is the one configured."""
     policy = read_conf(folder / "conf").policy
     settings = {} if entitlement.with_own_defaults else policy["plugins"].get(entitlement.name, {})
-    plugins = {entitlement.name: settings, "leastloss": {}}
-    path = folder / f"{entitlement.name}+leastloss{'-defaults' * entitlement.with_own_defaults}.toml"
+    plugins = {entitlement.name: settings | dict.fromkeys(entitlement.turned_on, True), "leastloss": {}}
+    words = ["leastloss", *["defaults"] * entitlement.with_own_defaults, *entitlement.turned_on]
+    path = folder / f"{entitlement.name}+{'-'.join(words)}.toml"
     path.write_text(tomli_w.dumps(policy | {"plugins": plugins}))
     return path

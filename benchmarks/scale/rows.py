@@ -54,9 +54,15 @@ LEASTLOSS = {
     "leastloss-capacity-busy": Subject("capacity-busy", CAPACITY),
     "leastloss-capacity-hard": Subject("fair-hard", CAPACITY),
 }
+OWN_CAPACITY = Entitlement("capacity", with_own_defaults=True)
 OWN_DEFAULTS = {
     "leastloss-fair": Subject("fair-busy", Entitlement("fair", with_own_defaults=True)),
-    "leastloss-capacity": Subject("capacity-busy", Entitlement("capacity", with_own_defaults=True)),
+    "leastloss-capacity": Subject("capacity-busy", OWN_CAPACITY),
+    # In this cluster, the apps of a leaf differ in priority.
+    "leastloss-priorities": Subject("capacity-all", OWN_CAPACITY),
+    "leastloss-intra-queue": Subject(
+        "capacity-all", OWN_CAPACITY._replace(turned_on=("intra_queue", "balance"))
+    ),
 }
 POLICIES = {
     "capacity": Subject("capacity"),

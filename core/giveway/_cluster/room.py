@@ -195,6 +195,8 @@ class Room:
             and ledger.nodes[node].partition == partition
         ]
         self._fitting_later[key] = len(self._victims_nodes), fitting
+        if self._surplus_before_confinement is None:
+            return fitting.copy()
         return [node for node in fitting if size.fits(self.later(node))]
 
     def _nodes_with_free(self, size: Resource, partition: str) -> dict[str, Node]:

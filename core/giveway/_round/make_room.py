@@ -1,5 +1,6 @@
 """Goes through a claim's wants for a selector that looks at nodes. `Round.make_room` describes it."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
@@ -251,9 +252,8 @@ class RoomMaker:
         # What the search knows of floors holds on top of the draft, and not for the empty one.
         aim = Aim(Target(search, draft, claimant, first.app, first.request))
         aim.target.look_below_limits(goal, empty)
-        better = search.priorities.swap(
-            empty, goal, draft, lambda: aim.target.of_any_priority(goal, goal.needs, empty)
-        )
+        candidates = functools.cache(lambda: aim.target.of_any_priority(goal, goal.needs, empty))
+        better = search.priorities.swap(empty, goal, draft, candidates)
         if better is None:
             return draft
         better = aim.improved(empty, goal, better)

@@ -55,9 +55,9 @@ class Findings:
 
     def node_found(self, question: Hashable, group: str) -> str | None:
         """Return the node that was found for a question, unless it or the group has changed since."""
-        if question not in self._found:
+        if (found := self._found.get(question)) is None:
             return None
-        node, time, is_lasting = self._found[question]
+        node, time, is_lasting = found
         has_lost = not is_lasting and self._group_lost.get(group, 0) > time
         return None if has_lost or self._node_changed.get(node, 0) > time else node
 

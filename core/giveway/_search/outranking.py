@@ -65,9 +65,10 @@ class Outranking:
 
     def _is_outranked(self, limit: tuple[str, Priority]) -> bool:
         """Say whether a group's containers below a priority make room by themselves, on any node."""
-        if limit not in self._outranked:
-            self._outranked[limit] = self._find_less_important(limit)
-        return self._outranked[limit]
+        is_outranked = self._outranked.get(limit)
+        if is_outranked is None:
+            is_outranked = self._outranked[limit] = self._find_less_important(limit)
+        return is_outranked
 
     def _find_less_important(self, limit: tuple[str, Priority]) -> bool:
         """Look for a node on which they do, passing over those where that is known to fail."""

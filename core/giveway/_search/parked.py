@@ -7,6 +7,7 @@ selector can have the node reopened, and the nodes with the containers of the lo
 """
 
 import heapq
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -62,16 +63,13 @@ class Outranked:
 
     def __init__(self) -> None:
         self.open: dict[Cause, Parked] = {}
-        self._by_group: dict[str, dict[Cause, Parked]] = {}
+        self._by_group: dict[str, dict[Cause, Parked]] = defaultdict(lambda: defaultdict(Parked))
         self._context: Hashable = None
         self._changes_seen = 0
 
     def parked_for(self, cause: Cause) -> Parked:
         """Return the nodes of one cause."""
-        causes = self._by_group.setdefault(cause[0][0], {})
-        if cause not in causes:
-            causes[cause] = Parked()
-        return causes[cause]
+        return self._by_group[cause[0][0]][cause]
 
     def to_test(self, context: Hashable, changed_groups: Sequence[str]) -> list[Cause]:
         """Return the causes that may have changed since the last call, which in a new context is all."""

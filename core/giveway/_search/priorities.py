@@ -111,8 +111,8 @@ class Priorities:
         steps: StepLimit | None = None,
     ) -> Draft | None:
         """Meet a goal with the victims to be `kept`, and with a group's candidates below a priority."""
-        priority = limit[1]
-        lower = [each for each in candidates if each not in kept and self._is_below(each, base, limit)]
+        priority, kept_ids = limit[1], {each.id for each in kept}
+        lower = [each for each in candidates if each.id not in kept_ids and self._is_below(each, base, limit)]
         if not lower:
             return None
         apps = self._ledger.apps
