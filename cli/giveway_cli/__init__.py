@@ -4,19 +4,22 @@ Each command is a package or a module in `_commands`; the other modules are what
 imports the core, a host or its view only when it runs, so that `--help` is quick.
 """
 
-import click
+from giveway_cli._signals import ending_at_once
 
-from giveway_cli._commands.diff import diff
-from giveway_cli._commands.kube import kube
-from giveway_cli._commands.new_plugin import new_plugin
-from giveway_cli._commands.place import place
-from giveway_cli._commands.plan import plan
-from giveway_cli._commands.plugins import plugins
-from giveway_cli._commands.queues import queues
-from giveway_cli._commands.simulate import simulate
-from giveway_cli._commands.why import why
-from giveway_cli._commands.yarn import yarn
-from giveway_cli._group import MainGroup
+with ending_at_once():  # click is not there yet to catch a Ctrl-C
+    import click
+
+    from giveway_cli._commands.diff import diff
+    from giveway_cli._commands.kube import kube
+    from giveway_cli._commands.new_plugin import new_plugin
+    from giveway_cli._commands.place import place
+    from giveway_cli._commands.plan import plan
+    from giveway_cli._commands.plugins import plugins
+    from giveway_cli._commands.queues import queues
+    from giveway_cli._commands.simulate import simulate
+    from giveway_cli._commands.why import why
+    from giveway_cli._commands.yarn import yarn
+    from giveway_cli._group import MainGroup
 
 __all__ = ["main"]
 

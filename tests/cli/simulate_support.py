@@ -5,6 +5,7 @@ its half at 100 s, so b2 is warned then and killed at 130 s. It starts again whe
 """
 
 import csv
+import signal
 
 JOBS = [("b1", 0, 1000, 4, "b"), ("b2", 10, 1000, 4, "b"), ("a1", 100, 200, 4, "a")]
 CLUSTER = ("--nodes", 1, "--node", "gpu=8", "--queue-by", "team")
@@ -16,6 +17,11 @@ def write_trace(path, jobs=JOBS, unit="gpu"):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("id", "submitted", "duration", unit, "team"), *jobs])
     return path
+
+
+def heed_ctrl_c():
+    """For `preexec_fn`: tests that run in a shell's background would pass on that SIGINT is ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def read_runs(folder):

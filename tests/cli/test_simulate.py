@@ -112,6 +112,22 @@ def test_hadoop_lends_its_queues_and_grace(tmp_path):
     assert (other["kills"], other["wait_p95"]) == (1, 15)
 
 
+def test_hadoops_own_keys_are_varied(tmp_path):
+    jobs = [(name, at, length, 4096, queue) for name, at, length, _, queue in JOBS]
+    trace = write_trace(tmp_path / "jobs.csv", jobs, unit="memory")
+    cluster = "simulate", trace, "--nodes", 1, "--node", "memory=8192", "--queue-by", "team", "--workers", 1
+    sweep = *cluster, "--yarn-conf", configure(tmp_path), *NEWEST[:2], "--vary"
+    wait = "yarn.resourcemanager.monitor.capacity.preemption.max_wait_before_kill"
+    rows = answer(*sweep, f"{wait}=5000,9000", "--out", tmp_path / "out")["policies"]
+    assert [row["wait_p95"] for row in rows[2:]] == [5, 9]
+    for row in filter(lambda row: row["best"], rows):
+        [again] = answer(*cluster, "--policy", tmp_path / "out" / row["policy_file"])["policies"]
+        assert again["seeds"] == row["seeds"]
+    assert "is it the right key?" in run(*sweep, f"{wait}s=5000").stderr
+    result = run(*sweep, f"{wait}s=5000,9000")
+    assert (result.exit_code, "all give the same policy" in result.stderr) == (2, True)
+
+
 def test_hadoop_says_which_dimensions_it_shares(simulate, tmp_path):
     line = refusal(*simulate, "--yarn-conf", configure(tmp_path))
     assert "shares out memory, but the jobs ask these nodes only for gpu" in line

@@ -14,7 +14,7 @@ def overridden(policy: Mapping[str, Any], changes: Mapping[str, str]) -> dict[st
     """Return a copy of a plain policy with the changes made."""
     changed = copy.deepcopy(dict(policy))
     for key, text in changes.items():
-        *path, name = _path(key, changed)
+        *path, name = key_path(key, changed)
         table = changed
         for step in path:
             table = table.setdefault(step, {})
@@ -24,7 +24,7 @@ def overridden(policy: Mapping[str, Any], changes: Mapping[str, str]) -> dict[st
     return changed
 
 
-def _path(key: str, policy: Mapping[str, Any]) -> list[str]:
+def key_path(key: str, policy: Mapping[str, Any]) -> list[str]:
     """Split a key into the names of its tables and of the setting."""
     try:
         nested = parse_toml(f"{key} = 0".encode())

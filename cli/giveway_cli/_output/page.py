@@ -118,8 +118,8 @@ class Page:
                 self._line((name, row.style))
                 label = " " * name_width
             figures = "".join(cell.rjust(width) for cell, width in zip(row.cells, widths, strict=True))
-            parts = [(label + figures, row.style)]
             bar = self._bar(row.bar, longest, bar_width) if bar_width >= MIN_BAR_WIDTH else []
+            parts = [(label + figures if bar else (label + figures).rstrip(), row.style)]
             if bar:
                 parts += [(" " * GAP, ""), *bar]
             self._line(*parts)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import attrs
 
 from giveway import InputError
-from giveway_simulator._model import Job, Scenario
+from giveway_simulator._model import Estimates, Job, Scenario
 from giveway_simulator._replay.loop import replay
+from giveway_simulator._results.best import with_best_marked
 from giveway_simulator._results.details import Details, details_of
 from giveway_simulator._results.summary import Figures, Result, figures_of
 from giveway_simulator._workload.fit_policy import FittedPolicy
@@ -42,21 +43,28 @@ def sweep(
     keep_details: bool = False,
     executor: Executor | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    rack_size: int = 0,
+    estimates: Estimates = "trace",
 ) -> list[Result]:
     """Return a result for each policy, over the seeds 0 to `seeds` - 1. No executor changes it.
 
-    `checkpoint` and `restart` are as in a `Scenario`. `keep_details` keeps what `write_report` and
-    `write_runs` need. `progress` is told how many of the replays have ended.
+    `checkpoint`, `restart`, `rack_size` and `estimates` are as in a `Scenario`, and the nodes are the
+    workload's `cluster` if it has one. `keep_details` keeps what `write_report` and `write_runs` need.
+    `progress` is told how many of the replays have ended.
 
     Raises:
-        InputError: If a policy cannot finish the workload.
+        InputError: If a policy kills for ever.
         PluginError: If a plugin is at fault.
     """
     if seeds < 1:
         raise InputError(f"expected 1 or more, found {seeds}", "seeds")
     tasks = []
+    moved: dict[object, Sequence[Job]] = {}  # most policies of a sweep have the same leaves
     for fitted in policies:
-        jobs = _in_leaves(workload.jobs, fitted)
+        leaves = tuple(fitted.leaves.items())
+        if leaves not in moved:
+            moved[leaves] = _in_leaves(workload.jobs, fitted)
+        jobs = moved[leaves]
         scenario = Scenario(
             name=fitted.name,
             policy=fitted.policy,
@@ -64,6 +72,9 @@ def sweep(
             node=dict(workload.node),
             checkpoint=checkpoint,
             restart=restart,
+            cluster=workload.cluster,
+            rack_size=rack_size,
+            estimates=estimates,
         )
         tasks += [_Task(jobs, attrs.evolve(scenario, seed=seed), keep_details) for seed in range(seeds)]
 
@@ -73,7 +84,7 @@ def sweep(
         ended[task] = outcome
         progress(len(ended), len(tasks))
     outcomes = (ended[task] for task in tasks)
-    return [_result(fitted, list(islice(outcomes, seeds))) for fitted in policies]
+    return with_best_marked([_result(fitted, list(islice(outcomes, seeds))) for fitted in policies])
 
 
 def _in_leaves(jobs: Sequence[Job], fitted: FittedPolicy) -> Sequence[Job]:
@@ -103,7 +114,8 @@ def _replay(task: _Task) -> _Outcome:
         replayed = replay(task.jobs, task.scenario)
     except InputError as error:
         scenario = task.scenario
-        raise InputError(str(error), f"with --nodes {scenario.nodes} and seed {scenario.seed}") from None
+        size = "" if scenario.cluster else f"--nodes {scenario.nodes} and "
+        raise InputError(str(error), f"with {size}seed {scenario.seed}") from None
     details = details_of(replayed) if task.keep_details else None
     return _Outcome(replayed.jobs, replayed.never_fit, figures_of(replayed), details)
 

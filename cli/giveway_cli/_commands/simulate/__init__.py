@@ -1,13 +1,25 @@
 """`giveway simulate`: replay a trace under several policies."""
 
+import atexit
+import signal
 from pathlib import Path
+from typing import Literal
 
 import click
 
 from giveway_cli._commands.simulate._defaults import ASSUMED, CHECKPOINT, GRACE, POLICIES, RESTART
-from giveway_cli._commands.simulate._values import MAX_SEEDS, as_amounts, as_seconds, as_sizes
+from giveway_cli._commands.simulate._values import (
+    MAX_COMBINATIONS,
+    MAX_NODES,
+    MAX_SEEDS,
+    as_amounts,
+    as_seconds,
+    as_sizes,
+    as_varied,
+)
 from giveway_cli._options import PATH, json_option
-from giveway_cli._streams import echo_json
+from giveway_cli._signals import ending_at_once
+from giveway_cli._streams import echo_json, warn
 
 
 @click.command()
@@ -30,6 +42,18 @@ from giveway_cli._streams import echo_json
     help="What one node has, such as gpu=8. Figures are in the first dimension.",
 )
 @click.option(
+    "--cluster", type=PATH, metavar="STATE", help="Take the nodes from a state file, in place of --nodes."
+)
+@click.option(
+    "--rack-size", type=click.IntRange(1, MAX_NODES), metavar="N", help="Put the nodes in racks of so many."
+)
+@click.option(
+    "--estimates",
+    type=click.Choice(["trace", "exact", "none"]),
+    default="trace",
+    help="The run time that a job declares to plugins: the trace's (the default), the true one, or none.",
+)
+@click.option(
     "--policy",
     "policies",
     metavar="FILE|A+B",
@@ -38,6 +62,15 @@ from giveway_cli._streams import echo_json
 )
 @click.option(
     "--yarn-conf", type=PATH, metavar="DIR", help="Hadoop's configuration: a policy, with its queues."
+)
+@click.option(
+    "--vary",
+    "varied",
+    metavar="KEY=V1,V2",
+    multiple=True,
+    callback=as_varied,
+    help="Replay each policy with each value of a setting, named as for plan's --set. "
+    f"Several multiply, up to {MAX_COMBINATIONS:,} combinations.",
 )
 @click.option(
     "--guarantees",
@@ -68,10 +101,13 @@ from giveway_cli._streams import echo_json
     metavar="N",
     help="Replays of each policy; all but the first shift each submission by 0 to 60 s.",
 )
-@click.option("--out", type=PATH, metavar="DIR", help="Write report.html and runs.csv into this folder.")
+@click.option(
+    "--out", type=PATH, metavar="DIR", help="Write report.html, runs.csv and the best policies here."
+)
 @click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes.  [default: all cores]")
 @click.option("--dask", metavar="ADDRESS", help="Replay on the Dask cluster with this scheduler.")
 @json_option
+@ending_at_once()
 def simulate(
     *,
     trace: Path | None,
@@ -79,8 +115,12 @@ def simulate(
     queue_by: str | None,
     sizes: list[int],
     node: dict[str, int],
+    cluster: Path | None,
+    rack_size: int | None,
+    estimates: Literal["trace", "exact", "none"],
     policies: tuple[str, ...],
     yarn_conf: Path | None,
+    varied: dict[str, list[str]],
     guarantees: str | None,
     checkpoint: float | None,
     restart: float | None,
@@ -96,28 +136,48 @@ def simulate(
     TRACE is CSV, SWF, sacct's output or Hadoop's SLS JSON, perhaps gzipped; without it, a synthetic one is
     made. Whatever is not given is assumed, and printed with the flag that changes it.
     """
+    from giveway_cli._commands.simulate._choices import make_choices
     from giveway_cli._commands.simulate._executors import executor_for
-    from giveway_cli._commands.simulate._folder import check_folder, write_folder
-    from giveway_cli._commands.simulate._inputs import fit_all, read_policies, read_workload
+    from giveway_cli._commands.simulate._folder import check_folder, name_policy_files, write_folder
+    from giveway_cli._commands.simulate._inputs import read_policies, read_workload
     from giveway_cli._commands.simulate._json import as_plain
-    from giveway_cli._commands.simulate._notes import notes_on
+    from giveway_cli._commands.simulate._notes import ignored_needs, notes_on
     from giveway_cli._commands.simulate._view import show_results
     from giveway_cli._output.progress import progress_bar
     from giveway_simulator import Assumption, sweep
 
     if dask is not None and workers:
         raise click.UsageError("Give either --workers N or --dask ADDRESS.")
+    if cluster and sizes:
+        raise click.UsageError("Give either --nodes N or --cluster STATE.")
+    if grace is not None and "grace" in varied:
+        raise click.UsageError("Give either --grace SECONDS or --vary grace=V1,V2.")
     if out:
-        check_folder(out, input_file=trace)
+        check_folder(out, inputs=[trace, cluster, *map(Path, policies)])
     by_default = not policies and not yarn_conf
-    plain = read_policies(POLICIES if by_default else policies, yarn_conf)
-    workload = read_workload(trace, columns=columns, queue_by=queue_by, node=node, sizes=sizes)
-    fitted = fit_all(plain, workload, sizes or [workload.nodes], guarantees, grace)
+    plain = read_policies(POLICIES if by_default else policies)
+    workload = read_workload(
+        trace, columns=columns, queue_by=queue_by, node=node, sizes=sizes, cluster=cluster
+    )
+    choices = make_choices(
+        plain,
+        workload,
+        yarn_conf=yarn_conf,
+        varied=varied,
+        sizes=sizes or [workload.nodes],
+        guarantees=guarantees,
+        grace=grace,
+    )
+    fitted = [choice.fitted for choice in choices]
+    for sentence in ignored_needs(workload):
+        warn(sentence)
 
+    has_queues = yarn_conf or all(policy.get("queues") for policy in plain.values())
+    has_grace = yarn_conf or "grace" in varied or all("grace" in policy for policy in plain.values())
     is_assumed = {
         "--policy": by_default,
-        "--guarantees": not guarantees and not all(policy.get("queues") for policy in plain.values()),
-        "--grace": grace is None and not all("grace" in policy for policy in plain.values()),
+        "--guarantees": not guarantees and not has_queues,
+        "--grace": grace is None and not has_grace,
         "--checkpoint": checkpoint is None,
         "--restart": restart is None,
         "--seeds": seeds is None,
@@ -141,13 +201,23 @@ def simulate(
             keep_details=out is not None,
             executor=executor,
             progress=progress,
+            rack_size=rack_size or 0,
+            estimates=estimates,
         )
 
-    notes = notes_on(workload, fitted, results, checkpoint=checkpoint, restart=restart)
+    notes = notes_on(
+        workload, fitted, results, checkpoint=checkpoint, restart=restart, rack_size=rack_size or 0
+    )
+    has_choice = varied or len({each.name for each in fitted}) > 1
+    files = name_policy_files(results) if has_choice else {}
     if out:
         title = trace.name if trace else "a synthetic trace"
-        write_folder(out, results, title=title, unit=workload.unit, notes=notes, assumed=assumed)
+        write_folder(
+            out, results, fitted, files, title=title, unit=workload.unit, notes=notes, assumed=assumed
+        )
     if as_json:
-        echo_json(as_plain(workload, results, notes=notes, assumed=assumed))
+        echo_json(as_plain(workload, choices, results, files, notes=notes, assumed=assumed))
     else:
-        show_results(results, unit=workload.unit, notes=notes, assumed=assumed, out=out)
+        show_results(choices, results, files, unit=workload.unit, notes=notes, assumed=assumed, out=out)
+    # Python calls the latest first, so Ctrl-C gets no traceback from the libraries' own last steps.
+    atexit.register(signal.signal, signal.SIGINT, signal.SIG_DFL)

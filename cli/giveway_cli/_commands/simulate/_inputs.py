@@ -1,16 +1,15 @@
-"""Reading the trace and the policies of `giveway simulate`. Each error names its source."""
+"""Reading the trace, the cluster and the policies of `giveway simulate`. Each error names its source."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from giveway import Engine
-from giveway_cli._commands.simulate._defaults import GRACE
+from giveway import Engine, Node, Snapshot
 from giveway_cli._errors import BadInput, as_bad_input, reading
-from giveway_cli._inputs.files import read_toml
-from giveway_cli._inputs.policy import read_hadoop
+from giveway_cli._inputs.files import read_json, read_toml
 from giveway_cli._streams import warn
-from giveway_simulator import FittedPolicy, Workload, fit_policy, load_workload
+from giveway_simulator import Workload, load_workload
 
 Policies = dict[str, dict[str, Any]]
 """Plain policies, by the names that the user gave."""
@@ -23,20 +22,37 @@ def read_workload(
     queue_by: str | None,
     node: Mapping[str, int],
     sizes: Sequence[int],
+    cluster: Path | None,
 ) -> Workload:
     """Read the trace, or make a synthetic one, for the largest of the cluster sizes."""
+    nodes = _read_nodes(cluster) if cluster else None
     with as_bad_input():
         return load_workload(
-            trace, columns=columns, queue_by=queue_by, node=node or None, nodes=max(sizes, default=None)
+            trace,
+            columns=columns,
+            queue_by=queue_by,
+            node=node or None,
+            nodes=max(sizes, default=None),
+            cluster=nodes,
         )
 
 
-def read_policies(names: Sequence[str], yarn_conf: Path | None) -> Policies:
-    """Read the policies. Hadoop's comes first, and those without queues or a grace get its own."""
-    policies = {name: _read_policy(name) for name in names}
+def read_policies(names: Sequence[str]) -> Policies:
+    """Read the policies that `--policy` names."""
+    return {name: _read_policy(name) for name in names}
+
+
+def with_hadoop(policies: Policies, yarn_conf: Path | None, changes: Mapping[str, str]) -> Policies:
+    """Put Hadoop's policy first, if there is one. Those without queues or a grace get its own."""
     if not yarn_conf:
         return policies
-    hadoop = read_hadoop(yarn_conf).policy
+    from giveway_yarn import read_conf
+
+    with reading("--vary") if changes else as_bad_input():
+        conf = read_conf(yarn_conf, changes)
+    for warning in conf.warnings:
+        warnings.warn(warning, stacklevel=1)  # printed once, however many combinations there are
+    hadoop = conf.policy
     hadoop_name = str(yarn_conf)
     if hadoop_name in policies:
         hadoop_name = f"--yarn-conf {yarn_conf}"
@@ -47,23 +63,13 @@ def read_policies(names: Sequence[str], yarn_conf: Path | None) -> Policies:
     return completed
 
 
-def fit_all(
-    policies: Policies, workload: Workload, sizes: Sequence[int], guarantees: str | None, grace: float | None
-) -> list[FittedPolicy]:
-    """Fit each policy to each size of cluster, and print the warnings."""
-    fitted = []
-    queues = workload.queues("equal" if guarantees == "equal" else "work")
-    for nodes in sizes:
-        for name, own in policies.items():
-            policy = {**own, "queues": own.get("queues") or queues}
-            policy["grace"] = own.get("grace", GRACE) if grace is None else grace
-            with reading(name):
-                fitted.append(fit_policy(name, policy, workload, nodes=nodes))
-    for warning in dict.fromkeys(f"{one.name}: {text}" for one in fitted for text in one.warnings):
-        warn(warning)
-    if guarantees and all(policy.get("queues") for policy in policies.values()):
-        warn("--guarantees changes nothing, since every policy has its own queues")
-    return fitted
+def _read_nodes(path: Path) -> list[Node]:
+    cluster = read_json(path, Snapshot.from_plain).cluster
+    if not any(node.schedulable and node.capacity for node in cluster.nodes.values()):
+        raise BadInput(f"{path}: nodes: there is none on which a job could start")
+    if cluster.shared_partitions:
+        warn(f"{path}: shared_partitions is ignored: in a replay, a job runs in one partition only")
+    return list(cluster.nodes.values())
 
 
 def _with_queues_of(source: Mapping[str, Any], policy: Mapping[str, Any]) -> dict[str, Any]:

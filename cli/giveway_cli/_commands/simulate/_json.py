@@ -5,12 +5,16 @@ from typing import Any
 
 import attrs
 
+from giveway_cli._commands.simulate._choices import Choice
+from giveway_cli._commands.simulate._folder import PolicyFiles
 from giveway_simulator import Assumption, Figures, Result, Workload
 
 
 def as_plain(
     workload: Workload,
+    choices: Sequence[Choice],
     results: Sequence[Result],
+    policy_files: PolicyFiles,
     *,
     notes: Sequence[str],
     assumed: Sequence[Assumption],
@@ -22,9 +26,12 @@ def as_plain(
             **_plain_figures(result.mean),
             "nodes": result.nodes,
             "jobs": result.jobs,
+            "set": dict(choice.changes),
+            "best": result.best,
+            "policy_file": policy_files.get((result.policy, result.nodes)),
             "seeds": [_plain_figures(figures) for figures in result.seeds],
         }
-        for result in results
+        for choice, result in zip(choices, results, strict=True)
     ]
     return {
         "jobs": max(result.jobs for result in results),

@@ -16,9 +16,9 @@ def convert(*, conf: Path) -> None:
     With that file, --policy decides as --yarn-conf DIR does.
     """
     from giveway import Engine
-    from giveway_cli._commands.yarn._policy_toml import as_toml
     from giveway_cli._errors import reading
     from giveway_cli._inputs.policy import read_hadoop
+    from giveway_cli._output.policy_toml import as_toml
 
     policy = read_hadoop(conf).policy
     with reading(conf):

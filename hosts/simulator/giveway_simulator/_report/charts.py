@@ -18,7 +18,7 @@ from giveway_simulator._text import HOUR, number, printable, time_unit
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-INK, GRID = "#39424e", "#e6e9ee"
+INK, GRID, GREY = "#39424e", "#e6e9ee", "#aab2bd"
 WIDE, HALF = 10.4, 5.1
 COLUMNS = 3
 MAX_LABEL = 32
@@ -33,7 +33,7 @@ STYLE: Any = {
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.edgecolor": "#aab2bd",
+    "axes.edgecolor": GREY,
     "axes.titlesize": 9.5,
     "axes.titlelocation": "left",
     "grid.color": GRID,
@@ -53,17 +53,28 @@ def as_svg(draw: Callable[..., Figure], *arguments: object) -> str:
     return "<svg" + page.getvalue().partition("<svg")[2]
 
 
-def loss_against_wait(results: Sequence[Result], unit: str) -> Figure:
-    """Plot each policy's lost work against its mean wait, with bars that span the seeds."""
+def loss_against_wait(rows: Sequence[tuple[Result, str]], unit: str) -> Figure:
+    """Plot each policy's lost work against its mean wait, in its colour and with bars that span the seeds.
+
+    The best are ringed, and joined by steps: whatever lies above and to the right of those is beaten.
+    """
     figure = Figure((HALF, 3.3))
     axes = figure.subplots()
-    name, length = time_unit(max(result.most.wait_mean for result in results))
-    for result, colour in zip(results, cycle(COLOURS)):
+    name, length = time_unit(max(result.most.wait_mean for result, _ in rows))
+    best = []
+    for result, colour in sorted(rows, key=lambda row: row[1] != GREY):  # the grey ones go underneath
         figures = result.least, result.mean, result.most
         waits, losses = [one.wait_mean / length for one in figures], [one.lost / HOUR for one in figures]
-        axes.plot(waits[::2], [losses[1]] * 2, "|-", color=colour, clip_on=False)
-        axes.plot([waits[1]] * 2, losses[::2], "_-", color=colour, clip_on=False)
+        if len(result.seeds) > 1:
+            axes.plot(waits[::2], [losses[1]] * 2, "|-", color=colour, clip_on=False)
+            axes.plot([waits[1]] * 2, losses[::2], "_-", color=colour, clip_on=False)
         axes.plot(waits[1], losses[1], "o", color=colour, markersize=8, mec="white", clip_on=False, zorder=3)
+        if result.best and len(rows) > 1:
+            best.append((waits[1], losses[1]))
+    if best:
+        waits, losses = map(list, zip(*sorted(best), strict=True))
+        axes.step(waits, losses, where="post", color=INK, linewidth=0.8, dashes=(4, 3), clip_on=False)
+        axes.plot(waits, losses, "o", mec=INK, mfc="none", markersize=12, clip_on=False, zorder=4)
     axes.set_xlabel(f"mean wait ({name})")
     axes.set_ylabel(f"work lost ({_label(unit)}-hours)")
     axes.set_xlim(0, axes.dataLim.x1 * 1.12 or 1)

@@ -1,7 +1,6 @@
 """report.html: a sweep as one page that opens offline."""
 
-from collections.abc import Sequence
-from itertools import cycle
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -20,10 +19,12 @@ def write_report(
     unit: str,
     notes: Sequence[str] = (),
     assumptions: Sequence[Assumption] = (),
+    policy_files: Mapping[tuple[str, int], str] | None = None,
 ) -> None:
     """Write the page for a sweep that kept its details.
 
-    `unit` is the nodes' first dimension. `notes` are sentences for the head of the page.
+    `unit` is the nodes' first dimension. `notes` are sentences for the head of the page. `policy_files`
+    names the files in which policies were saved, by a result's `policy` and `nodes`.
     """
     require_details(results)
     import jinja2  # here, like matplotlib, so that a sweep's workers need not load it
@@ -47,16 +48,23 @@ def write_report(
         notes=notes,
         assumptions=assumptions,
         clusters=clusters,
+        policy_files=policy_files or {},
         seeds=len(results[0].seeds),
         most_queues=MAX_CHARTED_QUEUES,
     )
     Path(path).write_text(page, encoding="utf-8")
 
 
-def _cluster_section(results: Sequence[Result], unit: str) -> dict[str, Any]:
+def _cluster_section(everyone: Sequence[Result], unit: str) -> dict[str, Any]:
     """Return what the template shows for one size of cluster."""
     from giveway_simulator._report import charts
 
+    # Charts tell policies apart by colour. If there are too few colours, the best policies get them.
+    has_colours_for_all = len(everyone) <= len(charts.COLOURS)
+    chosen = [at for at, result in enumerate(everyone) if result.best or has_colours_for_all] or [0]
+    colours = dict(zip(chosen, charts.COLOURS, strict=False))
+    results = [everyone[at] for at in colours]
+    rows = [(result, colours.get(at, charts.GREY)) for at, result in enumerate(everyone)]
     queues = sorted({queue for result in results for queue in kept_details(result)[0].lost})
     losses = {
         queue: [fmean(details.lost.get(queue, 0) for details in kept_details(result)) for result in results]
@@ -66,14 +74,15 @@ def _cluster_section(results: Sequence[Result], unit: str) -> dict[str, Any]:
         (queue for queue in queues if any(losses[queue])), key=lambda queue: -sum(losses[queue])
     )
     charted = {queue: losses[queue] for queue in losing_queues[:MAX_CHARTED_QUEUES]}
-    coloured = list(zip(results, cycle(charts.COLOURS)))
+    coloured = list(zip(results, charts.COLOURS, strict=False))
     return {
         "nodes": results[0].nodes,
+        "rows": rows,
         "results": coloured,
         "kills": [(result, colour, kept_details(result)[0].costliest) for result, colour in coloured],
         "queues": len(queues),
         "losers": len(losing_queues),
-        "trade_off": charts.as_svg(charts.loss_against_wait, results, unit),
+        "trade_off": charts.as_svg(charts.loss_against_wait, rows, unit),
         "waits": charts.as_svg(charts.wait_distribution, results),
         "usage": charts.as_svg(charts.usage, results, unit) if queues else "",
         "losses": charts.as_svg(charts.loss_per_queue, charted, unit) if losing_queues else "",

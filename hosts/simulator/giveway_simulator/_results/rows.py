@@ -21,7 +21,7 @@ def pack_rows(replay: Replay) -> bytes:
             seed,
             _cell(stay.job),
             _cell(stay.queue),
-            stay.node,
+            _cell(stay.node),
             stay.units,
             _number(stay.start),
             _number(stay.end),

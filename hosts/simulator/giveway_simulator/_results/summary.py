@@ -41,8 +41,10 @@ class Result:
     Attributes:
         policy: Its name.
         jobs: How many were replayed.
-        never_fit: How many more were left out, as too large for the cluster.
+        never_fit: How many more were left out, since no nodes that they may use could hold them.
         seeds: Each seed's figures.
+        best: Whether no other result of its sweep, on as many nodes, beats it. One beats another if it
+            finishes more jobs; or as many, with less lost work or a shorter mean wait, and no more of either.
     """
 
     policy: str
@@ -50,6 +52,7 @@ class Result:
     jobs: int
     never_fit: int
     seeds: Sequence[Figures]
+    best: bool = False
     _details: Sequence[Details]  # what `write_report` and `write_runs` need, if the sweep kept it
 
     @property

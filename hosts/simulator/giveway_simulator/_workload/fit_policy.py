@@ -32,11 +32,14 @@ def fit_policy(name: str, policy: Mapping[str, Any], workload: Workload, *, node
     """Match a policy in its plain form, with its queues, to a workload.
 
     A queue of the trace goes to the leaf of its full name, else to the one leaf with the same last part,
-    else to one that the policy makes from a template.
+    else to one that the policy makes from a template. A plugin object may stand in place of its settings.
+    If the workload has a `cluster`, `nodes` is the number of its nodes.
 
     Raises:
         InputError: If the policy is wrong, or its queues or dimensions are not the workload's.
     """
+    if workload.cluster and nodes != len(workload.cluster):
+        raise InputError(f"the workload's cluster has {len(workload.cluster):,}, not {nodes:,}", "nodes")
     engine = engine_of(policy)
     warnings = list(_dimension_warnings(engine, workload))
     listed = frozenset(_leaves(engine, workload, ()))
@@ -82,9 +85,12 @@ def _leaves(engine: Engine, workload: Workload, in_use: Collection[str]) -> Sequ
 
 
 def _cluster(workload: Workload, in_use: Collection[str], *, nodes: int = 1) -> Cluster:
-    """Return a cluster with an app in each queue of `in_use`, and one node that is as large as `nodes`."""
+    """Return a cluster with an app in each queue of `in_use`.
+
+    It has the workload's own nodes, or else one node that is as large as `nodes` equal ones.
+    """
     capacity = {dimension: amount * nodes for dimension, amount in workload.node.items()}
-    return Cluster([Node("n", capacity)], [App(queue, queue) for queue in in_use])
+    return Cluster(workload.cluster or [Node("n", capacity)], [App(queue, queue) for queue in in_use])
 
 
 def _accepts(engine: Engine, workload: Workload, queues: Collection[str]) -> bool:

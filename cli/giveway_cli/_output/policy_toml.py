@@ -14,7 +14,7 @@ def as_toml(policy: Mapping[str, Any]) -> str:
 def _sections(policy: Mapping[str, Any]) -> Iterator[str]:
     """Yield a table for each plugin and each queue. tomli-w alone would also give every amount one."""
     groups = ("plugins", "queues")
-    yield _lines({name: value for name, value in policy.items() if name not in groups})
+    yield _lines({name: value for name, value in policy.items() if name not in groups and value is not None})
     for group in groups:
         for name, table in policy[group].items():
             yield tomli_w.dumps({group: {name: {}}}) + _lines(table)
