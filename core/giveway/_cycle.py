@@ -21,7 +21,8 @@ A new hook is declared in `_plugins/hookspecs.py` and is called from here, or fr
 to.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 
 import attrs
@@ -38,7 +39,7 @@ from giveway._model.entities import Node
 from giveway._model.proposals import Owed, Pick, Release, Share, Waiting
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Start
-from giveway._model.state import SavedState, State
+from giveway._model.state import SavedState, State, contents_of
 from giveway._plugins.loader import Plugins
 from giveway._plugins.memory import Memories
 from giveway._plugins.validation import check_claim
@@ -63,6 +64,8 @@ from giveway._victims.sharing import Shares
 class Cycle:
     """Runs one round. Making it runs the first two steps."""
 
+    _reasons: WaitingReasons  # once the entitlement has answered
+
     def __init__(
         self,
         plugins: Plugins,
@@ -70,10 +73,12 @@ class Cycle:
         timing: Timing,
         cluster: Cluster,
         now: float,
-        saved: SavedState,
+        state: State,
         fits: HostFit | None,
         rule: Rule | None,
     ) -> None:
+        saved = contents_of(state)
+        self._saved = state
         self._plugins = plugins
         self._hosts_cluster = cluster
         self._memories = Memories(saved.memories)
@@ -89,79 +94,71 @@ class Cycle:
         self._preemptions = Preemptions(self._state, timing)
         restore(saved, self._preemptions)
         self._backoffs = Backoffs(saved.backoffs, self._state, timing.backoff)
-        self._reasons = WaitingReasons(self._state)
 
     def place(self, nodes: Sequence[Node], *, ends_the_round: bool) -> None:
         """Start what fits on the nodes offered."""
-        entitlement = self._plugins.entitlement.name
-        placer = Placer(self._state, ends_the_round=ends_the_round)
-        lazy_killer = LazyKiller(self._preemptions, self._backoffs.waiting)
-        with self._preemptions.counting_unrenewed():
-            try:
-                for answer in self._proposed_starts(nodes):
-                    if isinstance(answer, Start):
-                        placer.accept(entitlement, answer)
-                    elif isinstance(answer, Pick):
-                        lazy_killer.kill(entitlement, answer)
-                    else:
-                        self._release(entitlement, answer)
-                        placer.release(answer.reservation)
-                    if placer.is_done:
-                        break
-            except Exception as error:
-                raise as_plugin_error(entitlement, "a start", error) from error
-        lazy_killer.finish()
-        self._state.held_under_limits = {}
+        state, preemptions = self._state, self._preemptions
+        placer = Placer(state, ends_the_round=ends_the_round)
+        if preemptions.active or preemptions.unrenewed:
+            lazy_killer = LazyKiller(preemptions, self._backoffs.waiting)
+            with preemptions.counting_unrenewed():
+                self._accept(held_starts(state, nodes), placer, lazy_killer)
+                if not placer.is_done:
+                    state.held_under_limits = held_under_limits(preemptions)
+                    self._accept(self._proposed_starts(nodes), placer, lazy_killer)
+            lazy_killer.finish()
+            state.held_under_limits = {}
+        elif answers := self._proposed_starts(nodes):
+            self._accept(answers, placer, None)
         self._starts = tuple(placer.starts)
 
     def preempt(self, *, explain: bool) -> None:
         """Serve the entitlement's claims, and spare the victims that none of them needs."""
-        self._state.explains = explain
-        dying, restored = self._state.taken.copy(), len(self._preemptions.active)
-        self._reasons.note_restored(self._preemptions.active)
-        drop_warnings_covered_by_idle_room(self._preemptions)
-        entitlement = self._plugins.entitlement
-        answers = entitlement.call(
-            "giveway_claims", round=self._round, memory=self._memories.of(entitlement.name)
-        )
-        kinds = Claim, Share, Owed, Waiting
-        for answer in checked_results(entitlement.name, "giveway_claims", answers or (), *kinds):
-            if isinstance(answer, Claim):
-                with self._state.room.confined() if answer.confined else nullcontext():
-                    self._serve(answer, dying)
-            elif isinstance(answer, Share):
-                self._shares[answer.queue, answer.partition] = answer
-            elif isinstance(answer, Owed):
-                self._owed[answer.app] = self._owed.get(answer.app, NOTHING) + answer.amount
-            else:
-                self._reasons.add(answer)
-        spare_needless(self._preemptions, restored)
-        self._preemptions.drop_unrenewed()
+        state, preemptions = self._state, self._preemptions
+        state.explains = explain
+        reasons = WaitingReasons(state) if explain else None
+        if reasons:
+            reasons.note_restored(preemptions.active)
+        if preemptions.unrenewed:
+            drop_warnings_covered_by_idle_room(preemptions)
+        answers = self._plugins.entitlement.call("giveway_claims", self._memories, round=self._round)
+        if answers:
+            self._reasons = reasons or WaitingReasons(state)
+            self._take_claims(answers)
+        if preemptions.unrenewed:
+            preemptions.drop_unrenewed()
         self._backoffs.wake_when_over()
-        if explain:
-            self._waiting = self._reasons.rows(self._preemptions.active)
+        if reasons:
+            self._waiting = reasons.rows(preemptions.active)
 
     def decision(self) -> Decision:
         """Return the result of the round, with the state for the next."""
         preemptions = self._preemptions
         preemptions.keep_unrenewed()
-        victims = self._released | preemptions.victims()
-        saved = SavedState(
-            cases=preemptions.to_saved(),
-            residents=frozen(residents(self._hosts_cluster, preemptions.active)),
-            memories=self._memories.to_saved(),
-            backoffs=self._backoffs.to_saved(preemptions.active),
-        )
+        victims = self._released | preemptions.victims() if preemptions.active else self._released
         return Decision(
             victims=tuple(victims.values()),
             starts=self._starts,
             holds=preemptions.holds(),
             shares=tuple(self._shares.values()),
-            owed=tuple(Owed(app, amount) for app, amount in self._owed.items()),
+            owed=tuple(map(Owed, self._owed, self._owed.values())),
             waiting=self._waiting,
             wake=preemptions.next_wakeup(),
-            state=State(saved),
-            events=events(self._state, victims),
+            state=self._next_state(),
+            events=events(self._state, victims) if victims or self._state.marks else (),
+        )
+
+    def _next_state(self) -> State:
+        """Return the state for the next round. It is the one that was passed in if nothing has changed."""
+        saved, active = contents_of(self._saved), self._preemptions.active
+        memories, backoffs = self._memories.to_saved(), self._backoffs.to_saved(active)
+        if not (active or saved.claims) and memories == saved.memories and backoffs == saved.backoffs:
+            return self._saved
+        held = frozen(residents(self._hosts_cluster, active))
+        return State(
+            SavedState(
+                cases=self._preemptions.to_saved(), residents=held, memories=memories, backoffs=backoffs
+            )
         )
 
     def _open(
@@ -178,7 +175,7 @@ class Cycle:
             cluster=cluster,
             queues=queues.tree,
             dimensions=queues.dimensions,
-            marks=saved.marks(),
+            marks=saved.marks() if saved.claims else {},
             taken=TakenSet(ledger),
             fit=fit,
             room=Room(ledger, fit),
@@ -189,21 +186,54 @@ class Cycle:
     def _collect_vetoes(self, hosts_rule: Rule | None) -> None:
         rules = self._state.vetoes.rules
         for guard in self._plugins.having("giveway_guard"):
-            if rule := guard.call("giveway_guard", round=self._round, memory=self._memories.of(guard.name)):
+            if rule := guard.call("giveway_guard", self._memories, round=self._round):
                 rules.append((guard.name, rule))
         if hosts_rule:
             rules.append((HOST, hosts_rule))
 
-    def _proposed_starts(self, nodes: Sequence[Node]) -> Iterator[Start | Release | Pick]:
+    def _proposed_starts(self, nodes: Sequence[Node]) -> Iterable[object]:
         entitlement, answers = self._plugins.entitlement, None
-        yield from held_starts(self._state, nodes)
-        self._state.held_under_limits = held_under_limits(self._preemptions)
         if "giveway_place" in entitlement.hooks:
-            memory = self._memories.of(entitlement.name)
-            answers = entitlement.call("giveway_place", round=self._round, nodes=nodes, memory=memory)
-        if answers is None:
-            answers = default_starts(self._state, nodes)
-        yield from checked_results(entitlement.name, "giveway_place", answers, Start, Release, Pick)
+            answers = entitlement.call("giveway_place", self._memories, round=self._round, nodes=nodes)
+        return default_starts(self._state, nodes) if answers is None else answers
+
+    def _accept(self, answers: Iterable[object], placer: Placer, lazy_killer: LazyKiller | None) -> None:
+        """Verify and count the answers of placement one by one."""
+        entitlement = self._plugins.entitlement.name
+        # A generator looks at the cluster again after each answer, and a list does not.
+        left = len(answers) if isinstance(answers, list | tuple) else math.inf
+        try:
+            for answer in checked_results(entitlement, "giveway_place", answers, Start, Release, Pick):
+                left -= 1
+                if isinstance(answer, Start):
+                    placer.accept(entitlement, answer, is_last=not left)
+                elif isinstance(answer, Pick):
+                    (lazy_killer or LazyKiller(self._preemptions, self._backoffs.waiting)).kill(
+                        entitlement, answer
+                    )
+                else:
+                    self._release(entitlement, answer)
+                    placer.release(answer.reservation)
+                if placer.is_done:
+                    break
+        except Exception as error:
+            raise as_plugin_error(entitlement, "a start", error) from error
+
+    def _take_claims(self, answers: Iterable[object]) -> None:
+        """Serve each of the entitlement's claims, and note its other answers."""
+        dying, restored = self._state.taken.copy(), len(self._preemptions.active)
+        kinds = Claim, Share, Owed, Waiting
+        for answer in checked_results(self._plugins.entitlement.name, "giveway_claims", answers, *kinds):
+            if isinstance(answer, Claim):
+                with self._state.room.confined() if answer.confined else nullcontext():
+                    self._serve(answer, dying)
+            elif isinstance(answer, Share):
+                self._shares[answer.queue, answer.partition] = answer
+            elif isinstance(answer, Owed):
+                self._owed[answer.app] = self._owed.get(answer.app, NOTHING) + answer.amount
+            else:
+                self._reasons.add(answer)
+        spare_needless(self._preemptions, restored)
 
     def _serve(self, claim: Claim, dying: TakenSet) -> None:
         """Renew the warnings that a claim still needs, and have a selector pick victims for the rest."""
@@ -279,8 +309,7 @@ class Cycle:
         entitlement = self._plugins.entitlement.name
         if not claim.pinned:
             for plugin in self._plugins.having("giveway_select"):
-                memory = self._memories.of(plugin.name)
-                answers = plugin.call("giveway_select", round=self._round, claim=claim, memory=memory)
+                answers = plugin.call("giveway_select", self._memories, round=self._round, claim=claim)
                 if answers is not None:
                     return plugin.name, answers
         if claim.selector is None:

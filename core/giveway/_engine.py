@@ -222,10 +222,10 @@ class Engine:
     ) -> Cycle:
         if not -LARGEST <= now <= LARGEST:
             raise InputError(f"expected a number of seconds, found {describe(now)}", "now")
-        if not isinstance(state, State | None):
+        if state is not None and not isinstance(state, State):
             raise InputError(f"expected a State, as State.from_plain gives, found {describe(state)}", "state")
-        saved = contents_of(state or _FIRST_STATE)
-        return Cycle(self._plugins, self._resolver, self._timing, cluster, now, saved, fits, rule)
+        state = state or _FIRST_STATE
+        return Cycle(self._plugins, self._resolver, self._timing, cluster, now, state, fits, rule)
 
 
 def _offered(cluster: Cluster, names: Iterable[str] | None) -> Sequence[Node]:

@@ -1,7 +1,12 @@
-"""A mapping that can be a field of a frozen value."""
+"""Helpers for frozen values: a mapping that can be a field of one, and a quick changed copy."""
 
+import functools
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
+
+import attrs
+
+T = TypeVar("T")
 
 
 class _FrozenDict(dict[Any, Any]):
@@ -27,3 +32,17 @@ EMPTY: Mapping[Any, Any] = _FrozenDict()
 def frozen(mapping: Mapping[str, Any]) -> Mapping[str, Any]:
     """Return a read-only copy of a mapping, or the mapping itself if it is one already."""
     return mapping if type(mapping) is _FrozenDict else _FrozenDict(mapping)
+
+
+def replaced(value: T, **changes: object) -> T:
+    """Do as `attrs.evolve` for a class with slots, but faster, as nothing is converted or validated."""
+    cls: type = type(value)
+    copy: T = object.__new__(cls)
+    for name, slot in _slots_of(cls):
+        slot.__set__(copy, changes[name] if name in changes else slot.__get__(value))
+    return copy
+
+
+@functools.cache
+def _slots_of(cls: type) -> list[tuple[str, Any]]:
+    return [(field.name, getattr(cls, field.name)) for field in attrs.fields(cls)]

@@ -1,14 +1,13 @@
 """What is true now: nodes, apps and containers."""
 
 import itertools
+import operator
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Literal, TypeVar
 
-import attrs
-
 from giveway._base.errors import InputError, describe, did_you_mean, nested_in
-from giveway._base.frozen import EMPTY
+from giveway._base.frozen import EMPTY, replaced
 from giveway._cluster.ledger import Ledger
 from giveway._model.entities import App, Container, Node, Request, names
 from giveway._model.resource import Resource
@@ -16,6 +15,8 @@ from giveway._model.start import Start
 from giveway._model.usage import UNUSED, Usage
 
 Value = TypeVar("Value", Node, App, Container)
+
+_id_of = operator.attrgetter("id")
 
 
 class ClusterView:
@@ -55,6 +56,11 @@ class ClusterView:
         return MappingProxyType(self._ledger.asking_by_leaf)
 
     @property
+    def holding(self) -> Collection[str]:
+        """The ids of the apps that have a container, even a reserved one."""
+        return self._ledger.containers_by_app.keys()
+
+    @property
     def reservations(self) -> Mapping[str, Container]:
         """The containers that keep a place but do not run yet."""
         return MappingProxyType(self._ledger.reservations)
@@ -82,13 +88,13 @@ class ClusterView:
 
     def has_room_for(self, size: Resource, partition: str) -> bool:
         """Say whether a size is free, held or not, on any node of a partition."""
-        for name, free in self._ledger.nodes_by_room:  # noqa: SIM110
+        for name, free in self._ledger.nodes_by_room:  # noqa: SIM110 - twice as fast as any()
             if name == partition and size.fits(free):
                 return True
         return False
 
     def sizes_asked_in(self, queue: str) -> Collection[Resource]:
-        """Return the distinct sizes that the apps of a leaf ask for."""
+        """Return the distinct sizes that the apps in and below a queue ask for."""
         return self._ledger.sizes_asked.get(queue, EMPTY).keys()
 
     def apps_in(self, queue: str) -> Collection[App]:
@@ -164,14 +170,13 @@ class Cluster(ClusterView):
         """Add values, or replace those with their ids: so an app moves, or a container is resized."""
         ledger = self._ledger
         nodes, apps, containers = _split_by_type(values)
-        new_nodes, new_apps = _by_id(nodes, "nodes"), _by_id(apps, "apps")
-        if len({container.id for container in containers}) < len(containers):
-            _by_id(containers, "containers")
-        for position, container in enumerate(containers):
-            if container.app not in new_apps and container.app not in ledger.apps:
-                raise _unknown("app", container, position, [*ledger.apps, *new_apps])
-            if container.node not in new_nodes and container.node not in ledger.nodes:
-                raise _unknown("node", container, position, [*ledger.nodes, *new_nodes])
+        if len(values) > 1:
+            _refuse_repeats(nodes, "nodes")
+            _refuse_repeats(apps, "apps")
+            _refuse_repeats(containers, "containers")
+        if containers:
+            _refuse_unknown(containers, "app", ledger.apps, apps)
+            _refuse_unknown(containers, "node", ledger.nodes, nodes)
 
         for node in nodes:
             ledger.put_node(node)
@@ -184,8 +189,11 @@ class Cluster(ClusterView):
         """Remove the values with these ids, if present. A node or an app takes its containers along."""
         ledger = self._ledger
         nodes, apps, containers = _split_by_type(values)
-        present = {gone.id: ledger.containers[gone.id] for gone in containers if gone.id in ledger.containers}
-        ledger.remove_containers(present.values())
+        if containers:
+            known = ledger.containers
+            ledger.remove_containers(
+                {gone.id: known[gone.id] for gone in containers if gone.id in known}.values()
+            )
         for app in apps:
             if app.id in ledger.apps:
                 ledger.remove_app(ledger.apps[app.id])
@@ -195,26 +203,28 @@ class Cluster(ClusterView):
 
     def start(self, start: Start, now: float) -> Sequence[Container]:
         """Record a start: lower its requests, and add and return its containers, with ids such as `etl/7`."""
-        if start.app not in self._ledger.apps or any(
-            place.node not in self._ledger.nodes for place in start.places
-        ):
-            raise InputError(f"{describe(start.app)} or one of its nodes has left the cluster")
-        return record_start(self._ledger, start, now)
+        ledger = self._ledger
+        for place in start.places:
+            if place.app not in ledger.apps or place.node not in ledger.nodes:
+                raise InputError(f"{describe(start.app)} or one of its nodes has left the cluster")
+        return record_start(ledger, start, now)
 
 
 def record_start(ledger: Ledger, start: Start, now: float) -> list[Container]:
     """Add the containers of a start to a ledger, lower the app's requests, and return the containers."""
-    app = ledger.apps[start.app]
-    first = len(ledger.containers_by_app.get(app.id, ())) + 1
-    ids = (f"{app.id}/{number}" for number in itertools.count(first))
-    containers, counts = [], dict.fromkeys([request.id for request in app.requests], 0)
+    app, containers = ledger.apps[start.app], []
+    number = len(ledger.containers_by_app.get(app.id, ()))
+    counts = {request.id: request.count for request in app.requests}
     for place in start.places:
         request = place.request
-        counts[request.id] += place.count
+        counts[request.id] -= place.count
         is_borrowing = request.partition != ledger.nodes[place.node].partition
-        containers += [
-            Container(
-                next(name for name in ids if name not in ledger.containers),
+        for _ in range(place.count):
+            number += 1
+            while (name := f"{app.id}/{number}") in ledger.containers:
+                number += 1
+            container = Container(
+                name,
                 app.id,
                 place.node,
                 request.size,
@@ -225,12 +235,13 @@ def record_start(ledger: Ledger, start: Start, now: float) -> list[Container]:
                 reserved=start.reserve,
                 labels=request.labels,
             )
-            for _ in range(place.count)
-        ]
+            containers.append(container)
     if not start.reserve:
-        lowered = (attrs.evolve(each, count=each.count - counts[each.id]) for each in app.requests)
-        ledger.put_app(attrs.evolve(app, requests=lowered))
-    ledger.put_containers(containers)
+        if min(counts.values()) < 0:
+            raise InputError(f"{describe(app.id)} asks for fewer containers than would start")
+        lowered = tuple([replaced(each, count=counts[each.id]) for each in app.requests])
+        ledger.put_app(replaced(app, requests=lowered))
+    ledger.add_containers(containers)
     return containers
 
 
@@ -248,18 +259,25 @@ def _split_by_type(values: Iterable[object]) -> tuple[list[Node], list[App], lis
     return nodes, apps, containers
 
 
-def _by_id(values: list[Value], kind: str) -> dict[str, int]:
-    """Return the position of each id, and refuse one that is repeated."""
+def _refuse_repeats(values: list[Value], kind: str) -> None:
+    if len(values) < 2 or len(set(map(_id_of, values))) == len(values):
+        return
     positions: dict[str, int] = {}
     for position, value in enumerate(values):
         if (first := positions.setdefault(value.id, position)) != position:
             cause = f"the id {describe(value.id)} is already that of {kind}[{first}]"
             raise nested_in(InputError(cause), kind, position, "id")
-    return positions
 
 
-def _unknown(field: str, container: Container, position: int, known: list[str]) -> InputError:
-    name = getattr(container, field)
-    cause = f"container {describe(container.id)} names the unknown {field} {describe(name)}"
-    cause += did_you_mean(name, known)
-    return nested_in(InputError(cause), "containers", position, field)
+def _refuse_unknown(
+    containers: list[Container], field: str, old: Mapping[str, Value], new: list[Value]
+) -> None:
+    """Refuse the first container whose app or node is neither among the old nor among the new."""
+    names = list(map(operator.attrgetter(field), containers))
+    unknown = set(itertools.filterfalse(old.__contains__, names)).difference(map(_id_of, new))
+    if not unknown:
+        return
+    position, name = next((position, name) for position, name in enumerate(names) if name in unknown)
+    cause = f"container {describe(containers[position].id)} names the unknown {field} {describe(name)}"
+    cause += did_you_mean(name, [*old, *map(_id_of, new)])
+    raise nested_in(InputError(cause), "containers", position, field)

@@ -4,16 +4,17 @@ import bisect
 import copy
 import operator
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import TypeVar
 
 import attrs
 
-from giveway._model.entities import App, Container, Node
+from giveway._model.entities import App, Container, Node, lineage
 from giveway._model.resource import Resource
 from giveway._model.usage import UNUSED, Account, Usage, accounts, total_of, usage_of
 
 K = TypeVar("K")
+M = TypeVar("M")
 T = TypeVar("T")
 Groups = dict[str, dict[str, T]]
 
@@ -37,7 +38,7 @@ class Ledger:
 
     asking: dict[str, App] = attrs.Factory(dict)
     asking_by_leaf: dict[str, list[App]] = attrs.Factory(dict)  # sorted by `sort_key`
-    sizes_asked: dict[str, dict[Resource, int]] = attrs.Factory(dict)  # by leaf: how many requests have each
+    sizes_asked: dict[str, dict[Resource, int]] = attrs.Factory(dict)  # by queue
     reservations: dict[str, Container] = attrs.Factory(dict)
     stopping: dict[str, Container] = attrs.Factory(dict)
     nodes_by_partition: Groups[Node] = attrs.Factory(dict)
@@ -93,46 +94,57 @@ class Ledger:
     def put_app(self, app: App) -> None:
         """Add or replace an app. If its queue or user changes, its containers count for the new one."""
         old = self.apps.get(app.id)
-        owned = self.containers_by_app.get(app.id, {}).values()
-        moved = owned if old and (old.queue, old.user) != (app.queue, app.user) else ()
-        if moved:
-            self._count_containers(moved, -1)
-        if old:
+        if old is not None and (old.queue != app.queue or old.user != app.user):
+            owned = list(self.containers_by_app.get(app.id, {}).values())
+            self._count_containers(owned, -1)
             self._unindex_app(old)
-        self.apps[app.id] = app
-        self._writable_group(self.apps_by_queue, app.queue)[app.id] = app
-        if any(request.count for request in app.requests):
-            self.asking[app.id] = app
-            asking = self.asking_by_leaf[app.queue] = self._writable_copy(
-                self.asking_by_leaf.get(app.queue, [])
-            )
-            bisect.insort(asking, app, key=sort_key)
-            self._count_requests(app, +1)
-        if moved:
-            self._count_containers(moved, +1)
+            self.put_app(app)
+            self._count_containers(owned, +1)
+            return
+        if app.id in self.asking:
+            self._stop_asking(self.asking[app.id])
+        self.apps[app.id] = self._writable_group(self.apps_by_queue, app.queue)[app.id] = app
+        for request in app.requests:
+            if request.count:
+                self._start_asking(app)
+                break
 
     def remove_app(self, app: App) -> None:
         """Remove an app and its containers."""
-        self.remove_containers(list(self.containers_by_app.get(app.id, {}).values()))
+        if owned := self.containers_by_app.get(app.id):
+            self.remove_containers(list(owned.values()))
         self._unindex_app(app)
 
     def put_containers(self, containers: Collection[Container]) -> None:
         """Add or replace containers."""
-        known = self.containers
-        pairs = [(known[new.id], new) for new in containers if new.id in known] if known else ()
-        # Most updates are of a time, which changes no total.
-        if refreshed := {new.id: new for old, new in pairs if _counted_as(old) == _counted_as(new)}:
-            for container in refreshed.values():
-                known[container.id] = container
-                self._writable_group(self.containers_by_app, container.app)[container.id] = container
-                self._writable_group(self.containers_by_node, container.node)[container.id] = container
-                self.stopping.pop(container.id, None)
-            self._index_by_status(refreshed.values())
-            containers = [container for container in containers if container.id not in refreshed]
-        if replaced := [old for old, _ in pairs if old.id not in refreshed]:
-            self.remove_containers(replaced)
-        if containers:
-            self._add_containers(containers)
+        known, changed, added = self.containers, [], []
+        for new in containers if known else ():
+            old = known.get(new.id)
+            if old is not None and _counted_as(old) == _counted_as(new):
+                self._refresh(new)  # most updates are of a time, which changes no total
+                continue
+            added.append(new)
+            if old is not None:
+                changed.append(old)
+        if not known:
+            added = list(containers)
+        if changed:
+            self.remove_containers(changed)
+        if added:
+            self.add_containers(added)
+
+    def add_containers(self, containers: Collection[Container]) -> None:
+        """Add containers whose ids are new."""
+        by_app, by_node = _grouped(containers)
+        for container in containers:
+            self.containers[container.id] = container
+        for app, batch in by_app.items():
+            self._merge(self.containers_by_app, app, batch)
+            self._count_owned(app, batch.values(), +1)
+        for node, batch in by_node.items():
+            self._merge(self.containers_by_node, node, batch)
+            self._count_on_node(node, batch.values(), +1)
+        self._index_by_status(containers)
 
     def remove_containers(self, containers: Collection[Container]) -> None:
         """Remove containers that are in the ledger."""
@@ -148,17 +160,15 @@ class Ledger:
         for node, batch in by_node.items():
             self._count_on_node(node, batch.values(), -1)
 
-    def _add_containers(self, containers: Collection[Container]) -> None:
-        by_app, by_node = _grouped(containers)
-        for container in containers:
-            self.containers[container.id] = container
-        for app, batch in by_app.items():
-            self._merge(self.containers_by_app, app, batch)
-            self._count_owned(app, batch.values(), +1)
-        for node, batch in by_node.items():
-            self._merge(self.containers_by_node, node, batch)
-            self._count_on_node(node, batch.values(), +1)
-        self._index_by_status(containers)
+    def _refresh(self, container: Container) -> None:
+        """Replace a container with one that counts the same."""
+        name = container.id
+        self.containers[name] = container
+        self._writable_group(self.containers_by_app, container.app)[name] = container
+        self._writable_group(self.containers_by_node, container.node)[name] = container
+        if self.stopping or container.reserved or container.stopping is not None:
+            self.stopping.pop(name, None)
+            self._index_by_status([container])
 
     def _index_by_status(self, containers: Iterable[Container]) -> None:
         for container in containers:
@@ -181,26 +191,40 @@ class Ledger:
     def _unindex_app(self, app: App) -> None:
         del self.apps[app.id]
         self._remove_member(self.apps_by_queue, app.queue, app.id)
-        if self.asking.pop(app.id, None):
-            asking = self.asking_by_leaf[app.queue] = self._writable_copy(
-                self.asking_by_leaf.get(app.queue, [])
-            )
+        if app.id in self.asking:
+            self._stop_asking(app)
+
+    def _start_asking(self, app: App) -> None:
+        self.asking[app.id] = app
+        asking = self.asking_by_leaf[app.queue] = self._writable_copy(self.asking_by_leaf.get(app.queue, []))
+        bisect.insort(asking, app, key=sort_key)
+        self._count_requests(app, +1)
+
+    def _stop_asking(self, app: App) -> None:
+        del self.asking[app.id]
+        asking = self.asking_by_leaf[app.queue]
+        if len(asking) == 1:
+            del self.asking_by_leaf[app.queue]
+        else:
+            asking = self.asking_by_leaf[app.queue] = self._writable_copy(asking)
             del asking[bisect.bisect_left(asking, sort_key(app), key=sort_key)]
-            if not asking:
-                del self.asking_by_leaf[app.queue]
-            self._count_requests(app, -1)
+        self._count_requests(app, -1)
 
     def _writable_copy(self, part: T) -> T:
         return part if self._copied is None else copy.copy(part)
 
-    def _writable_group(self, groups: dict[K, dict[str, T]], key: K) -> dict[str, T]:
+    def _writable_group(self, groups: dict[K, dict[M, T]], key: K) -> dict[M, T]:
         """Return a group that may be changed."""
-        if key not in groups:
-            groups[key] = {}
-        if self._copied is not None and id(groups[key]) not in self._copied:
-            groups[key] = groups[key].copy()
-            self._copied.add(id(groups[key]))
-        return groups[key]
+        group = groups.get(key)
+        if group is None:
+            group = groups[key] = {}
+        elif self._copied is None or id(group) in self._copied:
+            return group
+        else:
+            group = groups[key] = group.copy()
+        if self._copied is not None:
+            self._copied.add(id(group))
+        return group
 
     def _merge(self, groups: Groups[T], key: str, batch: dict[str, T]) -> None:
         if groups.setdefault(key, batch) is not batch:
@@ -218,23 +242,23 @@ class Ledger:
             self._count_owned(app, batch.values(), sign)
 
     def _count_owned(self, app: str, containers: Collection[Container], sign: int) -> None:
-        batches: Mapping[str, Collection[Container]]
         if len(self.nodes_by_partition) == 1:
-            batches = dict.fromkeys(self.nodes_by_partition, containers)
-        else:
-            batches = by_partition = defaultdict(list)
-            for container in containers:
-                by_partition[self.nodes[container.node].partition].append(container)
-        for partition, batch in batches.items():
+            self._count(self.apps[app], next(iter(self.nodes_by_partition)), usage_of(containers), sign)
+            return
+        by_partition = defaultdict(list)
+        for container in containers:
+            by_partition[self.nodes[container.node].partition].append(container)
+        for partition, batch in by_partition.items():
             self._count(self.apps[app], partition, usage_of(batch), sign)
 
     def _count_on_node(self, name: str, containers: Collection[Container], sign: int) -> None:
-        node, change = self.nodes[name], total_of([each.size for each in containers if not each.reserved])
-        before = self._usable(node)
-        self._remove_member(self.nodes_by_room, (node.partition, self.free[name]), name)
-        self._set_free(node, self.free[name] - change if sign > 0 else self.free[name] + change)
+        node, before = self.nodes[name], self.free[name]
+        change = total_of([each.size for each in containers if not each.reserved])
+        after = before - change if sign > 0 else before + change
+        self._remove_member(self.nodes_by_room, (node.partition, before), name)
+        self._set_free(node, after)
         if not node.schedulable:
-            self.capacity[node.partition] += self._usable(node) - before
+            self.capacity[node.partition] += before.positive() - after.positive()
 
     def _set_free(self, node: Node, free: Resource) -> None:
         self.free[node.id] = free
@@ -245,14 +269,22 @@ class Ledger:
         return node.capacity if node.schedulable else node.capacity - self.free[node.id].positive()
 
     def _count_requests(self, app: App, sign: int) -> None:
-        sizes = self.sizes_asked[app.queue] = self._writable_copy(self.sizes_asked.get(app.queue, {}))
         for request in app.requests:
             if request.count:
                 self._count(app, request.partition, Usage(asked=request.size * request.count), sign)
-                if count := sizes.pop(request.size, 0) + sign:
-                    sizes[request.size] = count
-        if not sizes:
-            del self.sizes_asked[app.queue]
+                self._count_size(request.size, lineage(app.queue), sign)
+
+    def _count_size(self, size: Resource, queues: Iterable[str], sign: int) -> None:
+        """Count a request for a size in a leaf. A parent counts its children that have any."""
+        for queue in queues:
+            sizes = self._writable_group(self.sizes_asked, queue)
+            count = sizes[size] = sizes.get(size, 0) + sign
+            if not count:
+                del sizes[size]
+                if not sizes:
+                    del self.sizes_asked[queue]
+            elif count > 1 or sign < 0:
+                return
 
     def _count(self, app: App, partition: str, change: Usage, sign: int) -> None:
         usage = self.usage

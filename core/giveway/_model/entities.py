@@ -26,7 +26,7 @@ def lineage(queue: str) -> tuple[str, ...]:
 
 
 def _size(amounts: Mapping[str, int]) -> Resource:
-    if type(amounts) is Resource and min(amounts.values(), default=0) >= 0:
+    if type(amounts) is Resource and amounts.positive() is amounts:
         return amounts
     return read(Resource, amounts)
 

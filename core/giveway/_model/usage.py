@@ -1,5 +1,6 @@
 """Totals of containers and requests, and the accounts that they count towards."""
 
+import functools
 from collections.abc import Iterable
 
 import attrs
@@ -83,10 +84,15 @@ def total_of(sizes: list[Resource]) -> Resource:
     return sizes[0] if sizes else NOTHING
 
 
-def accounts(app: App, partition: str) -> list[Account]:
+def accounts(app: App, partition: str) -> tuple[Account, ...]:
     """List every total that a container or a request of `app` counts towards."""
-    return [
+    return (
         ("app", app.id, partition),
         ("user", app.queue, app.user, partition),
-        *[("queue", queue, partition) for queue in lineage(app.queue)],
-    ]
+        *_of_queues(app.queue, partition),
+    )
+
+
+@functools.lru_cache(maxsize=16384)
+def _of_queues(leaf: str, partition: str) -> tuple[Account, ...]:
+    return tuple(("queue", queue, partition) for queue in lineage(leaf))

@@ -13,6 +13,7 @@ from giveway._base.plugin_errors import as_plugin_error, checked_results
 from giveway._model.reason import Reason
 from giveway._plugins import hookspecs
 from giveway._plugins.discovery import installed_plugins, plugin_class
+from giveway._plugins.memory import Memories
 from giveway._plugins.validation import check_answer, check_arguments, check_class, check_constructor
 from giveway._policy.settings import with_settings
 
@@ -30,12 +31,16 @@ class Plugin:
 
     name: str
     instance: object
-    hooks: Mapping[str, pluggy.HookCaller]
+    hooks: Mapping[str, pluggy.HookImpl]
 
-    def call(self, hook: str, **arguments: object) -> Any:
+    def call(self, hook: str, memories: Memories | None = None, **arguments: object) -> Any:
         """Call one of its hooks. Anything that goes wrong is raised as a `PluginError`."""
+        # No hook has wrappers or a second implementation, so pluggy's call loop would add only time.
+        implementation = self.hooks[hook]
+        if memories and "memory" in implementation.argnames:
+            arguments["memory"] = memories.of(self.name)
         try:
-            answer = self.hooks[hook](**arguments)
+            answer = implementation.function(*map(arguments.__getitem__, implementation.argnames))
         except Exception as error:
             raise as_plugin_error(self.name, hook, error) from error
         if mistake := check_answer(hook, answer):
@@ -49,10 +54,15 @@ class Plugins:
 
     listed: tuple[Plugin, ...]
     entitlement: Plugin
+    _by_hook: Mapping[str, Sequence[Plugin]] = attrs.field(init=False)
 
-    def having(self, hook: str) -> list[Plugin]:
+    @_by_hook.default
+    def _index(self) -> Mapping[str, Sequence[Plugin]]:
+        return {hook: [plugin for plugin in self.listed if hook in plugin.hooks] for hook in _HOOKS}
+
+    def having(self, hook: str) -> Sequence[Plugin]:
         """Return the plugins that implement a hook."""
-        return [plugin for plugin in self.listed if hook in plugin.hooks]
+        return self._by_hook[hook]
 
     def needs(self) -> tuple[Reason, ...]:
         """Ask each plugin what it needs of a host."""
@@ -135,7 +145,7 @@ def _register(name: str, instance: object) -> Plugin:
     return Plugin(name, instance, _hooks_of(name, instance, manager))
 
 
-def _hooks_of(name: str, instance: object, manager: pluggy.PluginManager) -> dict[str, pluggy.HookCaller]:
+def _hooks_of(name: str, instance: object, manager: pluggy.PluginManager) -> dict[str, pluggy.HookImpl]:
     """Return the hooks of a registered plugin, refusing any that is unknown, unmarked or reordered."""
     hooks = {}
     for caller in manager.get_hookcallers(instance) or ():
@@ -146,7 +156,7 @@ def _hooks_of(name: str, instance: object, manager: pluggy.PluginManager) -> dic
             raise PluginError(name, f"has the unknown hook {caller.name}{did_you_mean(caller.name, _HOOKS)}")
         if any(implementation.opts.get(how) for how in ("wrapper", "hookwrapper", "tryfirst", "trylast")):
             raise PluginError(name, f"may not wrap or reorder {caller.name}: plugins run as listed")
-        hooks[caller.name] = caller
+        hooks[caller.name] = implementation
     if unmarked := [hook for hook in _HOOKS if hasattr(instance, hook) and hook not in hooks]:
         raise PluginError(name, f"lacks @hookimpl on {unmarked[0]}")
     if not hooks:

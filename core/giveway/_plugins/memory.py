@@ -24,6 +24,8 @@ class Memories:
 
     def to_saved(self) -> Mapping[str, Mapping[str, Scalar]]:
         """Return all memories, frozen, or raise a `PluginError` if one has no plain form."""
+        if not self._copies:
+            return self._saved
         for plugin, memory in self._copies.items():
             for key, value in memory.items():
                 if type(key) is not str or not _can_be_saved(value):

@@ -84,6 +84,6 @@ def check_claim(claim: Claim) -> str | None:
         ):
             return "a Want takes the id of an app, one of its requests and a whole number"
     for source in claim.sources:
-        if isinstance(source.apps, str | Iterator) or not all(isinstance(app, str) for app in source.apps):
+        if isinstance(source.apps, str | Iterator) or not all(map(str.__instancecheck__, source.apps)):
             return "a Source takes a list of the ids of apps"
     return None

@@ -11,11 +11,11 @@ So a policy that takes turns on purpose, hours apart, is not slowed.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import attrs
 
-from giveway._base.frozen import frozen
+from giveway._base.frozen import EMPTY, frozen
 from giveway._model.entities import running
 from giveway._model.reason import Reason, Setting
 from giveway._model.resource import NOTHING, Resource
@@ -35,9 +35,12 @@ class Backoffs:
     def __init__(self, saved: Mapping[str, Backoff], state: RoundState, first_wait: float) -> None:
         self._state = state
         self._first_wait = first_wait
-        self._saved = saved if first_wait else {}
-        self._until = {app: self._end_of_wait(each) for app, each in self._saved.items() if each.undone > 1}
-        self.waiting = {app for app, until in self._until.items() if state.now < until}
+        self._saved = saved if first_wait else EMPTY
+        self._until: dict[str, float] = {}
+        for app, record in self._saved.items():
+            if record.undone > 1 and state.now < (until := self._end_of_wait(record)):
+                self._until[app] = until
+        self.waiting = self._until.keys()
 
     def reason(self, app: str) -> Reason:
         """Explain why an app that is `waiting` may not claim."""
@@ -55,36 +58,53 @@ class Backoffs:
             if app in self._state.ledger.asking:
                 self._state.wakeups.add(self._until[app])
 
-    def to_saved(self, preemptions: Iterable[Preemption]) -> Mapping[str, Backoff]:
+    def to_saved(self, preemptions: Sequence[Preemption]) -> Mapping[str, Backoff]:
         """Return the records with this round's new kills, and without those that are forgotten."""
-        state, records = self._state, dict(self._saved)
-        if not self._first_wait:
-            return frozen(records)
+        if not self._first_wait or not (self._saved or preemptions):
+            return self._saved
         warned: dict[str, float] = {}  # by app: its earliest standing warning
+        for preemption in preemptions:
+            for mark in preemption.marks:
+                if not mark.reserved:
+                    warned[mark.app] = min(mark.warned, warned.get(mark.app, mark.warned))
+        records = self._aged(warned)
+        if preemptions:
+            self._note_kills(preemptions, records)
+        return frozen(records)
+
+    def _aged(self, warned: Mapping[str, float]) -> dict[str, Backoff]:
+        """Return the records that are not forgotten, each with the start of its app's run if it has one."""
+        now, apps, records = self._state.now, self._state.ledger.apps, {}
+        for app, record in self._saved.items():
+            start = record.running_since
+            if start is not None and record.since <= now < start + _UNDISTURBED and app in apps:
+                records[app] = record  # it is too soon to forget, which is so in most rounds
+            elif self._is_forgotten(app, record, warned.get(app, now)):
+                continue
+            elif record.since > now:  # the clock stepped back
+                records[app] = attrs.evolve(record, since=now, running_since=None)
+            elif start is None and (start := self._start_of_run(app, record)) is not None:
+                records[app] = attrs.evolve(record, running_since=start)
+            else:
+                records[app] = record
+        return records
+
+    def _note_kills(self, preemptions: Sequence[Preemption], records: dict[str, Backoff]) -> None:
+        """Change the records of the apps that this round kills, and of those for which it does."""
+        state = self._state
         killed, served = defaultdict[str, set[str]](set), defaultdict[str, Resource](Resource)
         for preemption in preemptions:
-            has_killed = False
-            for mark in preemption.marks:
-                if mark.reserved:
-                    continue
-                warned[mark.app] = min(mark.warned, warned.get(mark.app, mark.warned))
-                if mark.killed == state.now and state.marks.get(mark.container) != mark:
-                    killed[mark.app].add(mark.container)
-                    has_killed = True
-            if has_killed:
+            ordered = [
+                mark
+                for mark in preemption.marks
+                if mark.killed == state.now and not mark.reserved and state.marks.get(mark.container) != mark
+            ]
+            for mark in ordered:
+                killed[mark.app].add(mark.container)
+            if ordered:
                 granted = _granted(state, preemption)
                 for app in preemption.beneficiaries:
                     served[app] += granted
-
-        for app, record in self._saved.items():
-            if self._is_forgotten(app, record, warned.get(app, state.now)):
-                del records[app]
-            elif record.since > state.now:
-                records[app] = attrs.evolve(
-                    record, since=state.now, running_since=None
-                )  # the clock stepped back
-            elif record.running_since is None and (start := self._start_of_run(app, record)) is not None:
-                records[app] = attrs.evolve(record, running_since=start)
         for app in sorted(killed.keys() & records.keys()):
             if records[app].is_served and not records[app].level.fits(self._held(app, killed[app])):
                 records[app] = Backoff(state.now, records[app].undone + 1, is_served=False)
@@ -94,7 +114,6 @@ class Backoffs:
             records[app] = attrs.evolve(
                 records[app], level=self._held(app, killed.get(app, ())) + served[app]
             )
-        return frozen(records)
 
     def _held(self, app: str, killed: Collection[str]) -> Resource:
         """Return what an app holds once some containers are gone, with all that dies with them."""

@@ -26,12 +26,12 @@ class Placer:
         self.starts: list[Start] = []
         self.is_done = False
 
-    def accept(self, plugin: str, start: Start) -> None:
+    def accept(self, plugin: str, start: Start, *, is_last: bool) -> None:
         """Record a plugin's start, or raise a `PluginError` if it breaks a rule."""
         if violation := self._violation(start):
             raise PluginError(plugin, f"made a start that it may not: {violation}")
         self.starts.append(start)
-        if self._ends_the_round and self._leaves_nothing_to_do(start):
+        if self._ends_the_round and (is_last or self._leaves_nothing_to_do(start)):
             self.is_done = True  # nobody will look at the cluster again, so it need not be copied
             return
         state = self._state

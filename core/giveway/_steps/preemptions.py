@@ -160,11 +160,13 @@ class Preemptions:
 
     def holds(self) -> tuple[Hold, ...]:
         """Return all the room that is held."""
-        return tuple([hold for preemption in self.active for hold in preemption.holds])
+        return tuple([hold for preemption in self.active for hold in preemption.holds]) if self.active else ()
 
     def next_wakeup(self) -> float | None:
         """Return when time alone could next change the answer."""
         state, containers = self.state, self.state.ledger.containers
+        if not self.active and not state.wakeups.times:
+            return None
         times = set(state.wakeups.times)
         for preemption in self.active:
             for mark in preemption.marks:

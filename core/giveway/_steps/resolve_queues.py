@@ -40,13 +40,12 @@ class QueueResolver:
     def resolve(self, ledger: Ledger, now: float, memories: Memories, wakeups: Wakeups) -> ResolvedQueues:
         """Let plugins change the queues, add the leaves that apps name, and work out the quotas."""
         hierarchy = self._changed_by_plugins(ledger, now, memories, wakeups)
-        unlisted = sorted(ledger.apps_by_queue.keys() - hierarchy.leaf_set)
-        key, latest = (hierarchy.listed, unlisted, ledger.capacity.copy()), self._latest
-        if latest is None or latest[0] != key:
+        unlisted, latest = ledger.apps_by_queue.keys() - hierarchy.leaf_set, self._latest
+        if latest is None or latest[0] != (hierarchy.listed, unlisted, ledger.capacity):
+            key = hierarchy.listed, unlisted, ledger.capacity.copy()
             if unlisted:
-                hierarchy = hierarchy.with_leaves(
-                    {leaf: min(ledger.apps_by_queue[leaf]) for leaf in unlisted}
-                )
+                first_apps = {leaf: min(ledger.apps_by_queue[leaf]) for leaf in sorted(unlisted)}
+                hierarchy = hierarchy.with_leaves(first_apps)
             latest = self._latest = key, self._with_quotas(hierarchy, ledger.capacity)
         return latest[1]
 
@@ -57,10 +56,10 @@ class QueueResolver:
         for plugin in self._plugins.having("giveway_queues"):
             answer = plugin.call(
                 "giveway_queues",
+                memories,
                 cluster=ClusterView(ledger),
                 now=now,
                 queues=hierarchy.listed,
-                memory=memories.of(plugin.name),
                 wake_at=wakeups.add,
             )
             if answer is not None:

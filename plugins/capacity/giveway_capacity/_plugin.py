@@ -6,13 +6,12 @@ import attrs
 
 from giveway import Node, Reason, Resource
 from giveway.plugin import Claim, QueueTree, Quota, Round, Share, Waiting, hookimpl
-from giveway_capacity._arithmetic.exact import Arithmetic
 from giveway_capacity._arithmetic.hadoop import hadoop_arithmetic
 from giveway_capacity._arithmetic.hadoop_vector_quotas import hadoop_portions
 from giveway_capacity._choices import DEFAULT_CHOICES, HADOOP_CHOICES, Choices
 from giveway_capacity._placement.place import Answer, place
 from giveway_capacity._preemption.passes import Passes, nothing_to_preempt
-from giveway_capacity._quotas import HadoopQuotas, Quotas
+from giveway_capacity._quotas import Quotas, quotas_of
 from giveway_capacity._settings import Settings, setting_ref
 
 
@@ -38,7 +37,7 @@ class Capacity(Settings):
     def giveway_claims(self, round: Round) -> Iterable[Claim | Share | Waiting]:
         """Return each pass's claims, and then the shares and reasons to wait if they are asked for."""
         quotas, choices = _strategies(round, self)
-        dying = frozenset([container.id for container in round.taken])
+        dying = frozenset([container.id for container in round.taken] if round.taken else ())
         if not round.explains and nothing_to_preempt(round, self, quotas, choices, dying):
             return ()
         return Passes(round, self, quotas, choices, dying)
@@ -62,8 +61,4 @@ class Capacity(Settings):
 
 def _strategies(round: Round, settings: Settings) -> tuple[Quotas, Choices]:
     """Turn `hadoop_rounding` into an arithmetic and named choices, so that the algorithm never reads it."""
-    if settings.hadoop_rounding:
-        hadoops = hadoop_arithmetic(round.dimensions, settings.step)
-        return HadoopQuotas(round.cluster, round.queues, settings, hadoops), HADOOP_CHOICES
-    exact = Arithmetic(round.dimensions, settings.step)
-    return Quotas(round.cluster, round.queues, settings, exact), DEFAULT_CHOICES
+    return quotas_of(round, settings), HADOOP_CHOICES if settings.hadoop_rounding else DEFAULT_CHOICES

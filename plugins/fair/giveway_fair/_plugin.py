@@ -7,7 +7,7 @@ import attrs
 from giveway import Node, Reason, Resource, Start
 from giveway.plugin import Memory, QueueTree, Quota, Release, Round, Waiting, hookimpl
 from giveway_fair._placement.delay import DelayScheduler
-from giveway_fair._placement.offers import NodeOffers
+from giveway_fair._placement.offers import NodeOffers, any_offer_matters
 from giveway_fair._preemption.claims import Answer, PartitionClaims
 from giveway_fair._settings import Settings, setting_ref
 from giveway_fair._shares.admission import over_app_limit
@@ -34,7 +34,10 @@ class Fair(Settings):
     @hookimpl
     def giveway_claims(self, round: Round, memory: Memory) -> Iterator[Answer]:
         """Yield claims for the starved apps, and the reason why each other app waits."""
-        timers, not_runnable = Timers(round, memory), over_app_limit(round, self)
+        timers = Timers(round, memory)
+        if not round.cluster.asking and not round.explains:
+            return
+        not_runnable = over_app_limit(round, self)
         yield from (Waiting(app, reason) for app, reason in not_runnable.items())
         for partition in sorted(round.cluster.partitions):
             yield from PartitionClaims(Shares(round, self, partition, not_runnable), timers)
@@ -42,7 +45,10 @@ class Fair(Settings):
     @hookimpl
     def giveway_place(self, round: Round, nodes: Sequence[Node], memory: Memory) -> Iterator[Start | Release]:
         """Offer the nodes one by one, and yield the starts and the released reservations."""
-        delays, not_runnable = DelayScheduler(round, self, memory), over_app_limit(round, self)
+        delays = DelayScheduler(round, self, memory)
+        if not any_offer_matters(round, self, delays):
+            return
+        not_runnable = over_app_limit(round, self)
         offers = {
             partition: NodeOffers(Shares(round, self, partition, not_runnable), delays, memory, nodes)
             for partition in {node.partition for node in nodes}

@@ -61,6 +61,22 @@ class JobProgress:
         periods = math.floor((now - self.working_since + 1e-6) / scenario.checkpoint)
         return self.working_since + periods * scenario.checkpoint
 
+    def saved_at(self, last: float, upcoming: float | None) -> list[Container]:
+        """Return the job's containers with the times of their last checkpoint and their next."""
+        return [
+            Container(
+                each.id,
+                each.app,
+                each.node,
+                each.size,
+                started=each.started,
+                partition=each.partition,
+                checkpointed=last,
+                next_checkpoint=upcoming,
+            )
+            for each in self.containers
+        ]
+
     def interrupt(self, now: float, scenario: Scenario) -> float:
         """Note a kill, and return the seconds that it loses."""
         checkpoint = self.last_checkpoint(now, scenario)

@@ -1,10 +1,16 @@
-"""When to give up on a policy that kills the same jobs again and again."""
+"""When to give up on a policy that kills the same jobs again and again, or that never starts them."""
 
+import math
 from collections.abc import Iterable
 
 # Both count the moments at which something was killed, with no progress in between.
 SUSPECT_AFTER = 200
 _MOST_KILLS = 100_000
+
+# A policy that follows the calendar has shown all that it does within a year.
+_IDLE_SECONDS = 400 * 86_400
+_FEWEST_WAKEUPS = 100
+_MOST_WAKEUPS = 100_000
 
 
 class LivelockDetector:
@@ -36,3 +42,20 @@ class LivelockDetector:
         horizon = moments[-1] + pace * (_MOST_KILLS - len(moments))
         unharmed_since = moments[-SUSPECT_AFTER // 2]
         return not any(start <= unharmed_since and end < horizon for start, end in running)
+
+
+class StallDetector:
+    """Counts the wakeups since a job last ran or was still to come. Any of them might start a job."""
+
+    def __init__(self) -> None:
+        self._since = 0.0
+        self._wakeups = 0
+
+    def reset(self, now: float) -> None:
+        self._since, self._wakeups = now, 0
+
+    def is_stalled(self, wakeup: float) -> bool:
+        """Count a wakeup, and say whether to stop before it."""
+        self._wakeups += 1
+        has_waited_long = wakeup - self._since > _IDLE_SECONDS and self._wakeups > _FEWEST_WAKEUPS
+        return wakeup == math.inf or has_waited_long or self._wakeups > _MOST_WAKEUPS

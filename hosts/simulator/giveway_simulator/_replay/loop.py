@@ -1,13 +1,9 @@
 """A host whose cluster is a trace: it jumps from event to event, and does whatever the engine says."""
 
-import heapq
-import itertools
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, get_args
-
-import attrs
+from typing import get_args
 
 from giveway import (
     App,
@@ -25,29 +21,17 @@ from giveway_simulator._model import Estimates, Job, Replay, Scenario
 from giveway_simulator._policy import engine_of
 from giveway_simulator._replay.hardware import Splitter, is_of_kind, nodes_of
 from giveway_simulator._replay.job import JobProgress
-from giveway_simulator._replay.livelock import SUSPECT_AFTER, LivelockDetector
+from giveway_simulator._replay.livelock import SUSPECT_AFTER, LivelockDetector, StallDetector
 from giveway_simulator._replay.recorder import Recorder
+from giveway_simulator._replay.timers import Timers
 
 LARGEST_SHIFT = 60
 
 _OTHER_KIND = Reason("other-kind", "the node is not of a kind that the job needs")
 
 
-class _Timer(NamedTuple):
-    """When a running job will finish or reach a checkpoint. It is stale once the job has been killed."""
-
-    time: float
-    serial: int  # breaks ties
-    progress: JobProgress
-    kills: int  # of the job, when the timer was set
-
-    @property
-    def is_stale(self) -> bool:
-        return self.kills != self.progress.kills
-
-
 def replay(jobs: Sequence[Job], scenario: Scenario) -> Replay:
-    """Run the jobs to their end under one policy.
+    """Run the jobs to their end under one policy. Those that can never start are left unfinished.
 
     Raises:
         InputError: If the policy is wrong, has no leaf for a job, or kills for ever.
@@ -104,78 +88,78 @@ class _Simulation:
         self.guarantees = self._read_guarantees(arrivals)
 
         self._active: dict[str, JobProgress] = {}
-        self._ends: list[_Timer] = []
-        self._checkpoints: list[_Timer] = []
-        self._serial = itertools.count()
+        self._ends = Timers()
+        self._checkpoints = Timers()
         self._now = -math.inf
         self._state: State | None = None
         self._wake = math.inf
-        self._needs_decision = False  # whether the last `decide` left victims or waiting jobs
+        self._has_victims = False
         self._livelock = LivelockDetector()
+        self._stall = StallDetector()
 
     def run(self) -> None:
-        """Jump from each arrival, completion or wakeup to the next, until there is none."""
-        while True:
-            self._now = self._next_time()
-            if self._now == math.inf:
+        """Jump from each arrival, completion or wakeup to the next, while any job could still finish."""
+        arrivals = self._arrivals
+        while arrivals or self._active:
+            next_event = min(arrivals[-1].submitted if arrivals else math.inf, self._ends.next_time())
+            is_wakeup = self._wake <= next_event
+            now = self._now = self._wake if is_wakeup else next_event
+            if next_event < math.inf:
+                self._stall.reset(now)
+            elif self._stall.is_stalled(now):
                 return
-            while self._ends and self._ends[0].time <= self._now:
-                timer = heapq.heappop(self._ends)
-                if not timer.is_stale:
-                    self._finish(timer.progress)
-            while self._arrivals and self._arrivals[-1].submitted <= self._now:
-                self._submit(self._arrivals.pop())
-            self._run_rounds()
+            for progress in self._ends.due(now):
+                self._finish(progress)
+            while arrivals and arrivals[-1].submitted <= now:
+                self._submit(arrivals.pop())
+            self._run_rounds(is_wakeup)
 
-    def _next_time(self) -> float:
-        """Return when something next happens, or infinity."""
-        while self._ends and self._ends[0].is_stale:
-            heapq.heappop(self._ends)
-        next_arrival = self._arrivals[-1].submitted if self._arrivals else math.inf
-        next_end = self._ends[0].time if self._ends else math.inf
-        return min(next_arrival, next_end, self._wake)
-
-    def _run_rounds(self) -> None:
+    def _run_rounds(self, is_wakeup: bool) -> None:
         """Place and preempt in turn, until the engine has nothing more to do at this moment."""
         self._wake = math.inf
         for _ in range(SUSPECT_AFTER):
             self._place()
-            if not self._cluster.asking and not self._needs_decision:
-                return
-            self._report_checkpoints()
-            decision = self._engine.decide(
-                self._cluster, self._now, self._state, fits=self._fits, explain=False
-            )
-            self._needs_decision = bool(self._cluster.asking or decision.victims)
-            has_killed = self._carry_out(decision)
-            if not has_killed and decision.wake != self._now:
+            decision = self._decide(is_wakeup)
+            self._has_victims = bool(decision.victims)
+            if not self._carry_out(decision) and decision.wake != self._now:
                 return
         raise self._livelock_error()
 
     def _place(self) -> None:
         """Start waiting jobs for as long as more of them may fit."""
-        while self._cluster.asking or self._cluster.reservations:
-            decision = self._engine.place(self._cluster, self._now, self._state, fits=self._fits)
+        cluster = self._cluster
+        while cluster.asking or cluster.reservations:
+            decision = self._engine.place(cluster, self._now, self._state, fits=self._fits)
             has_killed = self._carry_out(decision)
-            if not has_killed and not (decision.starts and self._has_room()):
+            if not has_killed and not (decision.starts and cluster.asking and self._has_room()):
                 return
+
+    def _decide(self, is_wakeup: bool) -> Decision:
+        """Ask who gives way. Checkpoints are many, so they are reported only if somebody might have to."""
+        is_current = is_wakeup or self._has_victims or bool(self._cluster.asking)
+        if is_current:
+            self._report_checkpoints()
+        decision = self._engine.decide(self._cluster, self._now, self._state, fits=self._fits, explain=False)
+        return self._decide(True) if decision.victims and not is_current else decision
 
     def _carry_out(self, decision: Decision) -> bool:
         """Apply a decision's kills and starts. Return whether it had any kill."""
         self._state = decision.state
-        if decision.wake is not None and decision.wake > self._now:
-            self._wake = min(self._wake, decision.wake)
-        kills = [event.victim for event in decision.events if event.kind == "kill" and event.victim]
-        for victim in kills:
-            if victim.container.reserved:
-                self._cluster.remove(victim.container)
-            elif victim.container.id in self._cluster.containers:
-                self._kill(self._active[victim.container.app], victim)
+        if decision.wake is not None and self._now < decision.wake < self._wake:
+            self._wake = decision.wake
+        has_killed = False
+        for event in decision.events:
+            if event.kind == "kill" and event.victim:
+                has_killed = True
+                if event.container.reserved:
+                    self._cluster.remove(event.container)
+                elif event.container.id in self._cluster.containers:
+                    self._kill(self._active[event.container.app], event.victim)
         for start in decision.starts:
             containers = self._cluster.start(start, self._now)
             if not start.reserve:
                 self._begin(self._active[start.app], containers)
-        return bool(kills)
+        return has_killed
 
     def _has_room(self) -> bool:
         totals = self._cluster.partitions.items()
@@ -199,8 +183,8 @@ class _Simulation:
         if progress.is_within_guarantee and not progress.kills:
             self.recorder.waits.append(self._now - progress.submitted)
         self.recorder.note_start(progress.job, containers, self._now)
-        self._set_timer(self._ends, progress.begin(containers, self._now, self._scenario), progress)
-        self._set_timer(self._checkpoints, self._now, progress)
+        self._ends.set(progress.begin(containers, self._now, self._scenario), progress)
+        self._checkpoints.set(self._now, progress)
 
     def _finish(self, progress: JobProgress) -> None:
         job = progress.job
@@ -227,30 +211,25 @@ class _Simulation:
 
     def _running(self) -> Iterator[tuple[float, float]]:
         """Yield the start and the expected end of each running job."""
-        return ((end.progress.containers[0].started, end.time) for end in self._ends if not end.is_stale)
+        return ((progress.containers[0].started, end) for end, progress in self._ends)
 
     def _report_checkpoints(self) -> None:
-        """Tell the engine of the checkpoints since it was last asked for victims."""
+        """Tell the engine of the checkpoints since it was last told."""
         scenario, now = self._scenario, self._now
         updated: list[Container] = []
-        while self._checkpoints and self._checkpoints[0].time <= now:
-            timer = heapq.heappop(self._checkpoints)
-            progress = timer.progress
-            if progress.containers and not timer.is_stale:
+        for progress in self._checkpoints.due(now):
+            if progress.containers:
                 last = progress.last_checkpoint(now, scenario)
                 upcoming = last + scenario.checkpoint if scenario.checkpoint else None
-                updated += [
-                    attrs.evolve(c, checkpointed=last, next_checkpoint=upcoming) for c in progress.containers
-                ]
+                updated += progress.saved_at(last, upcoming)
                 if upcoming is not None:
-                    self._set_timer(self._checkpoints, upcoming, progress)
+                    self._checkpoints.set(upcoming, progress)
         if updated:
             self._cluster.put(*updated)
 
-    def _set_timer(self, timers: list[_Timer], time: float, progress: JobProgress) -> None:
-        heapq.heappush(timers, _Timer(time, next(self._serial), progress, progress.kills))
-
     def _livelock_error(self) -> InputError:
+        if not self.recorder.kills:
+            return InputError(f"the policy {self._scenario.name!r} never settles at {self._now:.0f} s")
         latest = self.recorder.kills[-1]
         return InputError(
             f"the policy {self._scenario.name!r} kills for ever: at {self._now:.0f} s it has killed"

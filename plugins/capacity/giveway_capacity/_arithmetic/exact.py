@@ -19,11 +19,11 @@ class Comparator:
 
     def greater(self, a: Resource, b: Resource) -> bool:
         """Say whether `a` is more than `b` in any dimension."""
-        return bool((a - b).positive())
+        return not a.fits(b) or (b.positive() is not b and bool((a - b).positive()))
 
     def any(self, a: Resource) -> bool:
         """Say whether an amount is more than nothing."""
-        return bool(a.positive())
+        return not a.fits(NOTHING)
 
     def min(self, a: Resource, b: Resource) -> Resource:
         return a & b
@@ -73,10 +73,14 @@ class Arithmetic:
 
     def times_down(self, amount: Resource, factor: float) -> Resource:
         """Multiply an amount and round down."""
+        if factor == 1:
+            return amount
         return Resource({name: math.floor(value * _decimal(factor)) for name, value in amount.items()})
 
     def times_up(self, amount: Resource, factor: float) -> Resource:
         """Multiply an amount and round up."""
+        if factor == 1:
+            return amount
         return Resource({name: math.ceil(value * _decimal(factor)) for name, value in amount.items()})
 
     def per_round(self, amount: Resource, factor: float) -> Resource:

@@ -1,9 +1,9 @@
 """What a leaf's apps ask for, as far as their master and user limits let it count."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from giveway import App, Resource
-from giveway.plugin import Round, Want
+from giveway.plugin import ClusterView, Round, Want
 from giveway_capacity._arithmetic.exact import NOTHING
 from giveway_capacity._choices import Choices
 from giveway_capacity._demand.app_order import sorted_apps
@@ -95,15 +95,17 @@ class Demand:
             room[name] = min(room[name], share + max(bundle[name] - 1, 0) if share > 0 else 0)
         return room
 
-    def possible_wants(self, partition: str, due: Mapping[str, int], held: Resource) -> list[Want]:
-        """Return the requests, in order, that could be owed on some node if no others were served."""
+    def possible_wants(self, partition: str, due: Mapping[str, int], held: Resource) -> Iterator[Want]:
+        """Yield the requests, in order, that could be owed on some node if no others were served."""
         room = _less(due, held)
-        sizes = self._cluster.sizes_asked_in(self.leaf)
-        viable = {size for size in sizes if any(0 < size[name] <= left for name, left in room.items())}
-        if partition not in self.partitions or not viable:
-            return []
-        apps = (app for app in self.apps if len(app.requests) > 1 or app.requests[0].size in viable)
-        return [want for app in apps for want in self._round.possible_wants(app, partition, room)]
+        viable = viable_sizes(self._cluster, self.leaf, room) if partition in self.partitions else {}
+        holding = self._cluster.holding
+        for app in self.apps if viable else ():
+            if len(app.requests) == 1:
+                most = viable.get(app.requests[0].size)
+                if not most or (app.gang > most and app.id not in holding):
+                    continue
+            yield from self._round.possible_wants(app, partition, room)
 
     def promised_to(self, user: str, partition: str) -> Resource:
         """Return the room that is held for a user's apps."""
@@ -199,6 +201,18 @@ def demands(round: Round, settings: Settings, quotas: Quotas, choices: Choices) 
     return {
         leaf: Demand(round, settings, quotas, choices, leaf) for leaf in sorted(round.cluster.asking_by_leaf)
     }
+
+
+def viable_sizes(cluster: ClusterView, leaf: str, room: Mapping[str, int]) -> dict[Resource, int]:
+    """Return the sizes that a leaf asks for and that fit some dimension of `room`, and how often at most."""
+    viable = {}
+    for size in cluster.sizes_asked_in(leaf):
+        most = 0
+        for name, amount in size.items():
+            most = max(most, room.get(name, 0) // amount)
+        if most:
+            viable[size] = most
+    return viable
 
 
 def total_of(wants: Sequence[Want]) -> Resource:

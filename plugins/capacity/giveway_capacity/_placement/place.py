@@ -3,12 +3,13 @@
 import functools
 import itertools
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from giveway import Node, Resource, Start
 from giveway.plugin import ClusterView, Pick, Release, Round, Want
 from giveway_capacity._choices import Choices
 from giveway_capacity._demand.leaf import total_of
+from giveway_capacity._placement.free_room import FreeRoom, anything_fits, anything_fits_after
 from giveway_capacity._placement.lazy_kills import back_under_limits, kill_to_start
 from giveway_capacity._placement.reserve_nodes import reserve_node, settle_reservations
 from giveway_capacity._placement.scheduling_order import SchedulingOrder
@@ -22,11 +23,29 @@ _id_of = operator.attrgetter("id")
 
 def place(
     round: Round, settings: Settings, quotas: Quotas, choices: Choices, nodes: Sequence[Node]
-) -> Iterator[Answer]:
-    """Yield what to start, reserve, release or kill on the offered nodes.
+) -> Iterable[Answer]:
+    """Return what to start, reserve, release or kill on the offered nodes.
 
-    The engine applies each answer before it asks for the next.
+    Most rounds of a long-lived host start one thing or nothing. That is returned as a list, which spares the
+    engine a copy of the cluster.
     """
+    cluster = round.cluster
+    if round.killable or cluster.reservations or settings.reserve_from is not None:
+        return _answers(round, settings, quotas, choices, nodes)
+    if not anything_fits(cluster):
+        return []
+    answers = _answers(round, settings, quotas, choices, nodes)
+    first = next(answers, None)
+    if first is None:
+        return []
+    is_last = isinstance(first, Start) and not anything_fits_after(cluster, first)
+    return [first] if is_last else itertools.chain([first], answers)
+
+
+def _answers(
+    round: Round, settings: Settings, quotas: Quotas, choices: Choices, nodes: Sequence[Node]
+) -> Iterator[Answer]:
+    """Yield each answer in turn. The engine applies it before it asks for the next."""
     cluster = round.cluster
     if round.killable:
         yield from back_under_limits(round, quotas)
@@ -60,10 +79,6 @@ def _is_contested(cluster: ClusterView) -> bool:
     return len(asking) > 1 or any(len(app.requests) > 1 for app in asking.values())
 
 
-def _any_size(size: Resource) -> bool:
-    return True
-
-
 class _Offer:
     """Fills some nodes of one partition. A gang may also use the others that are offered in the same call."""
 
@@ -87,7 +102,7 @@ class _Offer:
         if len(quotas.totals) > 1:
             self._nodes = [node for node in nodes if node.partition == partition]
         self._all_nodes = all_nodes
-        self._no_room_for: set[Resource] = set()
+        self._room = FreeRoom(round.cluster, partition)
 
     def own_requests(self) -> Iterator[Answer]:
         """Serve the requests that ask for this partition.
@@ -95,11 +110,8 @@ class _Offer:
         By default, what is within a guarantee starts before what borrows, which would only be preempted for
         it.
         """
-        is_full = (
-            self._cluster.queue_usage("root", self._partition).used
-            == self._cluster.partitions[self._partition]
-        )
-        if is_full and not self._round.killable:
+        used = self._cluster.queue_usage("root", self._partition).used
+        if not self._round.killable and used == self._cluster.partitions[self._partition]:
             return
         if self._choices.places_guarantees_first and _is_contested(self._cluster):
             yield from self._serve(self._seat, within_guarantee=True)
@@ -125,25 +137,15 @@ class _Offer:
         if not self._cluster.asking:
             return
         # Only a start on free room is ruled out by the lack of it.
-        has_room_for: Callable[[Resource], bool] = _any_size
-        no_room_for: Set[Resource] = frozenset()
-        if attempt == self._seat:
-            has_room_for = self._has_room_for
-            no_room_for = self._no_room_for
+        room = self._room if attempt == self._seat else None
         order = SchedulingOrder(
-            self._round,
-            self._settings,
-            self._quotas,
-            self._choices,
-            self._partition,
-            has_room_for,
-            no_room_for,
-            **terms,
+            self._round, self._settings, self._quotas, self._choices, self._partition, room, **terms
         )
         for leaf in order.leaves():
             for bundle in order.candidates(leaf):
                 if answer := attempt(bundle):
                     yield answer
+                    self._room.forget_counts()
                     order.note_change(leaf)
                     break
 
@@ -151,9 +153,6 @@ class _Offer:
         """Reserve one of the nodes that nobody has reserved yet."""
         nodes = list(self._unreserved(self._nodes))
         return reserve_node(self._round, self._settings, self._quotas, bundle, nodes)
-
-    def _has_room_for(self, size: Resource) -> bool:
-        return self._cluster.has_room_for(size, self._partition)
 
     def _seat_or_kill(self, bundle: Sequence[Want]) -> Answer | None:
         """Start a bundle on free room, or else kill killable containers for it."""
@@ -183,12 +182,12 @@ class _Offer:
             )
         first = next(nodes, None)
         if first is None:
-            self._no_room_for.add(smallest)
+            self._room.unusable.add(smallest)
             return None
         unreserved, again = itertools.tee(self._unreserved(itertools.chain([first], nodes)))
         start = self._round.seat(bundle, unreserved)
         if start is None and not any(smallest.fits(self._round.room(node.id)) for node in again):
-            self._no_room_for.add(smallest)  # what is free is held
+            self._room.unusable.add(smallest)  # what is free is held
         return start
 
     def _fullest_first(self, size: Resource) -> Iterator[Node]:
@@ -197,8 +196,9 @@ class _Offer:
         groups = cluster.nodes_with_room(size, self._partition)
         if not groups:
             return
-        scale = cluster.partitions[self._partition].only(size)
-        groups.sort(key=lambda group: (group[0].dominant_share(scale), sorted(group[0].items())))
+        if len(groups) > 1:
+            scale = cluster.partitions[self._partition].only(size)
+            groups.sort(key=lambda group: (group[0].dominant_share(scale), sorted(group[0].items())))
         offered = set(map(_id_of, self._nodes))
         for _, nodes in groups:
             yield from (node for node in sorted(nodes, key=_id_of) if node.id in offered)

@@ -1,11 +1,13 @@
 """Which leaf and which app may start next, under the same limits that the claims count with."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 
 from giveway import App, Resource
 from giveway.plugin import Round, Want
 from giveway_capacity._choices import Choices
 from giveway_capacity._demand.leaf import Demand, is_within, total_of
+from giveway_capacity._placement.free_room import FreeRoom
 from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import Settings
 
@@ -16,7 +18,7 @@ Rooms = tuple[Mapping[str, int], Mapping[str, int] | None]
 class SchedulingOrder:
     """Goes through the apps that may still start something in one partition.
 
-    An app that is passed over is not tried again. `has_room_for` and `no_room_for` rule sizes out early. With
+    An app that is passed over is not tried again. With `room`, what cannot fit is ruled out early. With
     `within_guarantee`, only what keeps a leaf within its guarantee is tried. With `borrowing`, the requests
     are those for the default partition.
     """
@@ -28,8 +30,7 @@ class SchedulingOrder:
         quotas: Quotas,
         choices: Choices,
         partition: str,
-        has_room_for: Callable[[Resource], bool],
-        no_room_for: Container[Resource],
+        room: FreeRoom | None,
         *,
         within_guarantee: bool,
         borrowing: bool = False,
@@ -46,14 +47,10 @@ class SchedulingOrder:
         self._asked_for = "" if borrowing else partition
         self._within_guarantee = within_guarantee
         self._ignore_limits = ignore_limits
-        self._no_room_for = no_room_for
+        self._room = room
         self._passed: set[str] = set()
-        sizes_in = round.cluster.sizes_asked_in
-        self._leaves = {
-            leaf for leaf in round.cluster.asking_by_leaf if any(map(has_room_for, sizes_in(leaf)))
-        }
-        self._has_room_for = has_room_for
         self._sort_keys: dict[str, tuple[object, ...]] = {}
+        self._leaves = {leaf for leaf in round.cluster.asking_by_leaf if self._viable(leaf)}
 
     def leaves(self) -> Iterator[str]:
         """Yield the least served leaf, again and again, until no leaf has a candidate."""
@@ -65,26 +62,36 @@ class SchedulingOrder:
 
     def candidates(self, leaf: str) -> Iterator[Sequence[Want]]:
         """Yield the bundles that a leaf could start, in order. If none is taken, drop the leaf."""
-        rooms = self._rooms(leaf)
-        due = rooms[1]
-        holders = self._round.holders
-        passed = self._passed
-        sizes = self._cluster.sizes_asked_in(leaf)
-        viable = {
-            size for size in sizes if self._has_room_for(size) and (due is None or is_within(size, due))
-        }
-        if viable:
+        if viable := self._viable(leaf):
+            rooms, passed = self._rooms(leaf), self._passed
+            holders, holding = self._round.holders, self._cluster.holding
+            unusable = self._room.unusable if self._room else ()
             demand = Demand(self._round, self._settings, self._quotas, self._choices, leaf)
             for app in demand.apps:
                 if len(app.requests) == 1:
                     size = app.requests[0].size
-                    if size not in viable or (size in self._no_room_for and app.id not in holders):
+                    most = viable.get(size)
+                    if not most or (app.gang > most and app.id not in holding):
+                        continue
+                    if unusable and size in unusable and app.id not in holders:
                         continue
                 if app.id not in passed:
                     yield from self._candidates_of(app, demand, rooms)
                     if not demand.users:  # a user's limit can rise as others start
                         passed.add(app.id)
         self._leaves.remove(leaf)
+
+    def _viable(self, leaf: str) -> dict[Resource, float]:
+        """Return the sizes that a leaf asks for and could start, each with how many at most."""
+        due = self._due(leaf)
+        if due is not None and max(due.values(), default=0) <= 0:
+            return {}
+        viable: dict[Resource, float] = {}
+        for size in self._cluster.sizes_asked_in(leaf):
+            most = self._room.count(size) if self._room else math.inf
+            if most and (due is None or is_within(size, due)):
+                viable[size] = most
+        return viable
 
     def _candidates_of(self, app: App, demand: Demand, rooms: Rooms) -> Iterator[Sequence[Want]]:
         """Yield the bundles that an app may start. Nothing starts before its master."""
@@ -105,13 +112,18 @@ class SchedulingOrder:
     def _rooms(self, leaf: str) -> Rooms:
         """Return what is left below the limits, and if that matters, below the guarantee."""
         partition = self._partition
-        unlimited = self._ignore_limits or self._quotas.may_only_borrow(leaf, partition)
+        unlimited = (
+            self._ignore_limits or not self._quotas.limits or self._quotas.may_only_borrow(leaf, partition)
+        )
         headroom = {} if unlimited else self._round.headroom(leaf, partition)
+        return headroom, self._due(leaf)
+
+    def _due(self, leaf: str) -> Mapping[str, int] | None:
         if not self._within_guarantee:
-            return headroom, None
-        used = self._cluster.queue_usage(leaf, partition).used
-        guarantee = self._queues.quota(leaf, partition).guarantee
-        return headroom, {name: amount - used[name] for name, amount in guarantee.items()}
+            return None
+        used = self._cluster.queue_usage(leaf, self._partition).used
+        guarantee = self._queues.quota(leaf, self._partition).guarantee
+        return {name: amount - used[name] for name, amount in guarantee.items()}
 
     def _allows(self, demand: Demand, app: App, size: Resource, rooms: Rooms) -> bool:
         """Say whether a start is within the rooms of its leaf and, unless it borrows, its user's limit."""

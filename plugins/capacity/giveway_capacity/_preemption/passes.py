@@ -7,7 +7,7 @@ import attrs
 from giveway import Resource
 from giveway.plugin import Claim, Round, Share, Terms, Waiting
 from giveway_capacity._choices import Choices
-from giveway_capacity._demand.leaf import Demand, demands
+from giveway_capacity._demand.leaf import Demand, demands, viable_sizes
 from giveway_capacity._explain.waiting import explain
 from giveway_capacity._preemption.by_priority import PriorityPass
 from giveway_capacity._preemption.for_reservations import QueuePriorityPass, ReservedPass
@@ -124,25 +124,42 @@ def nothing_to_preempt(
     When only the guarantee pass can act, it takes something only for a want or from above a limit.
     """
     cluster = round.cluster
-    queues = round.queues
-    if choices.counts_all_demand or settings.balance or cluster.reservations or dying:
+    if choices.counts_all_demand or settings.balance or dying or cluster.reservations:
         return False
-    if any(queues.options(settings, leaf).intra_queue for leaf in cluster.asking_by_leaf):
+    for name, partition, limit in quotas.limits:
+        used = cluster.queue_usage(name, partition).used
+        for dimension, most in limit.items():
+            if used[dimension] > most:
+                return False
+    asking = cluster.asking_by_leaf
+    if not asking:
+        return True
+    if quotas.has_intra_queue and any(round.queues.options(settings, leaf).intra_queue for leaf in asking):
         return False
     for partition, total in quotas.totals.items():
         if not quotas.shared(cluster.queue_usage("root", partition).used).fits(total):
             return False
-        for name in queues:
-            if limit := queues.quota(name, partition).limit:
-                used = cluster.queue_usage(name, partition).used
-                if any(used[dimension] > most for dimension, most in limit.items()):
-                    return False
-        for leaf in cluster.asking_by_leaf:
-            used = cluster.queue_usage(leaf, partition).used
-            guarantee = queues.quota(leaf, partition).guarantee
-            has_room = any(used[dimension] < amount for dimension, amount in guarantee.items())
-            if has_room and Demand(round, settings, quotas, choices, leaf).possible_wants(
-                partition, guarantee, used
-            ):
+        for leaf in asking:
+            room = quotas.guarantee(leaf, partition).beyond(cluster.queue_usage(leaf, partition).used)
+            if room and _may_be_owed(round, settings, quotas, choices, leaf, partition, room):
                 return False
     return True
+
+
+def _may_be_owed(
+    round: Round,
+    settings: Settings,
+    quotas: Quotas,
+    choices: Choices,
+    leaf: str,
+    partition: str,
+    room: Resource,
+) -> bool:
+    """Say whether any request of a leaf could be owed, if it has some `room` below its guarantee."""
+    if not viable_sizes(round.cluster, leaf, room):
+        return False
+    used, guarantee = (
+        round.cluster.queue_usage(leaf, partition).used,
+        round.queues.quota(leaf, partition).guarantee,
+    )
+    return any(Demand(round, settings, quotas, choices, leaf).possible_wants(partition, guarantee, used))

@@ -1,12 +1,13 @@
 """The guarantee pass and the balance pass: leaves above what they are due give way to those below it."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Collection, Generator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import attrs
 
-from giveway import Container, Reason, Resource, Setting
+from giveway import App, Container, Reason, Resource, Setting
 from giveway.plugin import Claim, Round, Rule, Source, Taken, Terms, Want
 from giveway_capacity._arithmetic.exact import NOTHING
 from giveway_capacity._choices import Choices
@@ -23,7 +24,7 @@ from giveway_capacity._shares.imbalance import Imbalance
 Targets = dict[str, dict[str, Resource]]  # by leaf and partition
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Reclaimer:
     """Makes the claims of the guarantee pass and of the balance pass, which differ in their imbalances."""
 
@@ -34,6 +35,14 @@ class Reclaimer:
     dying: Set[str]
     budget: RoundBudget
     sharings: Sharings
+
+    @functools.cached_property
+    def _holding(self) -> dict[str, list[App]]:
+        """The apps that have anything to lose, by leaf. A long backlog is not among them."""
+        apps, by_leaf = self.round.cluster.apps, defaultdict(list)
+        for name in self.round.cluster.holding:
+            by_leaf[apps[name].queue].append(apps[name])
+        return by_leaf
 
     def claims(
         self, kind: str, terms: Terms, imbalances: Mapping[str, Imbalance]
@@ -145,7 +154,7 @@ class Reclaimer:
         """Return a leaf as a source of victims. The app that is served last loses first."""
         cluster = self.round.cluster
         app_order = self.round.queues.options(self.settings, leaf).order
-        apps = sorted_apps(cluster, self.quotas, app_order, list(cluster.apps_in(leaf)))
+        apps = sorted_apps(cluster, self.quotas, app_order, self._holding.get(leaf, []))
         return Source(
             [app.id for app in reversed(apps)], amounts, reason=_above_share_reason(leaf, imbalance)
         )

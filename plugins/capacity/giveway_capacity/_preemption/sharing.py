@@ -44,7 +44,7 @@ class Sharings:
             for name, demand in self.demands.items():
                 leaf = imbalance.partition.leaves[name]
                 running = leaf.used - self.round.cluster.queue_usage(name, partition).reserved
-                if wants := demand.possible_wants(partition, due_in(imbalances, name, partition), running):
+                if wants := [*demand.possible_wants(partition, due_in(imbalances, name, partition), running)]:
                     by_leaf.append((leaf.used.dominant_share(imbalance.due(leaf)), wants))
         return [want for _, wants in sorted(by_leaf, key=lambda entry: entry[0]) for want in wants]
 

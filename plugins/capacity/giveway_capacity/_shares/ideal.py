@@ -80,6 +80,14 @@ class IdealShares:
             return rest
         self.under_served.update(child.name for child in under_served)
         requests = {child: self._request_of(child) for child in under_served}
+        if self.choices.grants_guarantees_first:
+            # Whoever has all that it would take drops out at once. Hadoop's rounding depends on its offer.
+            under_served = [
+                each for each in under_served if not requests[each].wanted.fits(self.ideal[each.name])
+            ]
+            if not under_served:
+                return rest
+            requests = {child: requests[child] for child in under_served}
         unassigned = unassigned_for(self.quotas, comparator, rest, self.ideal, requests)
         heap = [(unassigned.sort_key(child), child.name, child) for child in under_served]
         heapq.heapify(heap)

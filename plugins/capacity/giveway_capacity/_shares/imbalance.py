@@ -136,7 +136,7 @@ class ImbalanceCalculator:
         """Say whether a leaf is preemptable and above its dead zone, which lies around its guarantee."""
         if not leaf.used or not self.round.queues[leaf.name].preemptable:
             return False
-        tolerated = self.quotas.arithmetic.times_down(leaf.guarantee, 1 + self.settings.dead_zone)
+        tolerated = self.quotas.tolerated(leaf.name, leaf.partition)
         return self.quotas.in_cluster.greater(leaf.used.only(leaf.guaranteed), tolerated)
 
     def _wants(self, due: Callable[[QueueNode], Resource]) -> dict[str, Sequence[Want]]:

@@ -13,7 +13,7 @@ from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import Settings
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class QueueNode:
     """One queue in one partition.
 
@@ -88,7 +88,7 @@ def read_partition(
     def read(name: str) -> QueueNode:
         children = [read(child.name) for child in queues.children(name)]
         guaranteed = queues.quota(name, partition).guarantee
-        guarantee = Resource(guaranteed)
+        guarantee = quotas.guarantee(name, partition)
         if children:
             used = Resource.sum(child.used for child in children)
             pending = Resource.sum(child.pending for child in children)

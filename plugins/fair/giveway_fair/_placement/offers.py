@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from giveway import App, Container, Node, Reason, Request, Resource, Start
-from giveway.plugin import Memory, Place, Release, Want
+from giveway.plugin import Memory, Place, Release, Round, Want
 from giveway_fair._placement.delay import DelayScheduler
 from giveway_fair._placement.reservations import may_reserve
+from giveway_fair._settings import Settings
 from giveway_fair._shares.admission import master_fits, requested_master
 from giveway_fair._shares.order import sorted_apps, sorted_queues
 from giveway_fair._shares.partition import NOTHING, Shares
@@ -13,6 +14,19 @@ from giveway_fair._starvation.findings import total_size
 
 _MET = Reason("reservation-met", "its request has started on this node")
 _VOID = Reason("reservation-void", "its request can no longer start on this node")
+
+
+def any_offer_matters(round: Round, settings: Settings, delays: DelayScheduler) -> bool:
+    """Say quickly whether an offer of any node could have an effect."""
+    cluster = round.cluster
+    sizes = cluster.sizes_asked_in("root")
+    fits = any(cluster.has_room_for(size, partition) for partition in cluster.partitions for size in sizes)
+    return fits or _every_offer_matters(round, settings, delays)
+
+
+def _every_offer_matters(round: Round, settings: Settings, delays: DelayScheduler) -> bool:
+    """Say whether even a full node's offer matters, as it does to those who count offers, or reserve."""
+    return delays.is_enabled or bool(settings.reservable_nodes or round.cluster.reservations)
 
 
 class NodeOffers:
@@ -28,10 +42,7 @@ class NodeOffers:
         self._memory = memory
         self._offered = [node for node in offered if node.partition == shares.partition]
         self._asking = shares.asking()
-        # An offer of a full node matters only to those who count offers, or reserve.
-        self._every_offer_matters = delays.is_enabled or bool(
-            shares.settings.reservable_nodes or self._cluster.reservations
-        )
+        self._every_offer_matters = _every_offer_matters(shares.round, shares.settings, delays)
         self._sizes = {size for leaf in self._asking for size in self._cluster.sizes_asked_in(leaf)}
         groups = (
             group for size in self._sizes for group in self._cluster.nodes_with_room(size, shares.partition)
