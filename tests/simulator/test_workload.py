@@ -131,3 +131,29 @@ def test_queues_whose_jobs_have_none_of_the_unit_are_guaranteed_nothing(tmp_path
 def test_a_cluster_that_does_not_suit_is_refused(given, cause):
     with pytest.raises(InputError, match=cause):
         load_workload(**given)
+
+
+STEADY = [(f"j{n}", 10**7 + 600 * n, 72000, 4) for n in range(300)]
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        [("x", 0, 72000, 4)],
+        [("x", 0, 72000, 4), ("y", 10**5, 60, 1), ("z", 10**8, 60, 1)],
+        [("x", 10**7, 10**9, 4)],
+        [("x", 10**7, 72000, 10**9)],
+    ],
+    ids=["early", "at both ends", "long", "large"],
+)
+@pytest.mark.parametrize("size", ["gpu", "cpu"])
+def test_a_few_odd_jobs_do_not_decide_the_cluster(load, odd, size):
+    plain, workload = (load(f"id,submitted,duration,{size}", rows) for rows in (STEADY, STEADY + odd))
+    assert (workload.node, workload.nodes) == (plain.node, plain.nodes)
+    assert "does not count job 'x'" in workload.assumptions[-1].sentence
+    assert workload.dropped == ({"far larger than any other job": 1} if odd[0][3] > 4 else {})
+
+
+def test_a_cluster_beyond_the_limit_is_not_assumed(load):
+    with pytest.raises(InputError, match="over the limit of 100,000; check the units"):
+        load("submitted,duration,gpu", [(0, 1, 10**9)] * 5)

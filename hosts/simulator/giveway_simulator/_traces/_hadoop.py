@@ -2,17 +2,21 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from giveway import InputError
-from giveway_simulator._traces._table import Column, Table, plain_layout
+from giveway_simulator._traces._table import REPEATED, Column, Table, plain_layout
 
-_NAMES = ("job.id", "job.start.ms", "duration.ms", "vcores", "memory", "gpu", "job.queue.name", "job.user")
+_NAMES = (
+    *("job.id", "job.start.ms", "duration.ms", "vcores", "memory", "gpu"),
+    *("job.queue.name", "job.user", "priority"),
+)
 _LAYOUT = {
     **plain_layout(id="job.id", cpu="vcores", memory="memory", gpu="gpu"),
-    **plain_layout(queue="job.queue.name", user="job.user"),
+    **plain_layout(queue="job.queue.name", user="job.user", priority="priority"),
     "submitted": Column("job.start.ms", 1e-3),
     "duration": Column("duration.ms", 1e-3),
 }
@@ -29,11 +33,16 @@ class _Task(NamedTuple):
     gpus: float = 0
 
 
+def looks_like_hadoop(text: str) -> bool:
+    """Say whether the text begins with a JSON object, or with a list of them."""
+    return re.match(r"\s*(\[\s*)?\{", text) is not None
+
+
 def read_hadoop(text: str) -> Table:
     """Read each job as a gang as wide as its tasks ever were, which runs until it has done their work."""
     rows: list[list[str]] = []
     lines: list[int] = []
-    copied = 0
+    copied, seen, dropped = 0, set(), Counter[str]()
     for line, job in _objects(text):
         try:
             if "job.tasks" in job or "job.start.ms" in job:
@@ -47,6 +56,10 @@ def read_hadoop(text: str) -> Table:
                 raise InputError(f"job.count asks for over the limit of {_MOST_COPIES:,} copies in all")
         except InputError as error:
             raise InputError(error.cause, f"the job at line {line}") from None
+        if row[0] and tuple(row) in seen:
+            dropped[REPEATED] += 1
+            continue
+        seen.add(tuple(row))
         rows += [row] * count
         lines += [line] * count
     if not rows:
@@ -54,7 +67,7 @@ def read_hadoop(text: str) -> Table:
             "lacks jobs: no object has SLS's job.start.ms and job.tasks, or Rumen's mapTasks. "
             "A list of nodes or the settings of SLS's generator are not a trace"
         )
-    return Table(names=_NAMES, rows=rows, lines=lines, layout=_LAYOUT)
+    return Table(names=_NAMES, rows=rows, lines=lines, layout=_LAYOUT, dropped=dropped)
 
 
 def _objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -86,7 +99,8 @@ def _sls_job(job: Mapping[str, Any]) -> list[str]:
         memory = _number(task, "container.memory-mb", _DEFAULT_MEMORY)
         gpus = _number(task, "container.yarn.io/gpu", 0)
         tasks.append(_Task(start, length, count * vcores, count * memory, count * gpus))
-    return _row(job, submitted, tasks, "job.id", "job.queue.name", "job.user")
+    # A container's priority only orders the tasks of its own job.
+    return [*_row(job, submitted, tasks, "job.id", "job.queue.name", "job.user"), ""]
 
 
 def _rumen_job(job: Mapping[str, Any]) -> list[str]:
@@ -100,7 +114,8 @@ def _rumen_job(job: Mapping[str, Any]) -> list[str]:
                 start = _number(attempt, "startTime")
                 if start > 0:
                     tasks.append(_Task(start, _number(attempt, "finishTime") - start, 1, memory))
-    return _row(job, _number(job, "submitTime"), tasks, "jobID", "queue", "user")
+    priority = _text(job.get("priority")).replace("UNDEFINED_PRIORITY", "")
+    return [*_row(job, _number(job, "submitTime"), tasks, "jobID", "queue", "user"), priority]
 
 
 def _row(job: Mapping[str, Any], submitted: float, tasks: Sequence[_Task], *keys: str) -> list[str]:

@@ -1,53 +1,78 @@
-"""Which column plays which role: in the public traces, and as the user says with `--columns`."""
+"""Which column plays which role, and in which unit, as far as its name says."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from operator import itemgetter
 
-from giveway import InputError
-from giveway_simulator._traces._table import Column, Layout, folded, plain_layout, quoted
+from giveway_simulator._traces._table import Column, Layout, folded
 
 OWNERS = ("queue", "tenant", "account", "group", "user")
-ROLES = ("id", "submitted", "duration", "started", "ended", "workers", "nodes", "priority", *OWNERS)
-LABEL = "label."
+MOMENTS = ("submitted", "started", "ended")
+LENGTHS = ("duration", "estimate")
+COUNTS = ("workers", "nodes", "priority")
+ROLES = ("id", *MOMENTS, *LENGTHS, *COUNTS, "partition", *OWNERS)
+LABEL, NEEDS = "label.", "needs."
 
-_SPELLINGS = {
+SPELLINGS = {
     "gpu": ("gpu", "gpus", "yarn.io/gpu", "nvidia.com/gpu"),
     "cpu": ("cpu", "cpus", "vcores", "cores", "processors", "procs"),
     "memory": ("memory", "mem", "memory_mb"),
 }
-_DIMENSIONS = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
-_UNITS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600, "d": 86400}
+_DIMENSIONS = {spelling: name for name, spellings in SPELLINGS.items() for spelling in spellings}
 
-_PHILLY = plain_layout(submitted="timestamp", duration="duration", gpu="num_gpus", tenant="cluster")
-_HELIOS = plain_layout(
-    id="job_id",
-    submitted="submit_time",
-    duration="duration",
-    gpu="gpu_num",
-    cpu="cpu_num",
-    tenant="vc",
-    user="user",
+# The names of each role's column, best first.
+_NAMES = {
+    "id": "id job_id jobidraw job job_name instance_sn name",
+    "submitted": "submitted submit submit_time submitted_time submission_time submitted_at creation_time "
+    "created created_at arrival arrival_time timestamp eligible",
+    "duration": "duration elapsedraw elapsed elapsed_time run_time",
+    "started": "started start start_time started_at scheduled_time",
+    "ended": "ended end end_time ended_at finished finish_time finished_at deletion_time",
+    "estimate": "estimate timelimitraw time_limit walltime_limit requested_time requested_walltime",
+    "gpu": "num_gpus num_gpu gpu_num gpu_count ngpus num_chips gpu_request gpu gpus "
+    "yarn.io/gpu nvidia.com/gpu",
+    "cpu": "alloccpus ncpus num_cpus num_cpu cpu_num cpu_count cpu_request cpu cpus vcores cores processors "
+    "procs reqcpus",
+    "memory": "memory mem memory_request",
+    "workers": "workers worker_num",
+    "nodes": "nodes nnodes allocnodes num_nodes node_num",
+    "priority": "priority",
+    "partition": "partition",
+    "queue": "queue queue_name",
+    "tenant": "tenant vc organization app_name cluster qos",
+    "account": "account project",
+    "group": "group team gid",
+    "user": "user user_name user_id uid",
+    "needs.gpu_model": "gpu_model gpu_spec",
+    "label.job_type": "job_type",
+}
+_RANKS = {
+    name.replace("_", ""): (role, rank)
+    for role, names in _NAMES.items()
+    for rank, name in enumerate(names.split())
+}
+_RAW = {"elapsedraw": 1, "timelimitraw": 60}
+
+
+def _units(scales: Mapping[str, float]) -> dict[str, float]:
+    return {name: scale for names, scale in scales.items() for name in names.split()}
+
+
+_SECONDS = _units(
+    {
+        "ns nanos nanoseconds": 1e-9,
+        "us \N{GREEK SMALL LETTER MU}s micros microseconds": 1e-6,
+        "ms msec millis milliseconds": 1e-3,
+        "s sec secs seconds": 1,
+        "min mins minutes": 60,
+        "h hr hrs hours": 3600,
+        "d days": 86400,
+    }
 )
-_HELIOS_SLICE = {
-    **plain_layout(id="job_id", duration="duration_s", gpu="num_chips", tenant="tenant", user="user"),
-    "submitted": Column("submit_time", 1e-6),
-}
-_ALIBABA_TIMES = plain_layout(submitted="creation_time", started="scheduled_time", ended="deletion_time")
-_ALIBABA_PODS = {
-    **_ALIBABA_TIMES,
-    **plain_layout(id="name", gpu="num_gpu", memory="memory_mib", tenant="qos"),
-    "cpu": Column("cpu_milli", 1e-3),
-}
-_ALIBABA_DLRM = {
-    **_ALIBABA_TIMES,
-    **plain_layout(id="instance_sn", gpu="gpu_request", cpu="cpu_request", tenant="app_name"),
-    "memory": Column("memory_request", 1024),
-}
-_ALIBABA_SPOT = {
-    **plain_layout(id="job_name", submitted="submit_time", duration="duration", tenant="organization"),
-    **plain_layout(gpu="gpu_request", cpu="cpu_request", workers="worker_num"),
-    "label.job_type": Column("job_type"),
-}
-_KNOWN = (_PHILLY, _HELIOS, _HELIOS_SLICE, _ALIBABA_PODS, _ALIBABA_DLRM, _ALIBABA_SPOT)
+_MEBIBYTES = _units({"b bytes": 2**-20, "kb kib": 2**-10, "mb mib": 1, "gb gib": 2**10, "tb tib": 2**20})
+_UNITS = {**dict.fromkeys((*MOMENTS, *LENGTHS), _SECONDS), "memory": _MEBIBYTES, "cpu": {"milli": 1e-3}}
+_LAST_WORD = re.compile(r"(.+?)(?:[\W_]+|(?<=[a-z])(?=[A-Z]))([^\W_]+)\W*")
 
 
 def dimension(name: str) -> str:
@@ -57,17 +82,66 @@ def dimension(name: str) -> str:
 
 def is_dimension(role: str) -> bool:
     """Say whether a role of a layout is a part of the job's size."""
-    return role not in ROLES and not role.startswith(LABEL)
+    return role not in ROLES and not role.startswith((LABEL, NEEDS))
 
 
-def layout_of(header: Iterable[str]) -> Layout:
-    """Return the layout of a public trace with these columns, or else the columns that are named as roles."""
-    names = dict.fromkeys(map(folded, header))
-    for known in _KNOWN:
-        present = {role: column for role, column in known.items() if column.name in names}
-        if present.keys() >= known.keys() - {"id", *OWNERS}:
-            return {role: Column(role) for role in ("user", "priority") if role in names} | present
-    return {dimension(name): Column(name) for name in names if name in ROLES or name in _DIMENSIONS}
+def scale_of(role: str, unit: str) -> float | None:
+    """Return what turns a unit into that of a role, or None if it is no unit for that role."""
+    return _UNITS.get(role, {}).get(unit.casefold())
+
+
+def column_for(role: str, name: str) -> Column:
+    """Return a column with the unit that ends its name, as in `run_ms` or `Run time (h)`, if one does."""
+    words = _LAST_WORD.fullmatch(name[-80:])
+    return Column(name, _RAW.get(_squeezed(name)) or (scale_of(role, words[2]) if words else None))
+
+
+@lru_cache(maxsize=1024)
+def role_of(name: str) -> tuple[str, int] | None:
+    """Return the role that a column of this name can play, and its rank among the names of that role."""
+    if len(name) > 80:
+        return None
+    if known := _RANKS.get(_squeezed(name)):
+        return known
+    words = _LAST_WORD.fullmatch(name)
+    if words and (known := _RANKS.get(_squeezed(words[1]))) and scale_of(known[0], words[2]):
+        return known
+    return None
+
+
+def layout_of(names: Collection[str]) -> dict[str, Column]:
+    """Give each role the first column that has the best name for it."""
+    ranked = sorted(((known, name) for name in names if (known := role_of(name))), key=itemgetter(0))
+    layout: dict[str, Column] = {}
+    for (role, _), name in ranked:
+        layout.setdefault(role, column_for(role, name))
+    # These say who owns a job only in a trace that has no better word for it.
+    if (
+        "tenant" in layout
+        and folded(layout["tenant"].name) in ("cluster", "qos")
+        and layout.keys() & {"account", "group"}
+    ):
+        del layout["tenant"]
+    return _with_habits(layout, set(map(_squeezed, names)))
+
+
+def _with_habits(layout: dict[str, Column], names: set[str]) -> dict[str, Column]:
+    """Apply what public traces mean by a name that others use in another way."""
+    if {"vc", "gpunum"} <= names:  # In Helios, `queue` is the time that a job waited.
+        layout.pop("queue", None)
+    if {"submittime", "numchips", "durations"} <= names and _squeezed(
+        layout["submitted"].name
+    ) == "submittime":
+        is_sure = {"chiptype", "finalstatus"} <= names  # fleetsim's cut of Helios
+        layout["submitted"] = Column(layout["submitted"].name, 1e-6 if is_sure else None, "us")
+    if "memory" in layout and _squeezed(layout["memory"].name) == "memoryrequest":
+        is_sure = "instancesn" in names  # Alibaba's DLRM trace
+        layout["memory"] = Column(layout["memory"].name, 2**10 if is_sure else None, "GiB")
+    return layout
+
+
+def _squeezed(name: str) -> str:
+    return folded(name).replace("_", "")
 
 
 def lacks(layout: Layout) -> list[str]:
@@ -78,23 +152,3 @@ def lacks(layout: Layout) -> list[str]:
         "sizes": any(map(is_dimension, layout)),
     }
     return [what for what, is_given in given.items() if not is_given]
-
-
-def parse_columns(text: str, dimensions: Collection[str]) -> tuple[list[str], Layout]:
-    """Split `--columns` into sacct's field names and the `ROLE=COLUMN` pairs."""
-    sizes = dict.fromkeys([*_SPELLINGS, *map(dimension, dimensions)])
-    fields, mapping = [], {}
-    for item in filter(None, map(str.strip, text.split(","))):
-        key, equals, column = map(str.strip, item.partition("="))
-        if not equals:
-            fields.append(item)
-            continue
-        role = key if key.startswith(LABEL) and key != LABEL else dimension(key)
-        if (is_dimension(role) and role not in sizes) or role == LABEL:
-            roles = ", ".join([*ROLES, *sizes, "label.NAME"])
-            raise InputError(f"{quoted(key)} is no dimension of --node and none of: {roles}", "--columns")
-        if role in mapping or not column:
-            raise InputError(f"{quoted(key)} needs exactly one column", "--columns")
-        name, _, unit = column.rpartition(":")
-        mapping[role] = Column(name, _UNITS[unit]) if name and unit in _UNITS else Column(column)
-    return fields, mapping

@@ -1,20 +1,20 @@
 """From a table's text to jobs' figures, leaving out the rows that cannot be replayed."""
 
+from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import compress, repeat
 from typing import NamedTuple, TypeVar
 
 import attrs
 
-from giveway import InputError
-from giveway_simulator._traces import _cells
-from giveway_simulator._traces._layouts import LABEL, OWNERS, dimension, is_dimension, lacks
-from giveway_simulator._traces._table import Column, Layout, Table, folded, listed
+from giveway_simulator._traces._columns import LONGEST, Columns
+from giveway_simulator._traces._layouts import LABEL, NEEDS, is_dimension
+from giveway_simulator._traces._options import Options
+from giveway_simulator._traces._roles import cast_roles
+from giveway_simulator._traces._table import REPEATED, Guess, Layout, Table
 
 T = TypeVar("T")
-
-_DAY_OF_1990, _DAY_OF_2050 = 32874, 54789
 
 
 class Record(NamedTuple):
@@ -28,7 +28,10 @@ class Record(NamedTuple):
     nodes: int | None = None
     user: str = ""
     priority: int = 0
-    labels: Mapping[str, str] | None = None
+    labels: Mapping[str, str] = {}
+    estimate: float | None = None
+    needs: Mapping[str, Sequence[str]] = {}
+    partition: str = ""
 
 
 @attrs.frozen(kw_only=True)
@@ -40,138 +43,122 @@ class Trace:
     groupings: Sequence[str]
     queues_are_chosen: bool
     dropped: Counter[str] = attrs.Factory(Counter)
+    guesses: Sequence[Guess] = ()
 
 
-def trace_of(table: Table, mapping: Layout, queue_by: str | None, dimensions: Collection[str]) -> Trace:
-    """Read the table's jobs, with the user's `mapping` over the format's own layout."""
-    layout = _layout(table, mapping, dimensions)
+def trace_of(table: Table, options: Options, queue_by: str | None, dimensions: Collection[str]) -> Trace:
+    """Read the table's jobs, with what the user says over the format's own layout."""
+    layout, groupings, guesses = cast_roles(table, options, queue_by, dimensions)
+    columns, count = Columns(table, layout, options), len(table.rows)
     sizes = [role for role in layout if is_dimension(role)]
-    groupings = _groupings(table, layout, queue_by, "queue" in mapping)
-    nothing = [None] * len(table.rows)
 
-    def texts(role: str) -> list[str]:
-        return table.cells(layout[role].name) if role in layout else [""] * len(table.rows)
+    submitted = columns.moments("submitted")
+    durations = _durations(columns, layout, submitted)
+    amounts = list(zip(*map(columns.amounts, sizes), strict=True))
+    workers, nodes = columns.counts("workers"), columns.counts("nodes")
+    if "workers" in layout:
+        amounts = [
+            size if n is None else tuple(max(n, 0) * part for part in size)
+            for size, n in zip(amounts, workers, strict=True)
+        ]
+        nodes = [given or n for given, n in zip(nodes, workers, strict=True)]
+    rows = zip(
+        [name or str(row) for row, name in enumerate(columns.texts("id"), 1)],
+        submitted,
+        durations,
+        amounts,
+        zip(*map(table.spelled_alike, groupings), strict=True) if groupings else repeat((), count),
+        nodes,
+        columns.texts("user"),
+        [priority or 0 for priority in columns.counts("priority")],
+        _by_row(
+            {role.removeprefix(LABEL): columns.texts(role) for role in layout if role.startswith(LABEL)},
+            count,
+        ),
+        columns.lengths("estimate"),
+        _by_row(
+            {role.removeprefix(NEEDS): columns.choices(role) for role in layout if role.startswith(NEEDS)},
+            count,
+        ),
+        columns.texts("partition"),
+        strict=True,
+    )
+    causes = list(map(_why_dropped, submitted, durations))
+    kept = [not cause for cause in causes]
+    records = list(map(Record._make, compress(rows, kept)))
+    dropped = table.dropped + Counter(filter(None, causes))
 
-    def wholes(role: str) -> Sequence[int | None]:
-        return _numbers(table, layout[role].name, _cells.whole) if role in layout else nothing
-
-    submitted = _times(table, layout["submitted"])
-    amounts = zip(*[_amounts(table, layout[size]) for size in sizes], strict=True)
-    owners = zip(*map(table.cells, groupings), strict=True) if groupings else [()] * len(table.rows)
-    labels = {role.removeprefix(LABEL): texts(role) for role in layout if role.startswith(LABEL)}
-    ids, users = texts("id"), texts("user")
-    workers, nodes, priorities = wholes("workers"), wholes("nodes"), wholes("priority")
-
-    records, dropped = [], table.dropped.copy()
-    rows = zip(submitted, _durations(table, layout, submitted), amounts, owners, strict=True)
-    for row, (time, duration, size, owner) in enumerate(rows):
-        if time is None:
-            dropped["no submission time"] += 1
-        elif isinstance(duration, str):
-            dropped[duration] += 1
-        elif duration is None or duration <= 0:
-            dropped["no run time"] += 1
-        else:
-            count = workers[row]
-            record = Record(
-                id=ids[row] or str(row + 1),
-                submitted=time,
-                duration=duration,
-                amounts=size if count is None else tuple(max(count, 0) * part for part in size),
-                owners=owner,
-                nodes=nodes[row] or count,
-                user=users[row],
-                priority=priorities[row] or 0,
-                labels={name: cells[row] for name, cells in labels.items() if cells[row]} if labels else None,
+    guesses = [*table.guesses, *guesses, *columns.guesses]
+    may_repeat = table.joints or table.has_unique_ids
+    if may_repeat and ("id" not in layout or len({record.id for record in records}) < len(records)):
+        dumps = [
+            line if table.has_unique_ids else bisect(table.joints, line)
+            for line in compress(table.lines, kept)
+        ]
+        once = _each_once(records, dumps, by_id="id" in layout)
+        repeats = len(records) - len(once)
+        if repeats and "id" in layout:
+            records, dropped[REPEATED] = once, dropped[REPEATED] + repeats
+        elif repeats:
+            sentence = (
+                f"The rows that equal one in an earlier dump ({repeats:,}) are other jobs, as none has an id."
             )
-            records.append(record)
-    chosen = queue_by is not None or "queue" in mapping
+            guesses.append(Guess(sentence))
     return Trace(
-        records=records, dimensions=sizes, groupings=groupings, queues_are_chosen=chosen, dropped=dropped
+        records=records,
+        dimensions=sizes,
+        groupings=groupings,
+        queues_are_chosen=queue_by is not None or "queue" in options.mapping,
+        dropped=dropped,
+        guesses=guesses,
     )
 
 
-def _layout(table: Table, mapping: Layout, dimensions: Collection[str]) -> Layout:
-    """Return the column for each role: the user's choice, else the format's, else one of that name."""
-    wanted = {dimension(name) for name in dimensions}
-    layout = {
-        role: Column(role) for role in map(folded, table.names) if role in wanted and is_dimension(role)
-    }
-    layout.update(table.layout)
-    if "ended" in mapping:
-        layout.pop("duration", None)
-    # Naming a known column again must not lose its known unit.
-    known = {(role, column.name): column for role, column in table.layout.items()}
-    for role, column in mapping.items():
-        layout[role] = known.get((role, folded(column.name)), column) if column.scale is None else column
-    if missing := lacks(layout):
-        raise InputError(
-            f"lacks {', '.join(missing)} under any name that is known. If they are there, name them with "
-            f"--columns submitted=COLUMN,duration=COLUMN,gpu=COLUMN. Its columns are: {listed(table.names)}"
-        )
-    return layout
-
-
-def _groupings(table: Table, layout: Layout, queue_by: str | None, mapped: bool) -> list[str]:
-    """Return the names of the columns that could give the queues, best first."""
-    if queue_by is None:
-        roles = ["queue"] if mapped else OWNERS
-        return [layout[role].name for role in roles if role in layout]
-    role = folded(queue_by)
-    if role in layout and role not in map(folded, table.names):
-        return [layout[role].name]
-    return [queue_by]
-
-
-def _numbers(table: Table, name: str, parse: Callable[[str], T]) -> list[T | None]:
-    """Parse a column of numbers, whose decimal mark may be a comma."""
-    cells = table.cells(name)
-    with_commas = [cell for cell in cells if "," in cell]
-    # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
-    if with_commas and (table.has_semicolons or not all(map(_cells.may_be_thousands, with_commas))):
-        return table.parsed(name, cells, lambda cell: parse(_cells.with_decimal_point(cell)))
-    return table.parsed(name, cells, parse)
-
-
-def _amounts(table: Table, column: Column) -> list[int]:
-    amounts = _numbers(table, column.name, partial(_cells.amount, scale=column.scale or 1))
-    return [amount if amount and amount > 0 else 0 for amount in amounts]
-
-
-def _times(table: Table, column: Column) -> list[float | None]:
-    """Parse a column of dates or of numbers, as seconds."""
-    cells = table.cells(column.name)
-    if _cells.is_date(next(filter(None, cells), "")):
-        return table.parsed(column.name, cells, _cells.moment)
-    times = _numbers(table, column.name, partial(_cells.seconds, scale=column.scale or 1))
-    if column.scale is None and _look_like_day_numbers([time for time in times if time is not None]):
-        name = listed([column.name])
-        raise InputError(
-            f"{name} may hold a spreadsheet's day numbers rather than seconds; "
-            f"give its unit, as in --columns submitted={name}:d or submitted={name}:s"
-        )
-    return times
-
-
-def _look_like_day_numbers(times: Sequence[float]) -> bool:
-    return all(_DAY_OF_1990 < time < _DAY_OF_2050 for time in times) and any(time % 1 for time in times)
-
-
 def _durations(
-    table: Table, layout: Layout, submitted: Sequence[float | None]
+    columns: Columns, layout: Layout, submitted: Sequence[float | None]
 ) -> Sequence[float | str | None]:
     """Return each row's run time, or why it has none."""
     if "duration" in layout:
-        column = layout["duration"]
-        return _numbers(table, column.name, partial(_cells.length, scale=column.scale or 1))
-    starts = _times(table, layout["started"]) if "started" in layout else submitted
-    ends = _times(table, layout["ended"])
-    return [_duration(start, end) for start, end in zip(starts, ends, strict=True)]
+        return columns.lengths("duration")
+    starts = columns.moments("started") if "started" in layout else submitted
+    return list(map(_duration, starts, columns.moments("ended")))
 
 
 def _duration(start: float | None, end: float | None) -> float | str:
     if start is None:
         return "never started"
-    if end is None:
+    if end is None or end - start > LONGEST:  # Some databases end what still runs in the year 9999.
         return "not ended"
     return round(end - start, 6)
+
+
+def _why_dropped(submitted: float | None, duration: float | str | None) -> str:
+    if submitted is None:
+        return "no submission time"
+    if isinstance(duration, str):
+        return duration
+    return "no run time" if duration is None or duration <= 0 else ""
+
+
+def _by_row(columns: Mapping[str, Sequence[T]], count: int) -> Iterator[Mapping[str, T]]:
+    """Give each row its values by name, without the empty ones. Equal rows share one mapping."""
+    if not columns:
+        return repeat({}, count)
+    rows = list(zip(*columns.values(), strict=True))
+    named = {
+        row: {name: value for name, value in zip(columns, row, strict=True) if value} for row in set(rows)
+    }
+    return map(named.__getitem__, rows)
+
+
+def _each_once(records: Sequence[Record], dumps: Sequence[int], *, by_id: bool) -> list[Record]:
+    """Keep one of a job's rows in different dumps: the longest, as an early dump has it unfinished."""
+    counts: Counter[object] = Counter()
+    jobs: dict[object, Record] = {}
+    for record, dump in zip(records, dumps, strict=True):
+        job = record.id if by_id else record.duration, record.submitted, record.amounts, record.owners
+        counts[job, dump] += 1  # Equal rows within one dump are different jobs.
+        key = job, counts[job, dump]
+        if key not in jobs or record.duration > jobs[key].duration:
+            jobs[key] = record
+    return list(jobs.values())

@@ -1,153 +1,152 @@
-"""What Slurm's `sacct --parsable2` or `--parsable` prints."""
+"""What the fields of Slurm's `sacct` mean, in whatever form of table they come."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import attrs
 
-from giveway import InputError
-from giveway_simulator._traces._table import Column, Table, folded
+from giveway_simulator._traces._layouts import layout_of
+from giveway_simulator._traces._table import REPEATED, Column, Guess, Table, folded, listed, quoted
+from giveway_simulator._traces._tres import count_gres, plain_count, read_tres
 
-# Each role's fields, best first. The sizes that only a TRES list has are added as columns.
-_FIELDS = {
-    "id": ("jobid", "jobidraw", "job_id"),
-    "submitted": ("submit", "eligible"),
-    "duration": ("elapsedraw", "elapsed"),
-    "started": ("start",),
-    "ended": ("end",),
-    "cpu": ("alloccpus", "ncpus", "cpu", "reqcpus"),
-    "gpu": ("gpu",),
-    "memory": ("memory",),
-    "nodes": ("node", "nnodes", "allocnodes"),
-    "account": ("account",),
-    "group": ("group", "gid"),
-    "user": ("user", "uid"),
-}
+_IDS = ("jobid", "jobidraw", "job_id")
 _TRES = ("alloctres", "reqtres")
-_TIMES = ("submit", "eligible", "start", "end")
+_GRES = ("allocgres", "reqgres", "gres", "tres_per_node", "trespernode")
 _COUNTS = ("alloccpus", "ncpus", "reqcpus", "nnodes", "allocnodes")
-_UNFINISHED = ("RUNNING", "SUSPENDED")
-_SCALED = re.compile(r"(\d{1,20}(?:\.\d{1,20})?)([KMGTP])")
-_OWN_NAMES = frozenset(["jobid", "jobidraw", "submit", "elapsed", "elapsedraw", "alloccpus", "ncpus", *_TRES])
-_SACCT_COMMAND = (
-    "sacct --allusers --allocations --parsable2 --format JobID,Account,User,Submit,Elapsed,State,AllocTRES"
+_LENGTHS = ("elapsed", "timelimit")
+SACCT_NAMES = frozenset(
+    ["jobid", "jobidraw", "submit", "elapsed", "elapsedraw", "timelimitraw", *_COUNTS, *_TRES, *_GRES]
 )
+_UNFINISHED = ("RUNNING", "SUSPENDED")
+_NO_TIME = ("none", "unknown")
+_STEPS = ("batch", "extern", "interactive")
 
 
-def looks_like_sacct(text: str) -> bool:
-    """Say whether the first line is split by bars, and is either sacct's header or a job with its times."""
-    first, _, rest = text[:100_000].lstrip().partition("\n")
-    if "jobid" in first.lower().split() and rest.startswith("---"):
-        raise InputError(
-            f"is sacct's padded output, which cuts long values short; make it with: {_SACCT_COMMAND}"
-        )
-    cells = list(map(folded, first.split("|")))
-    return len(cells) > 2 and (not _OWN_NAMES.isdisjoint(cells) or bool(re.search(r"\dT\d\d:", first)))
-
-
-def read_sacct(text: str, fields: Sequence[str]) -> Table:
-    """Read the lines, in which nothing is quoted. `fields` stand in for a missing header."""
-    numbered = [(line, content) for line, content in enumerate(text.split("\n"), 1) if content.strip()]
-    first = list(map(folded, numbered[0][1].removesuffix("|").split("|")))
-    if len(first) == 1:
-        raise InputError("is not split by '|' as sacct's output is, so --columns takes ROLE=COLUMN pairs")
-    if not _OWN_NAMES.isdisjoint(first):
-        names, numbered = first, numbered[1:]
-    elif fields:
-        names = [folded(field.partition("%")[0]) for field in fields]
-    else:
-        raise InputError(
-            f"looks like sacct's output, but lacks a header. Name its {len(first)} fields in their order, "
-            "as in --columns jobid,account,user,submit,elapsed,ncpus"
-        )
-
-    rows = [_split(content, names, line) for line, content in numbered]
-    return with_sacct_fields(Table(names=names, rows=rows, lines=[line for line, _ in numbered], layout={}))
-
-
-def has_sacct_fields(table: Table) -> bool:
-    """Say whether a table is sacct's output, which may have been through a spreadsheet."""
-    names = set(map(folded, table.names))
-    return "submit" in names and len(names & _OWN_NAMES) > 1
+def has_sacct_fields(names: Iterable[str]) -> bool:
+    """Say whether a table has fields that only Slurm has, or several of the names that it uses."""
+    own = SACCT_NAMES.intersection(map(folded, names))
+    return len(own) > 1 or not own.isdisjoint(_TRES + _GRES)
 
 
 def with_sacct_fields(table: Table) -> Table:
-    """Return the table of the jobs that have ended, with the layout that sacct's fields have."""
-    names = list(map(folded, table.names))
-    jobs, lines, dropped = [], [], table.dropped.copy()
-    for line, row in zip(table.lines, table.rows, strict=True):
-        job = dict(zip(names, map(str.strip, row), strict=False))
-        why = _reason_to_drop(job)
-        if why:
-            dropped[why] += 1
-        else:
-            jobs.append(_plain(job))
-            lines.append(line)
-    names = list(dict.fromkeys([*names, *(name for job in jobs for name in job)]))
-    layout = {}
-    for role, choices in _FIELDS.items():
-        present = [choice for choice in choices if choice in names]
-        if present:
-            layout[role] = Column(present[0])
-    if not jobs:
-        layout.setdefault("cpu", Column(names[0]))  # With no job there is no TRES list to find sizes in.
-    rows = [[job.get(name, "") for name in names] for job in jobs]
-    return attrs.evolve(table, names=names, rows=rows, lines=lines, layout=layout, dropped=dropped)
+    """Return the table of the jobs that have ended, with plain figures and a column for each size."""
+    table = _only_ended(table)
+    layout = layout_of([name for name in table.names if folded(name) not in ("jobname", "cluster", "qos")])
+    guesses = [*table.guesses, *_guess_lengths(table)]
+    for names, rewrite in ((_COUNTS, plain_count), (_LENGTHS, _with_hours)):
+        for name in _present(table, names):
+            table = _with_column(table, name, list(map(rewrite, table.cells(name))))
+
+    for name in _present(table, _TRES + _GRES):
+        table.require_whole(name)
+    lists = _first_filled(table, _TRES)
+    sizes = {cell: read_tres(cell) for cell in set(lists)}
+    columns = {
+        role: [sizes[cell].get(role, "") for cell in lists] for role in ("cpu", "gpu", "memory", "nodes")
+    }
+    if "nodes" in layout:
+        columns["nodes"] = table.cells(layout["nodes"].name)
+    for name in _present(table, _GRES):
+        columns["gpu"], guess = _with_gres(table, name, columns["gpu"], columns["nodes"])
+        guesses += guess
+    for role, cells in columns.items():
+        is_better = role not in layout or folded(layout[role].name) == "reqcpus"
+        # With no job there is no list to find sizes in, but the file does not lack them.
+        if is_better and (any(cells) or not table.rows):
+            layout[role] = Column(f"TRES {role}", 1)
+            table = _with_column(table, layout[role].name, cells)
+    return attrs.evolve(table, layout=layout, guesses=guesses, has_unique_ids=bool(_present(table, _IDS)))
 
 
-def _split(content: str, names: Sequence[str], line: int) -> list[str]:
-    cells = content.split("|")
-    if len(cells) > len(names) and not cells[-1].strip():
-        cells.pop()
-    extra = len(cells) - len(names)
-    if extra > 0 and "jobname" in names:
-        # sacct does not escape a bar in a job's name.
-        at = names.index("jobname")
-        cells[at : at + extra + 1] = ["|".join(cells[at : at + extra + 1])]
-    if len(cells) != len(names):
-        raise InputError(f"has {len(cells)} fields, but {len(names)} are named", f"line {line}")
-    return cells
+def _present(table: Table, fields: Sequence[str]) -> list[str]:
+    """Return the table's own spelling of those of the fields that it has, in their order."""
+    return [name for field in fields for name in table.names if folded(name) == field]
 
 
-def _reason_to_drop(job: Mapping[str, str]) -> str | None:
-    state = job.get("state", "").upper()
-    if any("." in job.get(name, "") for name in _FIELDS["id"]):
-        return "a step of a job"
-    if (
-        state == "PENDING"
-        or job.get("start") in ("None", "Unknown")
-        or job.get("nodelist") == "None assigned"
+def _first_filled(table: Table, fields: Sequence[str]) -> list[str]:
+    """Return each row's value of the first of the fields in which it has one."""
+    columns = [table.cells(name) for name in _present(table, fields)] or [[""] * len(table.rows)]
+    return [next(filter(None, cells), "") for cells in zip(*columns, strict=True)]
+
+
+def _with_column(table: Table, name: str, cells: Sequence[str]) -> Table:
+    """Replace a column, or add one."""
+    names = list(table.names) if name in table.names else [*table.names, name]
+    at = names.index(name)
+    rows = [[*row[:at], cell, *row[at + 1 : len(names)]] for row, cell in zip(table.rows, cells, strict=True)]
+    return attrs.evolve(table, names=names, rows=rows)
+
+
+def _only_ended(table: Table) -> Table:
+    def values(field: str) -> list[str]:
+        # A dump that lacks one of these says nothing by it, which is no fault.
+        return _first_filled(attrs.evolve(table, lacking={}), [field])
+
+    ids = _first_filled(table, _IDS)
+    causes = list(map(_why_not_ended, values("state"), values("start"), values("end"), values("nodelist")))
+    jobs = list(zip(ids, values("submit"), strict=True))
+    ended = {job for job, cause in zip(jobs, causes, strict=True) if job[0] and not cause}
+    rows, lines, dropped = [], [], table.dropped.copy()
+    for row, line, job, cause, is_step in zip(
+        table.rows, table.lines, jobs, causes, _are_steps(ids, values), strict=True
     ):
-        return "never started"
-    if state in _UNFINISHED or job.get("end") == "Unknown":
-        return "not ended"
-    return None
+        if is_step:
+            dropped["a step of a job"] += 1
+        elif cause:
+            dropped[REPEATED if job in ended else cause] += 1
+        else:
+            rows.append(row)
+            lines.append(line)
+    return attrs.evolve(table, rows=rows, lines=lines, dropped=dropped)
 
 
-def _plain(job: dict[str, str]) -> dict[str, str]:
-    """Write a job's figures as plain numbers, and give each size of its TRES list a field."""
-    job.update({name: "" for name in _TIMES if job.get(name) in ("None", "Unknown")})
-    job.update({name: _unscaled(job[name]) for name in _COUNTS if name in job})
-    if job.get("elapsed", "").count(":") == 1:
-        job["elapsed"] = "00:" + job["elapsed"]
-    listed = next(filter(None, map(job.get, _TRES)), "")
-    tres = dict(item.partition("=")[::2] for item in listed.lower().split(","))
-    job.update({name: _unscaled(tres[name]) for name in ("cpu", "node") if name in tres})
-    if "mem" in tres:
-        job["memory"] = _unscaled(tres["mem"], per=2**20)
-    # The count without a type is of all types; a site may track only the typed ones.
-    typed = [
-        int(n) for name, n in tres.items() if name.startswith("gres/gpu:") and n.isdecimal() and len(n) < 10
+def _are_steps(ids: Sequence[str], values: Callable[[str], list[str]]) -> list[bool]:
+    if any(ids):
+        # Other schedulers' ids have dots too, as in 17.server.
+        known, parts = set(ids), (name.partition(".") for name in ids)
+        return [bool(dot) and (job in known or step in _STEPS) for job, dot, step in parts]
+    # sacct prints no user for a step.
+    users = values("user")
+    has_users = any(users)
+    return [
+        not user if has_users else name in _STEPS for user, name in zip(users, values("jobname"), strict=True)
     ]
-    if "gres/gpu" in tres or typed:
-        job["gpu"] = tres.get("gres/gpu", str(sum(typed)))
-    return job
 
 
-def _unscaled(text: str, per: int = 1) -> str:
-    """Multiply out a suffix such as K or G, and divide by `per`. Other text is returned as it is."""
-    scaled = _SCALED.fullmatch(text.upper())
-    if not scaled:
-        return text
-    factor = 1024 ** ("KMGTP".index(scaled[2]) + 1)
-    return str(round(float(scaled[1]) * factor / per))
+def _why_not_ended(state: str, start: str, end: str, nodes: str) -> str:
+    if state.upper() == "PENDING" or start.lower() in _NO_TIME or nodes.startswith("None assi"):
+        return "never started"
+    return "not ended" if state.upper() in _UNFINISHED or end.lower() == "unknown" else ""
+
+
+def _with_hours(length: str) -> str:
+    return "00:" + length if re.fullmatch(r"\d\d?:[\d.]+", length) else length
+
+
+def _guess_lengths(table: Table) -> Iterator[Guess]:
+    """Slurm leaves out the hours of a short time, but a spreadsheet leaves out the seconds."""
+    for name in _present(table, _LENGTHS) if table.separator else ():
+        if short := next((cell for cell in table.cells(name) if _with_hours(cell) != cell), None):
+            yield Guess(f"{listed([name])} {quoted(short)} is minutes and seconds, as Slurm writes.", "TRACE")
+
+
+def _with_gres(
+    table: Table, name: str, gpus: Sequence[str], nodes: Sequence[str]
+) -> tuple[list[str], list[Guess]]:
+    """Take from a list of generic resources the GPUs of the jobs that have none so far."""
+    cells = table.cells(name)
+    counts = table.parsed(name, dict.fromkeys(cells), count_gres)
+    # sacct's own fields are of the whole job, and those named after sbatch's option of each node.
+    by_node = folded(name) not in ("allocgres", "reqgres")
+    filled, matters = [], False
+    for cell, known, width in zip(cells, gpus, nodes, strict=True):
+        count, per_node = counts[cell]
+        if count and not known:
+            matters |= width != "1" and (per_node is None or (per_node and not width))
+            times = int(width[:9]) if width.isdecimal() and (by_node if per_node is None else per_node) else 1
+            known = str(count * times)
+        filled.append(known)
+    if not matters or folded(name) == "allocgres":
+        return filled, []
+    whose = "each of a job's nodes" if by_node and any(nodes) else "the whole job, not those of each node"
+    return filled, [Guess(f"{listed([name])} counts the GPUs of {whose}.", "TRACE", "gpu")]

@@ -8,11 +8,13 @@ import attrs
 
 from giveway import InputError
 from giveway_simulator._model import Job
-from giveway_simulator._traces import Record, Trace, dimension
+from giveway_simulator._traces import Record, Trace, dimension, quoted
+from giveway_simulator._workload.outliers import largest_usual, without_stragglers
 
 _GPUS = 8
 _LOAD = 0.75
 _MOST_OWNED = 0.9
+_MOST_NODES = 100_000
 
 
 @attrs.frozen(kw_only=True)
@@ -29,10 +31,13 @@ def assume_node(trace: Trace) -> tuple[dict[str, int], Assumption]:
     if name == "gpu":
         return {name: _GPUS}, Assumption(sentence=f"Each node has {_GPUS} GPUs.", flag="--node")
     index = trace.dimensions.index(name)
-    alone = max((record.amounts[index] for record in trace.records if record.nodes == 1), default=0)
-    size = alone or max(1, *(record.amounts[index] for record in trace.records))
+    asking = [record for record in trace.records if record.amounts[index]]
+    alone = [record.amounts[index] for record in asking if record.nodes == 1]
+    sizes = alone or [record.amounts[index] for record in asking] or [1]
+    size = largest_usual(sizes, factor=4, least=256) if name == "cpu" else largest_usual(sizes, factor=100)
     which = "the largest one-node job" if alone else "the largest job"
-    sentence = f"Each node has {name}={size}, the size of {which}."
+    but = f" but for the few that are far larger, up to {max(sizes):,}" if size < max(sizes) else ""
+    sentence = f"Each node has {name}={size}, the size of {which}{but}."
     return {name: size}, Assumption(sentence=sentence, flag="--node")
 
 
@@ -64,20 +69,55 @@ def _unit(asking: Mapping[str, int], jobs: int) -> str:
     return "gpu" if asking.get("gpu") else max(asking, key=asking.__getitem__)
 
 
-def assume_nodes(jobs: Sequence[Job], node: Mapping[str, int]) -> tuple[int, Assumption]:
-    """Take enough nodes for the mean load in every dimension, and for the largest job."""
+def assume_nodes(jobs: list[Job], node: Mapping[str, int]) -> tuple[int, list[Job], Assumption]:
+    """Take enough nodes for the mean load in every dimension, and for the largest job.
+
+    The few jobs that are far from the others in time, length or size are not counted. Returns the nodes, and
+    the jobs without those that are then too large.
+    """
+    # Jobs share their sizes, and it is far quicker to look one up by identity than by value.
+    sizes = {id(job.size): job.size for job in jobs}
+    spread = {key: max(-(-size[name] // has) for name, has in node.items()) for key, size in sizes.items()}
+    widths = [spread[id(job.size)] for job in jobs]
+    for_largest = largest_usual(widths, factor=4, least=8)
+    usual = [job for job, width in zip(jobs, widths, strict=True) if width <= for_largest]
+    usual = usual[without_stragglers([job.submitted for job in usual])]
+    arriving = usual[-1].submitted - usual[0].submitted
+    lengths = [job.duration for job in usual]
+    longest = largest_usual(lengths, factor=3, least=arriving) if len(usual) > 4 else max(lengths)
+    usual = [job for job in usual if job.duration <= longest]
+
+    seconds = dict.fromkeys(sizes, 0.0)
+    for job in usual:
+        seconds[id(job.size)] += job.duration
     # The work arrives until the last submission, but cannot be spread over less than the longest job.
-    span = max(jobs[-1].submitted, max(job.duration for job in jobs))
-    busy = max(sum(job.size[name] * job.duration for job in jobs) / span / has for name, has in node.items())
-    for_load = math.ceil(busy / _LOAD)
-    for_largest = max(
-        -(-size[name] // has) for size in {job.size for job in jobs} for name, has in node.items()
+    span = max(arriving, longest)
+    busy = max(
+        sum(sizes[key][name] * total for key, total in seconds.items()) / span / has
+        for name, has in node.items()
     )
+    for_load = math.ceil(busy / _LOAD)
     nodes = max(for_load, for_largest)
+    if nodes > _MOST_NODES:
+        raise InputError(
+            f"the jobs would need {nodes:,} nodes, which is over the limit of {_MOST_NODES:,}; "
+            "check the units of the trace's sizes and times, or give --node and --nodes"
+        )
     why = "the largest job" if for_largest > for_load else f"a mean load of at most {_LOAD:.0%}"
     count = "is 1 node" if nodes == 1 else f"are {nodes:,} nodes"
-    sentence = f"There {count}, enough for {why}; the load is {busy / nodes:.0%}."
-    return nodes, Assumption(sentence=sentence, flag="--nodes")
+    sentence = f"There {count}, enough for {why}; the load is {busy / nodes:.0%}.{_not_counted(jobs, usual)}"
+    fitting = [job for job, width in zip(jobs, widths, strict=True) if width <= nodes]
+    return nodes, fitting, Assumption(sentence=sentence, flag="--nodes")
+
+
+def _not_counted(jobs: Sequence[Job], counted: Sequence[Job]) -> str:
+    if len(counted) == len(jobs):
+        return ""
+    ids = {job.id for job in counted}
+    first = quoted(next(job.id for job in jobs if job.id not in ids))
+    more = len(jobs) - len(counted) - 1
+    which = f"job {first} and {more:,} more, which are" if more else f"job {first}, which is"
+    return f" That does not count {which} far from the others in time, length or size."
 
 
 def assume_grouping(names: Sequence[str], records: Sequence[Record]) -> tuple[int | None, Assumption]:

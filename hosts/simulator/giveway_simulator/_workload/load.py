@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
@@ -101,9 +102,18 @@ def load_workload(
     elif cluster:
         node = _counted(node, most)
     indices = _indices(trace, node, source)
+    uncounted = {name for index, name in enumerate(trace.dimensions) if index not in indices.values()}
+    assumptions += [
+        Assumption(sentence=guess.sentence, flag=guess.flag)
+        for guess in trace.guesses
+        if guess.role not in uncounted
+    ]
     amounts = {record.amounts for record in trace.records}
     sizes = {each: Resource({name: each[index] for name, index in indices.items()}) for each in amounts}
-    records = sorted((record for record in trace.records if sizes[record.amounts]), key=lambda r: r.submitted)
+    asking = {each for each, size in sizes.items() if size}
+    records = sorted(
+        (record for record in trace.records if record.amounts in asking), key=attrgetter("submitted")
+    )
     dropped = trace.dropped + Counter({f"asks for no {' or '.join(node)}": len(trace.records) - len(records)})
     _require_jobs(records, dropped, source)
 
@@ -115,8 +125,11 @@ def load_workload(
     if cluster:
         nodes = len(cluster)
     elif nodes is None:
-        nodes, assumption = assume_nodes(jobs, node)
+        nodes, fitting, assumption = assume_nodes(jobs, node)
         assumptions.append(assumption)
+        # Left in, such a job would never run, and yet win its queue nearly all of the guarantees.
+        dropped += Counter({"far larger than any other job": len(jobs) - len(fitting)})
+        jobs = fitting
     return Workload(
         jobs=jobs,
         node=dict(node),
@@ -194,22 +207,29 @@ def _jobs(
             queue="root.default" if grouping is None else leaf(record.owners[grouping]),
             user=record.user,
             priority=record.priority,
-            labels=record.labels or {},
+            labels=record.labels,
+            estimate=record.estimate,
+            needs=record.needs,
+            partition=record.partition,
         )
         for name, record in zip(_unique([record.id for record in records]), records, strict=True)
     ]
 
 
-def _unique(ids: Sequence[str]) -> Iterator[str]:
+def _unique(ids: Sequence[str]) -> Iterable[str]:
     """Number the repeats of an id: `7`, `7#2`, `7#3`."""
     taken = set(ids)
+    if len(taken) == len(ids):
+        return ids
+    unique = []
     repeats: dict[str, int] = {}
     for name in ids:
         count = repeats.get(name, 0) + 1
         while count > 1 and f"{name}#{count}" in taken:
             count += 1
         repeats[name] = count
-        yield name if count == 1 else f"{name}#{count}"
+        unique.append(name if count == 1 else f"{name}#{count}")
+    return unique
 
 
 def _leaf(owner: str) -> str:
