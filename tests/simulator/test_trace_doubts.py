@@ -122,3 +122,13 @@ def test_never_is_not_read_as_a_time(tmp_path):
     rows = "1507590000,1507590010,1507590020\n1507590001,0,1507590030\n1507590002,1507590011,NULL\n"
     workload = load(tmp_path, "gpu,submitted,started,ended\n" + "".join(f"1,{row}\n" for row in rows.split()))
     assert (times(workload), workload.dropped) == ([(0, 10)], {"never started": 1, "not ended": 1})
+
+
+@pytest.mark.parametrize("durations", [(0.0417, 0.25), (3_600_000, 7_200_000)], ids=["days", "ms"])
+def test_run_times_that_are_unlikely_as_seconds_are_printed(tmp_path, durations):
+    assert guesses(load(tmp_path, table(durations=durations))) == "The column duration is in seconds."
+
+
+def test_memory_may_state_its_unit_in_each_cell(tmp_path):
+    workload = load(tmp_path, "submitted,duration,mem\n0,5,1.5G\n0,5,500 MiB\n", node={"memory": 4096})
+    assert ([job.size["memory"] for job in workload.jobs], guesses(workload)) == ([1536, 500], "")

@@ -171,3 +171,15 @@ def test_rumens_priorities_and_repeats(tmp_path):
     words = ("VERY_LOW", "NORMAL", "HIGH", "HIGH")
     jobs = [{"jobID": word, "priority": word, "submitTime": 1000, "mapTasks": [task]} for word in words]
     assert [job.priority for job in load(tmp_path, json.dumps(jobs)).jobs] == [-2, 0, 1]
+
+
+def test_steps_are_known_among_other_names(tmp_path):
+    workload = load(
+        tmp_path, "JobID,submit_time,duration,gpus\n1,0,5,1\n1.batch,0,5,1\n1.0,0,5,1\n2.server,0,5,1\n"
+    )
+    assert [job.id for job in workload.jobs] == ["1", "2.server"]
+
+
+def test_an_invalid_run_time_is_none(tmp_path):
+    invalid = [*JOBS[2][:4], "INVALID", *JOBS[2][5:]]
+    assert load(tmp_path, bars(FIELDS, [JOBS[0], invalid])).dropped == {"no run time": 1}

@@ -13,7 +13,7 @@ from giveway_simulator._traces._layouts import dimension
 from giveway_simulator._traces._options import Options, parse_columns
 from giveway_simulator._traces._padded import looks_padded, read_padded
 from giveway_simulator._traces._records import Record, Trace, trace_of
-from giveway_simulator._traces._sacct import has_sacct_fields, with_sacct_fields
+from giveway_simulator._traces._sacct import has_sacct_fields, has_steps, with_sacct_fields
 from giveway_simulator._traces._swf import looks_like_swf, read_swf
 from giveway_simulator._traces._table import Table, quoted
 
@@ -25,7 +25,7 @@ def read_trace(path: Path, columns: str | None, queue_by: str | None, dimensions
     options = parse_columns(columns or "", dimensions)
     try:
         table = _table(read_text(path), options)
-        if not table.layout and has_sacct_fields(table.names):
+        if not table.layout and (has_sacct_fields(table.names) or has_steps(table)):
             table = with_sacct_fields(table)
         return trace_of(table, options, queue_by, dimensions)
     except InputError as error:

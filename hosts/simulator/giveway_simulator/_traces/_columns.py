@@ -1,18 +1,20 @@
 """A table's columns as figures: seconds, whole units and counts."""
 
 import math
+import statistics
 from collections.abc import Collection, Iterable, Sequence
 
 from giveway import InputError
 from giveway_simulator._traces._dates import compact_dates, has_short_year, has_zone, is_date, plain_dates
 from giveway_simulator._traces._epochs import unit_of, without_nevers
 from giveway_simulator._traces._layouts import COUNTS, LENGTHS, MOMENTS, is_dimension, scale_of
-from giveway_simulator._traces._numbers import clock_seconds, plain_numbers
+from giveway_simulator._traces._numbers import clock_seconds, mebibytes, plain_numbers
 from giveway_simulator._traces._options import Options
 from giveway_simulator._traces._table import Guess, Layout, Table, folded, listed, quoted
 from giveway_simulator._traces._ways import DATES, NUMBERS, Notation, settle
 
 LONGEST = 100 * 365 * 86400
+_MONTH = 30 * 86400
 _LARGEST_AMOUNT = 10**12
 
 _NOTHING = frozenset(["", "-", "na", "n/a", "nan", "nat", "none", "null", "(null)", "unknown"])
@@ -72,11 +74,14 @@ class Columns:
         """Read amounts of a resource. A part of a unit takes the whole unit."""
         column, cells = self._layout[role], self.texts(role)
         scale = column.scale or scale_of(role, column.usual) or 1
-        if role == "memory" and column.scale is None:
+        filled = _filled(cells)
+        stated = {cell: size for cell in filled if role == "memory" and (size := mebibytes(cell)) is not None}
+        numbers = self._numbers(role, [cell for cell in filled if cell not in stated])
+        if role == "memory" and column.scale is None and any(numbers.values()):
             self._guess(role, f"is in {column.usual or 'MiB'}")
         amounts = {"": 0}
-        for cell, value in self._numbers(role, _filled(cells)).items():
-            amounts[cell] = max(math.ceil(round(value * scale, 9)), 0)
+        for cell, value in (stated | {cell: number * scale for cell, number in numbers.items()}).items():
+            amounts[cell] = max(math.ceil(round(value, 9)), 0)
             if amounts[cell] > _LARGEST_AMOUNT:
                 raise self._fault(role, cell, f"expected at most {_LARGEST_AMOUNT:.0e}")
         return list(map(amounts.__getitem__, cells))
@@ -89,10 +94,12 @@ class Columns:
         column = self._layout[role]
         filled = self._whole(_filled(cells, _NO_LIMIT) if role == "estimate" else _filled(cells))
         numbers = self._numbers(role, [cell for cell in filled if ":" not in cell])
-        # A column that is named after its role, or given it, is in seconds, unless the times are not.
+        # A column with the name of its role, or that the user names, is known to be in seconds.
         is_told = folded(column.name) == role or role in self._options.mapping
-        if any(numbers.values()) and column.scale is None and (self._times_are_scaled or not is_told):
-            self._guess(role, "is in seconds")
+        if column.scale is None and (positive := [number for number in numbers.values() if number > 0]):
+            is_odd = self._times_are_scaled or not 1 <= statistics.median(positive) <= _MONTH
+            if is_odd or not is_told:
+                self._guess(role, "is in seconds")
         values = _scaled(numbers, column.scale or 1)
         values |= self._table.parsed(column.name, [cell for cell in filled if ":" in cell], clock_seconds)
         if role == "estimate":  # Logs write "no limit" as 0, -1 or the largest integer.

@@ -47,6 +47,11 @@ def without_nevers(times: Mapping[str, float]) -> Mapping[str, float]:
     return later if len(later) > 1 and min(later.values()) > _SECOND_OF_1990 else times
 
 
+def is_never(start: float, end: float) -> bool:
+    """Say whether a start is about 0 though its end is recent."""
+    return start < _DAY and end > _SECOND_OF_1990
+
+
 def _unit_since_1970(time: float) -> str | None:
     """Return the unit in which a number is a time between 1990 and 2050."""
     return next(

@@ -51,6 +51,12 @@ def number_readings(text: str) -> dict[str, float]:
     return readings
 
 
+def mebibytes(text: str) -> float | None:
+    """Read memory with its own unit, such as 16G or 1.5 GiB. Return None for anything else."""
+    found = re.fullmatch(r"(\d{1,15}(?:\.\d\d?)?) ?([KMGT])I?B?", text.upper())
+    return float(found[1]) * 1024.0 ** ("KMGT".index(found[2]) - 1) if found else None
+
+
 def clock_seconds(text: str) -> float:
     """Read `[D-]HH:MM:SS` as seconds."""
     if clock := _CLOCK.fullmatch(text):

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import attrs
 
 from giveway_simulator._traces._columns import LONGEST, Columns
+from giveway_simulator._traces._epochs import is_never
 from giveway_simulator._traces._layouts import LABEL, NEEDS, is_dimension
 from giveway_simulator._traces._options import Options
 from giveway_simulator._traces._roles import cast_roles
@@ -125,7 +126,7 @@ def _durations(
 
 
 def _duration(start: float | None, end: float | None) -> float | str:
-    if start is None:
+    if start is None or (end is not None and is_never(start, end)):
         return "never started"
     if end is None or end - start > LONGEST:  # Some databases end what still runs in the year 9999.
         return "not ended"

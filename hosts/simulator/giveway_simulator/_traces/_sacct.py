@@ -17,6 +17,7 @@ _LENGTHS = ("elapsed", "timelimit")
 SACCT_NAMES = frozenset(
     ["jobid", "jobidraw", "submit", "elapsed", "elapsedraw", "timelimitraw", *_COUNTS, *_TRES, *_GRES]
 )
+_MINUTES = re.compile(r"\d\d?:[\d.]+")
 _UNFINISHED = ("RUNNING", "SUSPENDED")
 _NO_TIME = ("none", "unknown")
 _STEPS = ("batch", "extern", "interactive")
@@ -28,12 +29,18 @@ def has_sacct_fields(names: Iterable[str]) -> bool:
     return len(own) > 1 or not own.isdisjoint(_TRES + _GRES)
 
 
+def has_steps(table: Table) -> bool:
+    """Say whether a table has the steps of Slurm's jobs, however its other columns were renamed."""
+    ids = (cell for name in _present(table, _IDS) for cell in table.cells(name))
+    return any(cell.partition(".")[2] in _STEPS for cell in ids)
+
+
 def with_sacct_fields(table: Table) -> Table:
     """Return the table of the jobs that have ended, with plain figures and a column for each size."""
     table = _only_ended(table)
     layout = layout_of([name for name in table.names if folded(name) not in ("jobname", "cluster", "qos")])
     guesses = [*table.guesses, *_guess_lengths(table)]
-    for names, rewrite in ((_COUNTS, plain_count), (_LENGTHS, _with_hours)):
+    for names, rewrite in ((_COUNTS, plain_count), (_LENGTHS, _plain_length)):
         for name in _present(table, names):
             table = _with_column(table, name, list(map(rewrite, table.cells(name))))
 
@@ -119,14 +126,16 @@ def _why_not_ended(state: str, start: str, end: str, nodes: str) -> str:
     return "not ended" if state.upper() in _UNFINISHED or end.lower() == "unknown" else ""
 
 
-def _with_hours(length: str) -> str:
-    return "00:" + length if re.fullmatch(r"\d\d?:[\d.]+", length) else length
+def _plain_length(length: str) -> str:
+    if length == "INVALID":
+        return ""
+    return "00:" + length if _MINUTES.fullmatch(length) else length
 
 
 def _guess_lengths(table: Table) -> Iterator[Guess]:
     """Slurm leaves out the hours of a short time, but a spreadsheet leaves out the seconds."""
     for name in _present(table, _LENGTHS) if table.separator else ():
-        if short := next((cell for cell in table.cells(name) if _with_hours(cell) != cell), None):
+        if short := next(filter(_MINUTES.fullmatch, table.cells(name)), None):
             yield Guess(f"{listed([name])} {quoted(short)} is minutes and seconds, as Slurm writes.", "TRACE")
 
 
