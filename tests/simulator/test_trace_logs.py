@@ -183,3 +183,10 @@ def test_steps_are_known_among_other_names(tmp_path):
 def test_an_invalid_run_time_is_none(tmp_path):
     invalid = [*JOBS[2][:4], "INVALID", *JOBS[2][5:]]
     assert load(tmp_path, bars(FIELDS, [JOBS[0], invalid])).dropped == {"no run time": 1}
+
+
+def test_json_below_a_comment_with_times_that_may_be_seconds(tmp_path):
+    job = {"job.start.ms": 1507590000, "job.tasks": [{"container.duration.ms": 4000}]}
+    workload = load(tmp_path, "// One job\n" + json.dumps(job))
+    assert times(workload) == [(0, 4)]
+    assert "not in seconds since 1970" in guesses(workload)

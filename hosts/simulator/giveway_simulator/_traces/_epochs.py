@@ -39,6 +39,11 @@ def unit_of(table: Table, role: str, column: Column, times: Mapping[str, float])
     return 1, "is in seconds, and not a spreadsheet's day numbers"
 
 
+def may_be_seconds(times: Mapping[str, float]) -> bool:
+    """Say whether all of some numbers could be seconds since 1970."""
+    return _unit_since_1970(min(times.values())) == _unit_since_1970(max(times.values())) == "s"
+
+
 def without_nevers(times: Mapping[str, float]) -> Mapping[str, float]:
     """Leave out a time of about 0 among recent ones, which is how programs write "never"."""
     if min(times.values()) >= _DAY:

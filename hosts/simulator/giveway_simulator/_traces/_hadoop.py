@@ -22,7 +22,7 @@ _LAYOUT = {
 }
 _DEFAULT_MEMORY = 1024
 _MOST_COPIES = 1_000_000
-_BETWEEN = re.compile(r"[\s,\[\]]*")
+_BETWEEN = re.compile(r"(?:[\s,\[\]]+|(?://|#|```).*)*+")  # with any comments
 
 
 class _Task(NamedTuple):
@@ -35,7 +35,8 @@ class _Task(NamedTuple):
 
 def looks_like_hadoop(text: str) -> bool:
     """Say whether the text begins with a JSON object, or with a list of them."""
-    return re.match(r"\s*(\[\s*)?\{", text) is not None
+    gap = _BETWEEN.match(text)
+    return gap is not None and text.startswith("{", gap.end())
 
 
 def read_hadoop(text: str) -> Table:
