@@ -143,12 +143,17 @@ def test_a_sweep_on_dask_is_cut_short_cleanly(tmp_path, whom, number):
     assert (printed, (tmp_path / "out").exists()) == ("", False)
 
 
-def test_a_scheduler_that_is_not_there_is_named(sweep):
+@pytest.mark.parametrize("fault", ["closed", "silent", "malformed"])
+def test_a_scheduler_that_is_not_there_is_named(sweep, fault):
     pytest.importorskip("distributed")
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
-        assert f"--dask {address}: cannot connect" in refusal(*sweep, "--dask", address)
+    with socket.socket() as other:
+        other.bind(("127.0.0.1", 0))
+        if fault == "silent":
+            other.listen()
+        address = f"tcp://127.0.0.1:{'port' if fault == 'malformed' else other.getsockname()[1]}"
+        ended = run_process(*sweep, "--dask", address)
+    [line] = ended.stderr.decode().splitlines()
+    assert (ended.returncode, f"--dask {address}: cannot connect" in line) == (2, True)
 
 
 def test_dask_names_its_extra(sweep, monkeypatch):

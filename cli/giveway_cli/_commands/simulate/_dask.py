@@ -1,5 +1,6 @@
 """Workers on a Dask cluster."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -38,9 +39,22 @@ def _connect(address: str) -> "Client":
     except ImportError as error:
         raise BadInput("--dask needs the extra of that name; in a clone: pip install '.[dask]'") from error
     try:
+        kind = asyncio.run(asyncio.wait_for(_kind_of_server(address), CONNECT_SECONDS))
+        if kind != "Scheduler":
+            raise ConnectionError(f"that is a {kind} of Dask, and not its scheduler")
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except Exception as error:  # also for a malformed address, or a server that is no scheduler
-        raise BadInput(f"--dask {address}: cannot connect: {error or type(error).__name__}") from error
+    except Exception as error:  # a malformed address and a server of another kind each fail in their own way
+        is_told = isinstance(error, ValueError | OSError) and str(error)
+        cause = error if is_told else f"no Dask scheduler answered there within {CONNECT_SECONDS} s"
+        raise BadInput(f"--dask {address}: cannot connect: {cause}") from error
+
+
+async def _kind_of_server(address: str) -> object:
+    """Ask what listens there. A client would wait for ever on a silent server, and fails noisily at exit."""
+    from distributed import Security, rpc
+
+    async with rpc(address, connection_args=Security().get_connection_args("client")) as server:
+        return (await server.identity())["type"]
 
 
 def _cause(error: Exception, client: "Client") -> str:

@@ -22,10 +22,10 @@ def notes_on(
     """Say what was replayed, what was left out, and whether the figures are enough to judge by."""
     queues = counted(len(fitted[0].leaves), "queue")
     jobs = counted(max(result.jobs for result in results), "job")
-    racks = f" in racks of {rack_size:,}" if rack_size else ""
+    racks = f", {rack_size:,} to a rack" if rack_size else ""
     saving = f"a checkpoint every {seconds(checkpoint)} s" if checkpoint else "no checkpoints"
     graces = [seconds(grace) for grace in sorted({each.policy["grace"] for each in fitted})]
-    grace = " or ".join(graces) if len(graces) <= MAX_NAMES else f"{graces[0]} to {graces[-1]}"
+    grace = _some(graces, "or") if len(graces) <= MAX_NAMES else f"{graces[0]} to {graces[-1]}"
     notes = [
         f"{jobs} in {queues}, on {_nodes(workload)}{racks}, with {saving}, {seconds(restart)} s to "
         f"restart, {grace} s of grace and {counted(len(results[0].seeds), 'seed')}.",
