@@ -1,7 +1,7 @@
 """Goes through a claim's wants for a selector that looks at nodes. `Round.make_room` describes it."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 import attrs
@@ -51,10 +51,16 @@ class RoomMaker:
         self._rank = rank
         self._served = state.current_claim()
         self._shares = self._served.shares
-        self._search = (
-            Search(state.draft(), self._shares, state.fit, rank, scope) if rank or self._shares else None
-        )
+        self._scope = scope
         self._shortlists: dict[tuple[Resource, str], frozenset[str]] = {}
+        self._due_left: dict[tuple[str, str], Mapping[str, int]] = {}  # by leaf and partition, as last seen
+
+    @functools.cached_property
+    def _search(self) -> Search | None:
+        """The search, which is made only if needed, since renewed warnings often leave nothing to do."""
+        if not self._rank and not self._shares:
+            return None
+        return Search(self._state.draft(), self._shares, self._state.fit, self._rank, self._scope)
 
     def trials(self, wants: Iterable[Want]) -> Iterator[tuple[Want, Trial]]:
         """Yield each trial to be picked, with the last want that it serves."""
@@ -64,9 +70,16 @@ class RoomMaker:
 
         for (name, partition), of_app in groupby(wants, key=key):
             has_nodes = not self._shares or partition in self._state.cluster.partitions
-            app = self._state.ledger.apps[name]
-            if has_nodes and name not in self._served.backing_off and not self._is_ending(app):
-                yield from self._serve(app, partition, list(of_app))
+            app, own = self._state.ledger.apps[name], list(of_app)
+            if not has_nodes or name in self._served.backing_off or self._is_beyond_due(app, partition, own):
+                continue
+            if not self._is_ending(app):
+                yield from self._serve(app, partition, own)
+
+    def _is_beyond_due(self, app: App, partition: str, wants: Sequence[Want]) -> bool:
+        """Say quickly whether earlier picks have used up what a leaf is due, as in a long backlog."""
+        left = self._due_left.get((app.queue, partition))
+        return left is not None and all(dimensions_beyond(want.request.size, left) is None for want in wants)
 
     def _is_ending(self, app: App) -> bool:
         """Say whether an app's master or gang has been picked, so that nobody need die for its requests."""
@@ -141,7 +154,10 @@ class RoomMaker:
         return placed
 
     def _claimant(self, app: App, partition: str) -> Claimant | None:
-        return Claimant(self._shares, app, partition) if self._shares else None
+        claimant = Claimant(self._shares, app, partition) if self._shares else None
+        if claimant and not claimant.within_leaf:
+            self._due_left[app.queue, partition] = claimant.due_left
+        return claimant
 
     def _next(self, draft: Draft, claimant: Claimant | None, want: Want, members: Resource) -> Draft | None:
         """Return a branch with a place for at least one more container. A gang lacks at least `members`."""

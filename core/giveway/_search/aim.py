@@ -8,6 +8,7 @@ from giveway._model.entities import Container
 from giveway._model.reason import Reason
 from giveway._search.outranking import Outranking
 from giveway._search.parked import Kind, Parked
+from giveway._search.priorities import LARGE_SET
 from giveway._search.search import Verdict
 from giveway._search.target import Target
 from giveway._victims.draft import Draft
@@ -86,6 +87,11 @@ class Aim:
                 continue
             if goal.is_owed(improved):
                 yield improved
+                if (
+                    len(improved.named) > len(draft.named) + LARGE_SET
+                    and not improved.taken.ids <= found.taken.ids
+                ):
+                    break  # each further set would need as many swaps, and would mostly come to the same
                 continue
             target.search.parked_for_want.add(node)
             if target.claimant and not target.claimant.within_leaf:

@@ -6,7 +6,7 @@ all by themselves on some node, and then the container is *outranked* everywhere
 with a set's other victims, and then `swap` puts them in its place.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Literal
 
 from giveway._cluster.gangs import is_gang, running_members, with_its_gang
@@ -16,12 +16,13 @@ from giveway._model.resource import Resource
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal
 from giveway._victims.reprieve import Rank, reprieve
-from giveway._victims.sets import StepLimit, allowed_sets, in_any_order
+from giveway._victims.sets import StepLimit, allowed_sets, if_enough, in_any_order
 
 Scope = Literal["queue", "cluster"]
 Priority = tuple[int, int]  # the app's, and then the container's
 Limit = tuple[str, Priority]  # a group, and a priority that its victims must be below
 
+LARGE_SET = 8  # beyond so many victims, fewer swaps are tried
 _STEPS = 200  # of the search for a replacement on one node, beyond one for each candidate
 
 
@@ -132,36 +133,62 @@ class Priorities:
         self, base: Draft, goal: Goal, draft: Draft, candidates: Callable[[], Sequence[Container]]
     ) -> Draft | None:
         """Return a draft in which less important containers take the place of one victim, or None."""
-        named = draft.named[len(base.named) :]
+        named, failed = draft.named[len(base.named) :], set[Hashable]()
         for unit, limit in self.important_victims(base, draft):
+            kind = limit, unit[0].app, tuple((victim.node, victim.size) for victim in unit)
+            if kind in failed:
+                continue
             others = [each for each in named if each not in unit]
-            better = self.replacement(base, goal, candidates(), limit, others)
-            if better is None and goal.at_floor:
+            better = None
+            if self._may_replace(goal, draft, unit, limit, candidates()):
+                better = self.replacement(base, goal, candidates(), limit, others)
+            if better is None and goal.at_floor and len(named) <= LARGE_SET:
                 # Other less important victims may have used up what their queue can lose.
                 fewer = [each for each in others if not self._is_below(each, base, limit)]
                 if len(fewer) < len(others):
                     better = self.replacement(base, goal, candidates(), limit, fewer)
             if better and not all(victim in better.taken for victim in unit):
                 return better
+            failed.add(kind)
         return None
+
+    def _may_replace(
+        self,
+        goal: Goal,
+        draft: Draft,
+        unit: Sequence[Container],
+        limit: Limit,
+        candidates: Sequence[Container],
+    ) -> bool:
+        """Say quickly whether the less important candidates that are left could stand in for a victim."""
+        (group, priority), apps = limit, self._ledger.apps
+        lower = (
+            each
+            for each in candidates
+            if (apps[each.app].priority, each.priority) < priority
+            and self.group_of(each.app) == group
+            and (each not in draft.taken or each in unit or each not in draft.named)
+        )
+        return if_enough(lower, goal.missing(draft, unit).at_least, self._ledger) is not None
 
     def important_victims(self, base: Draft, draft: Draft) -> Iterator[tuple[list[Container], Limit]]:
         """Yield those of a draft's victims beyond `base` whose group has less important containers.
 
         An app that dies whole is one victim, with the priority of its most important container.
         """
-        units: dict[tuple[str, str], list[Container]] = {}
+        by_app: dict[str, list[Container]] = {}
         for victim in draft.taken.own[len(base.taken.own) :]:
-            app = self._ledger.apps[victim.app]
-            is_tied = (app.id in self._mixed or is_gang(app)) and self._dies_whole(app, draft)
-            if is_tied or victim in draft.named:
-                units.setdefault((app.id, "" if is_tied else victim.id), []).append(victim)
-        for (name, _), unit in units.items():
-            group = self.group_of(name)
+            by_app.setdefault(victim.app, []).append(victim)
+        for name, victims in by_app.items():
+            app, group = self._ledger.apps[name], self.group_of(name)
             lowest = self._lowest_in(group)
-            priority = self._ledger.apps[name].priority, max(victim.priority for victim in unit)
-            if lowest is not None and priority > lowest:
-                yield unit, (group, priority)
+            if lowest is None:
+                continue
+            is_tied = (name in self._mixed or is_gang(app)) and self._dies_whole(app, draft)
+            for unit in [victims] if is_tied else [[each] for each in victims if each in draft.named]:
+                priority = app.priority, max(victim.priority for victim in unit)
+                if priority > lowest:
+                    yield unit, (group, priority)
 
     def _is_below(self, container: Container, draft: Draft, limit: Limit) -> bool:
         return self.group_of(container.app) == limit[0] and self.of(container, draft) < limit[1]

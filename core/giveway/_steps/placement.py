@@ -1,6 +1,6 @@
 """Starts requests on free room: verifies each start, and counts it as running for the rest of the round."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from giveway._base.errors import PluginError
@@ -88,13 +88,7 @@ def held_starts(state: RoundState, nodes: Sequence[Node]) -> Iterator[Start]:
     if not state.room.bookings:
         return
     for app, holds in _holds_by_app(state, nodes).items():
-        places: list[Place] = []
-        for hold in holds:
-            request = request_of(state.cluster, hold)
-            if request is None or state.fit.refusal(app, request, state.ledger.nodes[hold.node]):
-                continue
-            if count := _startable(state, Place(app, request, hold.node, hold.count), places):
-                places.append(Place(app, request, hold.node, count))
+        places = _startable(state, app, holds)
         missing = gangs.missing_members(state.ledger, state.ledger.apps[app]) if places else 0
         if places and sum(place.count for place in places) >= missing:
             yield Start(places)
@@ -109,20 +103,23 @@ def _holds_by_app(state: RoundState, nodes: Sequence[Node]) -> dict[str, list[Ho
     return by_app
 
 
-def _startable(state: RoundState, place: Place, others: Sequence[Place]) -> int:
-    """Count how much of a place can start now, together with other places of its app."""
-    request, here, anywhere = place.request, NOTHING, NOTHING
-    unplaced = request.count
-    for other in others:
-        size = other.request.size * other.count
-        anywhere += size
-        if other.node == place.node:
-            here += size
-        if other.request.id == request.id:
-            unplaced -= other.count
-    limits = headroom(state, state.ledger.apps[place.app].queue, request.partition)
-    most = how_many(request.size, {name: room - anywhere[name] for name, room in limits.items()}, unplaced)
-    return request.size.times_in(state.room.now(place.node, place.app) - here, min(most, place.count))
+def _startable(state: RoundState, app: str, holds: Sequence[Hold]) -> list[Place]:
+    """Return as much of an app's holds as can start now, all together."""
+    places, total, by_node, placed = [], NOTHING, dict[str, Resource](), Counter[str]()
+    for hold in holds:
+        request = request_of(state.cluster, hold)
+        if request is None or state.fit.refusal(app, request, state.ledger.nodes[hold.node]):
+            continue
+        limits = headroom(state, state.ledger.apps[app].queue, request.partition)
+        left = {name: room - total[name] for name, room in limits.items()}
+        most = how_many(request.size, left, min(request.count - placed[request.id], hold.count))
+        here = by_node.get(hold.node, NOTHING)
+        if count := request.size.times_in(state.room.now(hold.node, app) - here, most):
+            places.append(Place(app, request, hold.node, count))
+            total += request.size * count
+            by_node[hold.node] = here + request.size * count
+            placed[request.id] += count
+    return places
 
 
 def default_starts(state: RoundState, nodes: Sequence[Node]) -> Iterator[Start]:

@@ -22,6 +22,7 @@ Promising = Callable[[Sequence[Container], Resource, int], bool]
 """Says whether to go on with some victims, which lack an amount, by adding candidates from a position on."""
 
 _MOST_REORDERED = 8
+_FEW = 4  # so many victims are reordered in any case
 
 
 class StepLimit:
@@ -122,7 +123,15 @@ def allowed_sets(
         if not promising(partial.victims, lack, position):
             stack.pop()
             continue
-        draft = _with(base, goal, partial.draft, container)
+        longer = partial.draft.branch()
+        draft: Draft | None = longer
+        if goal.add(longer, container):
+            # Trying other orders takes as long as a step for each victim.
+            may_reorder = _order_may_matter(base, goal, partial.draft, container) and all(
+                promising(partial.victims, lack, position) for _ in partial.victims[_FEW:]
+            )
+            named = [*partial.draft.named[len(base.named) :], container]
+            draft = in_any_order(base, goal, named) if may_reorder else None
         if draft is None:
             continue
         partial.left_out = left_out | {kind}
@@ -167,19 +176,18 @@ def _may_go_last(base: Draft, goal: Goal, victims: Sequence[Container], last: Co
     return last in draft.taken or goal.add(draft, last) is None
 
 
-def _with(base: Draft, goal: Goal, draft: Draft, container: Container) -> Draft | None:
-    """Return a draft with one more victim. Those that it has beyond `base` may be reordered for that."""
-    longer = draft.branch()
-    if goal.add(longer, container) is None:
-        return longer
+def _order_may_matter(base: Draft, goal: Goal, draft: Draft, refused: Container) -> bool:
+    """Say whether a container that may not go after a draft's victims might go before some of them."""
     earlier = draft.named[len(base.named) :]
-    each_died_alone = len(earlier) == len(draft.taken.own) - len(base.taken.own)
-    kind = _kind_of(base, goal, container, set())
-    if each_died_alone and all(_kind_of(base, goal, victim, set()) == kind for victim in earlier):
-        return None  # every order is the same
-    if goal.add(base.branch(), container):
-        return None  # it may not go even alone
-    return in_any_order(base, goal, [*earlier, container])
+    if len(earlier) == len(draft.taken.own) - len(base.taken.own):  # each died alone
+        kind = _kind_of(base, goal, refused, set())
+        if all(_kind_of(base, goal, victim, set()) == kind for victim in earlier):
+            return False
+        # The last victim may overshoot a floor, so a larger one would have to take that place.
+        is_largest = all(each.size.fits(refused.size) for each in earlier)
+        if is_largest and len(earlier) > _FEW and refused.id in goal.at_floor:
+            return False
+    return goal.add(base.branch(), refused) is None
 
 
 def _apps_that_die_together(base: Draft, goal: Goal, candidates: Sequence[Container]) -> set[str]:

@@ -25,6 +25,7 @@ class Costs:
         self._total = Resource.sum(round.cluster.partitions.values()).only(round.dimensions)
         self._shares: dict[Resource, float] = {}
         self._known: dict[str, float] = {}  # by container
+        self._gangs: dict[str, float] = {}
         self._apps: dict[str, tuple[float, float]] = {}
 
     def share(self, size: Resource) -> float:
@@ -65,6 +66,18 @@ class Costs:
             if loss < least:
                 least = loss
         return least
+
+    def with_its_gang(self, container: Container) -> float:
+        """Return what a container's whole gang loses if that has no member to spare, or else its own loss."""
+        name, cluster = container.app, self._round.cluster
+        if name not in self._gangs:
+            members = [
+                each for each in cluster.containers_of(name) if not each.reserved and each.stopping is None
+            ]
+            is_rigid = 1 < cluster.apps[name].gang >= len(members)
+            # Rounding must not make the gang look cheaper on one of its nodes than it was found on another.
+            self._gangs[name] = sum(map(self.of, members)) * (1 + 1e-12) if is_rigid else 0
+        return self._gangs[name] or self.of(container)
 
     def of_all(self, victims: Sequence[Container], taken: Taken) -> float:
         """Return what these victims lose, with all that dies with them: a master ends its whole app."""

@@ -43,6 +43,11 @@ class LeastLossStrategy:
             if may_bring_others and container.app in self._apps_tied(node, trial):
                 found = Estimate(min(found.lower_bound, self._costs.of(container)))
                 break
+        first = found.cheaper[:1] or found.victims
+        if first and apps[first[0].app].gang > 1:
+            # Every node of a large gang would otherwise be searched, and each time for all its members.
+            least = min(map(self._costs.with_its_gang, trial.candidates(node)))
+            found = found if least <= found.lower_bound else Estimate(least)
         self._estimates[node] = found
         return found.lower_bound
 
