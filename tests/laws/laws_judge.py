@@ -304,7 +304,18 @@ class Judge:
         """Return every lawful set for the claim's requests on any nodes, each with its own claim."""
         requests = [place.request for place in claim.places]
         moved = [replace(claim, places=places) for places in self.placings(requests)]
-        return [(each, dead) for each in moved for dead in self.lawful_sets(each)]
+        options = [(each, dead) for each in moved for dead in self.lawful_sets(each)]
+        return [
+            (each, dead)
+            for each, dead in options
+            if not self.borrowers(dead, each)
+            or self.is_owed(self.before_own_losses(each), self.lacking(each.places, each.view.idle), dead)
+        ]
+
+    def before_own_losses(self, claim):
+        """Return a claim without its leaf's losses, which make it owed more only in the next round."""
+        others = frozenset(each for each in claim.stage.gone if each.app.leaf != claim.app.leaf)
+        return replace(claim, stage=claim.stage._replace(gone=others))
 
     def is_outranked(self, claim, dead, options):
         """Say whether containers of lower priority would do in place of one of the victims."""
@@ -384,10 +395,8 @@ class Judge:
             if self.is_unsure(ground) or places[0].request in fitting:
                 continue
             claims = [Claim(app, places, stage, ground, view) for view in views]
-            # A leaf that has lost in this round is owed more only once those victims are gone.
-            others = frozenset(each for each in stage.gone if each.app.leaf != app.leaf)
-            if others != stage.gone:
-                claims += [replace(claim, stage=stage._replace(gone=others)) for claim in claims]
+            if any(each.app.leaf == app.leaf for each in stage.gone):
+                claims += map(self.before_own_losses, list(claims))
             if all(self.lawful_sets(claim, self.alive(stage.gone)) for claim in claims):
                 return claims[0], min(self.lawful_sets(claims[0]), key=names)
         return None

@@ -134,13 +134,14 @@ class Priorities:
     ) -> Draft | None:
         """Return a draft in which less important containers take the place of one victim, or None."""
         named, failed = draft.named[len(base.named) :], set[Hashable]()
+        bare = _without_places(base, draft)
         for unit, limit in self.important_victims(base, draft):
             kind = limit, unit[0].app, tuple((victim.node, victim.size) for victim in unit)
             if kind in failed:
                 continue
             others = [each for each in named if each not in unit]
             better = None
-            if self._may_replace(goal, draft, unit, limit, candidates()):
+            if self._may_replace(goal, bare, unit, limit, candidates()):
                 better = self.replacement(base, goal, candidates(), limit, others)
             if better is None and goal.at_floor and len(named) <= LARGE_SET:
                 # Other less important victims may have used up what their queue can lose.
@@ -209,3 +210,13 @@ class Priorities:
                     self._mixed.add(app)
             self._lowest[group] = min(found) if len(found) > 1 else None
         return self._lowest[group]
+
+
+def _without_places(base: Draft, draft: Draft) -> Draft:
+    """Return a draft's victims on top of `base`, without any places that it has gained."""
+    if draft.places == base.places:
+        return draft
+    bare = base.branch()
+    bare.take(draft.taken.own[len(base.taken.own) :])
+    bare.named = draft.named
+    return bare
