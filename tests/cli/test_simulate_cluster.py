@@ -56,6 +56,19 @@ def test_a_policy_is_checked_against_the_clusters_partitions(simulate, tmp_path,
     assert "in 2 partitions" in " ".join(result.stdout.split())
 
 
+@pytest.mark.parametrize("is_described", [False, True])
+def test_needs_that_no_node_can_meet_are_named(tmp_path, is_described):
+    header = "id,submitted,duration,gpu,team,gpu_model,partition\n"
+    trace = write(tmp_path / "jobs.csv", header + "1,0,9,1,a,T4,big\n2,0,9,1,b,T4,big\n")
+    node = {**LARGE, "partition": "big", "labels": {"gpu_model": "T4"}} if is_described else LARGE
+    state = write(tmp_path / "state.json", {"nodes": [node]})
+    result = run("simulate", trace, "--cluster", state, "--queue-by", "team", *NEWEST, "--json")
+    assert json.loads(result.stdout)["policies"][0]["finished"] == 2
+    for need in "label 'gpu_model'", "partition 'big'":
+        sentence = f"{need}, so that need of 2 jobs is ignored."
+        assert (sentence in result.stderr, sentence in result.stdout) == (not is_described,) * 2
+
+
 @pytest.mark.parametrize(
     ("flags", "seen"),
     [
