@@ -67,7 +67,7 @@ def measure_here(name: str, argument: str) -> dict:
 
 
 def measure(*command: object) -> dict:
-    finished = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True)
+    finished = subprocess.run(list(map(str, command)), capture_output=True, check=True)
     return json.loads(finished.stdout.splitlines()[-1])
 
 

@@ -2,11 +2,13 @@
 
 A round goes through these steps, of which `Engine.place` leaves out the fourth and `Engine.decide` the third:
 
-1. `resolve_queues` works out the queues in force, and the guards give their rules.
-2. `restore` compares the saved preemptions with the cluster as it is now.
+1. `resolve_queues` works out the queues in force. Plugins adjust weights and priorities, and give their
+   domains and rules.
+2. `restore` compares the saved preemptions with the cluster as it is now. Plugins then give their soft holds.
 3. `place` starts what fits: first on held room, then as the entitlement proposes.
-4. `preempt` takes the entitlement's claims one by one. For each, it renews the earlier warnings that the
-   claim still needs, and asks a selector for the rest. Warnings that no claim renewed are then dropped.
+4. `preempt` takes the entitlement's claims one by one, and then those of other plugins. For each, it renews
+   the earlier warnings that the claim still needs, and asks a selector for the rest. Warnings that no claim
+   renewed are then dropped.
 5. `decision` collects the result.
 
 The invariant is that plugins only propose. Each start and pick is verified against all that came before it,
@@ -44,7 +46,9 @@ from giveway._plugins.loader import Plugins
 from giveway._plugins.memory import Memories
 from giveway._plugins.validation import check_claim
 from giveway._round.round import Claim, view_of
+from giveway._round.soft_holds import SoftHolds
 from giveway._round.state import RoundState, ServedClaim, Wakeups
+from giveway._steps import additions
 from giveway._steps.backoff import Backoffs
 from giveway._steps.holds import held_under_limits, residents
 from giveway._steps.lazy_kills import LazyKiller
@@ -90,15 +94,28 @@ class Cycle:
 
         self._state = self._open(resolver, now, saved, fits)
         self._round = view_of(self._state)
+        if plugins.adds_to_policy:
+            additions.adjust(plugins, self._memories, self._round, self._state)
+            additions.confine(plugins, self._memories, self._round, self._state)
         self._collect_vetoes(rule)
         self._preemptions = Preemptions(self._state, timing)
         restore(saved, self._preemptions)
+        self._soft_holds: SoftHolds | None = None
+        if plugins.having("giveway_holds"):
+            self._soft_holds = additions.soft_holds(plugins, self._memories, self._round, self._preemptions)
         self._backoffs = Backoffs(saved.backoffs, self._state, timing.backoff)
 
     def place(self, nodes: Sequence[Node], *, ends_the_round: bool) -> None:
         """Start what fits on the nodes offered."""
+        if self._soft_holds is None:
+            self._place(nodes, ends_the_round)
+        else:
+            with self._soft_holds.applied():
+                self._place(nodes, ends_the_round)
+
+    def _place(self, nodes: Sequence[Node], ends_the_round: bool) -> None:
         state, preemptions = self._state, self._preemptions
-        placer = Placer(state, ends_the_round=ends_the_round)
+        placer = Placer(state, self._soft_holds, ends_the_round=ends_the_round)
         if preemptions.active or preemptions.unrenewed:
             lazy_killer = LazyKiller(preemptions, self._backoffs.waiting)
             with preemptions.counting_unrenewed():
@@ -121,15 +138,32 @@ class Cycle:
             reasons.note_restored(preemptions.active)
         if preemptions.unrenewed:
             drop_warnings_covered_by_idle_room(preemptions)
-        answers = self._plugins.entitlement.call("giveway_claims", self._memories, round=self._round)
-        if answers:
+            if self._plugins.having("giveway_holds"):
+                additions.expect_borrowers_to_end(preemptions)
+        entitlement, others = self._plugins.entitlement, self._plugins.having("giveway_more_claims")
+        answers = entitlement.call("giveway_claims", self._memories, round=self._round)
+        if answers or others:
             self._reasons = reasons or WaitingReasons(state)
-            self._take_claims(answers)
+            dying, restored = state.taken.copy(), len(preemptions.active)
+            kinds = Claim, Share, Owed, Waiting
+            self._take(
+                entitlement.name,
+                checked_results(entitlement.name, "giveway_claims", answers or (), *kinds),
+                dying,
+            )
+            for plugin in others:
+                answers = plugin.call("giveway_more_claims", self._memories, round=self._round) or ()
+                self._take(
+                    plugin.name,
+                    checked_results(plugin.name, "giveway_more_claims", answers, Claim, Waiting),
+                    dying,
+                )
+            spare_needless(preemptions, restored)
         if preemptions.unrenewed:
             preemptions.drop_unrenewed()
         self._backoffs.wake_when_over()
         if reasons:
-            self._waiting = reasons.rows(preemptions.active)
+            self._waiting = reasons.rows(preemptions.active, self._soft_holds)
 
     def decision(self) -> Decision:
         """Return the result of the round, with the state for the next."""
@@ -219,48 +253,44 @@ class Cycle:
         except Exception as error:
             raise as_plugin_error(entitlement, "a start", error) from error
 
-    def _take_claims(self, answers: Iterable[object]) -> None:
-        """Serve each of the entitlement's claims, and note its other answers."""
-        dying, restored = self._state.taken.copy(), len(self._preemptions.active)
-        kinds = Claim, Share, Owed, Waiting
-        for answer in checked_results(self._plugins.entitlement.name, "giveway_claims", answers, *kinds):
+    def _take(self, plugin: str, answers: Iterable[Claim | Share | Owed | Waiting], dying: TakenSet) -> None:
+        """Serve each of a plugin's claims, and note its other answers."""
+        for answer in answers:
             if isinstance(answer, Claim):
                 with self._state.room.confined() if answer.confined else nullcontext():
-                    self._serve(answer, dying)
+                    self._serve(plugin, answer, dying)
             elif isinstance(answer, Share):
                 self._shares[answer.queue, answer.partition] = answer
             elif isinstance(answer, Owed):
                 self._owed[answer.app] = self._owed.get(answer.app, NOTHING) + answer.amount
             else:
                 self._reasons.add(answer)
-        spare_needless(self._preemptions, restored)
 
-    def _serve(self, claim: Claim, dying: TakenSet) -> None:
+    def _serve(self, plugin: str, claim: Claim, dying: TakenSet) -> None:
         """Renew the warnings that a claim still needs, and have a selector pick victims for the rest."""
-        entitlement = self._plugins.entitlement.name
         try:
-            handler = self._begin(claim, dying)
+            handler = self._begin(plugin, claim, dying)
             rest = renew(handler)
             if claim.sources:
-                self._select(rest, handler)
+                self._select(plugin, rest, handler)
             self._state.claim = None
             if self._state.explains:
                 self._reasons.note_claim(handler)
         except PluginError:
             raise
         except Exception as error:
-            raise as_plugin_error(entitlement, "a claim", error) from error
+            raise as_plugin_error(plugin, "a claim", error) from error
 
-    def _begin(self, claim: Claim, dying: TakenSet) -> ClaimHandler:
+    def _begin(self, plugin: str, claim: Claim, dying: TakenSet) -> ClaimHandler:
         """Check a claim, and make it the one that trials are for."""
-        state, entitlement = self._state, self._plugins.entitlement.name
+        state = self._state
         if mistake := check_claim(claim):
             raise TypeError(mistake)
         if claim.terms.wait is None:
             claim = attrs.evolve(claim, terms=attrs.evolve(claim.terms, wait=self._preemptions.timing.grace))
         if self._backoffs.waiting:
             claim = self._without_backing_off(claim)
-        victim_filter = VictimFilter(state.ledger, claim.sources, claim.rule, entitlement, state.vetoes)
+        victim_filter = VictimFilter(state.ledger, claim.sources, claim.rule, plugin, state.vetoes)
         shares = None
         if claim.sharing:
             apps = state.ledger.apps
@@ -269,7 +299,7 @@ class Cycle:
             leaves = {apps[app].queue for app in victim_filter.source_of if app in apps}
             shares = Shares(
                 claim.sharing,
-                entitlement,
+                plugin,
                 state.cluster,
                 state.queues,
                 state.room,
@@ -288,8 +318,8 @@ class Cycle:
                 self._reasons.add(Waiting(want.app, self._backoffs.reason(want.app)))
         return attrs.evolve(claim, wants=[want for want in claim.wants if want.app not in waiting])
 
-    def _select(self, claim: Claim, handler: ClaimHandler) -> None:
-        selector, answers = self._ask_selectors(claim)
+    def _select(self, owner: str, claim: Claim, handler: ClaimHandler) -> None:
+        selector, answers = self._ask_selectors(owner, claim)
         try:
             for answer in checked_results(selector, "giveway_select", answers, Pick, Release, Waiting):
                 if isinstance(answer, Pick):
@@ -301,12 +331,11 @@ class Cycle:
         except Exception as error:
             raise as_plugin_error(selector, "a pick", error) from error
 
-    def _ask_selectors(self, claim: Claim) -> tuple[str, Iterable[object]]:
+    def _ask_selectors(self, owner: str, claim: Claim) -> tuple[str, Iterable[object]]:
         """Return the name and the answers of the first listed selector that takes a claim.
 
-        If none does, or the claim is pinned, its own selector answers in the entitlement's name.
+        If none does, or the claim is pinned, its own selector answers in the name of the claim's `owner`.
         """
-        entitlement = self._plugins.entitlement.name
         if not claim.pinned:
             for plugin in self._plugins.having("giveway_select"):
                 answers = plugin.call("giveway_select", self._memories, round=self._round, claim=claim)
@@ -314,11 +343,11 @@ class Cycle:
                     return plugin.name, answers
         if claim.selector is None:
             cause = "needs a selector to choose its victims; list one, such as leastloss or fifo"
-            raise PluginError(entitlement, cause)
+            raise PluginError(owner, cause)
         try:
-            return entitlement, claim.selector(self._round, claim)
+            return owner, claim.selector(self._round, claim)
         except Exception as error:
-            raise as_plugin_error(entitlement, "its selector", error) from error
+            raise as_plugin_error(owner, "its selector", error) from error
 
     def _release(self, plugin: str, release: Release) -> None:
         """Tell the host to cancel a reservation."""

@@ -2,6 +2,7 @@
 
 from giveway._cluster.cluster import ClusterView
 from giveway._cluster.taken import Rule, Taken
+from giveway._model.additions import Domain, Loan, Priority, SoftHold, Weight
 from giveway._model.proposals import Owed, Pick, Release, Share, Source, Terms, Waiting, Want
 from giveway._model.queue import Allotment, Quota
 from giveway._model.start import Place
@@ -19,12 +20,15 @@ __all__ = [
     "Allotment",
     "Claim",
     "ClusterView",
+    "Domain",
     "InstalledPlugin",
+    "Loan",
     "Mark",
     "Memory",
     "Owed",
     "Pick",
     "Place",
+    "Priority",
     "QueueTree",
     "Quota",
     "Release",
@@ -32,6 +36,7 @@ __all__ = [
     "Rule",
     "Share",
     "Sharing",
+    "SoftHold",
     "Source",
     "Taken",
     "Terms",
@@ -39,6 +44,7 @@ __all__ = [
     "Usage",
     "Waiting",
     "Want",
+    "Weight",
     "hookimpl",
     "installed_plugins",
     "setting",

@@ -1,11 +1,13 @@
 """Whether a request could ever run on a node, whatever runs there now."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 
 from giveway._base.errors import PluginError, describe
 from giveway._base.plugin_errors import HOST, as_plugin_error
 from giveway._cluster.cluster import ClusterView
+from giveway._cluster.domains import Domains
+from giveway._model.additions import Domain
 from giveway._model.entities import App, Node, Request
 from giveway._model.reason import Reason
 
@@ -23,6 +25,7 @@ class Fit:
     def __init__(self, cluster: ClusterView, host: HostFit | None) -> None:
         self._cluster = cluster
         self._host = host
+        self.domains: Domains | None = None  # if any plugin confines apps
         self._host_answers: dict[tuple[str, str, str], Reason | None] = {}
         self._obstacles: dict[object, Reason | None] = {}
 
@@ -30,13 +33,21 @@ class Fit:
         """Say why a request could not run on a node even if that were empty, or None if it could."""
         if node.partition != request.partition:
             return _ELSEWHERE
-        return self._refusal_on(app, request, node)
+        return self._refusal_on(app, request, node) or self.refusal_together(app, (node.id,))
 
     def refusal_to_start(self, app: str, request: Request, node: Node) -> Reason | None:
         """Like `refusal`, but a request for the default partition may borrow a node of a shared one."""
         if not request.partition and node.partition in self._cluster.shared_partitions:
-            return self._refusal_on(app, request, node)
+            return self._refusal_on(app, request, node) or self.refusal_together(app, (node.id,))
         return self.refusal(app, request, node)
+
+    def domains_of(self, app: str) -> Sequence[Domain] | None:
+        """Return the domains that an app may use, or None if it is not confined."""
+        return self.domains.of(app) if self.domains else None
+
+    def refusal_together(self, app: str, nodes: Collection[str]) -> Reason | None:
+        """Say why an app may not use some nodes at once, or return None."""
+        return self.domains.refusal(app, nodes) if self.domains else None
 
     def _refusal_on(self, app: str, request: Request, node: Node) -> Reason | None:
         if not node.schedulable:
@@ -72,7 +83,7 @@ class Fit:
         """Try every node, and if all refuse, return the commonest refusal."""
         refusals = {}
         for node in self._cluster.nodes_in(request.partition):
-            if (refusal := self.refusal(app, request, node)) is None:
+            if (refusal := self._refusal_on(app, request, node)) is None:
                 return None
             refusals[node.id] = refusal
         if not refusals:

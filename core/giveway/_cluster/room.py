@@ -19,7 +19,7 @@ that its own victims free is counted.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import attrs
@@ -31,6 +31,9 @@ from giveway._model.entities import Container, Node, Request, lineage
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
 from giveway._model.state import Hold
+
+Change = Callable[[str, str | None, Resource], Resource]
+"""Gives what to add to the room that an app, or any app, has on a node."""
 
 
 @attrs.define(eq=False)
@@ -55,6 +58,7 @@ class Room:
         self.promised_in: dict[str, Resource] = {}  # by partition
         self._ledger = ledger
         self._fit = fit
+        self._change: Change | None = None
         self._surplus: dict[str, Resource] = {}
         self._surplus_before_confinement: dict[str, Resource] | None = None
         self._latest_claimants: Sequence[str] = ()
@@ -134,10 +138,19 @@ class Room:
     def now(self, node: str, app: str | None = None) -> Resource:
         """Return what is free on a node now, less what is held for others than `app`."""
         free = self._ledger.free[node]
-        if node not in self._surplus:
+        if node not in self._surplus and self._change is None:
             return free
-        own = NOTHING if app is None else self.held_for(app, node)
-        return free & (free + self._surplus[node] + own)
+        room = free + self._surplus.get(node, NOTHING)
+        if app is not None:
+            room += self.held_for(app, node)
+        if self._change is not None:
+            room += self._change(node, app, room)
+        return free & room
+
+    def change_now_by(self, change: Change | None) -> None:
+        """Have a function change the room that is free now, or with None, stop that."""
+        self._change = change
+        self._fitting_now.clear()
 
     def held_for(self, app: str, node: str) -> Resource:
         """Return what is held on a node for an app, whether or not it is free yet."""
@@ -221,6 +234,8 @@ class Room:
         if hold.app is not None:
             partition = self._ledger.nodes[hold.node].partition
             self.promised[hold.app, hold.request] += hold.count * sign
+            if self._fit.domains:
+                self._fit.domains.note_hold(hold.app, hold.node, hold.count * sign)
             self.promised_in[partition] = self.promised_in.get(partition, NOTHING) + amount
             if hold.app in self._ledger.apps:  # a saved warning may be for an app that has ended
                 self._not_added_up.append((hold.app, partition, amount))

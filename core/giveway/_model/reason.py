@@ -97,3 +97,10 @@ class _Facts(dict[str, object]):
 class _Figure(float):
     def __format__(self, spec: str) -> str:
         return super().__format__(spec or ".12g")
+
+
+def followed_by(reason: Reason, note: Reason) -> Reason:
+    """Return a reason with another added to its sentence and its settings. The code is the first's."""
+    return Reason(
+        reason.code, "{why}; {note}", {"why": reason, "note": note}, reason.settings + note.settings
+    )

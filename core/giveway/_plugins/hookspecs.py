@@ -11,7 +11,8 @@ import pluggy
 
 from giveway._cluster.cluster import ClusterView
 from giveway._cluster.taken import Rule
-from giveway._model.entities import Node
+from giveway._model.additions import Domain, Loan, Priority, SoftHold, Weight
+from giveway._model.entities import App, Node
 from giveway._model.proposals import Owed, Pick, Release, Share, Waiting
 from giveway._model.queue import Queue, Quota
 from giveway._model.reason import Reason
@@ -55,6 +56,27 @@ def giveway_quotas(
 
 
 @hookspec(firstresult=True)
+def giveway_adjust(round: Round, memory: Memory) -> Iterable[Weight | Priority] | None:
+    """Scale the weights of queues, and change the priorities of apps, for this round.
+
+    It is called in every round, before all that depends on those. So it can also follow usage over time.
+    """
+
+
+@hookspec(firstresult=True)
+def giveway_domains(round: Round, memory: Memory) -> Callable[[App], Sequence[Domain] | None] | None:
+    """Return a function that gives the domains to which an app is confined, the best first, or None.
+
+    All of the app's containers are then in one of those. A single domain simply refuses all other nodes.
+    """
+
+
+@hookspec(firstresult=True)
+def giveway_holds(round: Round, memory: Memory) -> Iterable[SoftHold | Loan] | None:
+    """Keep room for an app as it comes free, and lend held room to those that will end in time."""
+
+
+@hookspec(firstresult=True)
 def giveway_guard(round: Round, memory: Memory) -> Rule | None:
     """Return a rule that can veto any victim of this round. Nothing overrules it."""
 
@@ -65,6 +87,11 @@ def giveway_claims(round: Round, memory: Memory) -> Iterable[Claim | Share | Owe
 
     Each claim is served before the generator resumes, so `round.taken` shows what it took.
     """
+
+
+@hookspec(firstresult=True)
+def giveway_more_claims(round: Round, memory: Memory) -> Iterable[Claim | Waiting] | None:
+    """Make claims after the entitlement's. Guards, `preemptable` and the back-off bind these too."""
 
 
 @hookspec(firstresult=True)

@@ -60,6 +60,12 @@ class Plugins:
     def _index(self) -> Mapping[str, Sequence[Plugin]]:
         return {hook: [plugin for plugin in self.listed if hook in plugin.hooks] for hook in _HOOKS}
 
+    adds_to_policy: bool = attrs.field(init=False)
+
+    @adds_to_policy.default
+    def _any_addition(self) -> bool:
+        return any(self.having(hook) for hook in ("giveway_adjust", "giveway_domains", "giveway_holds"))
+
     def having(self, hook: str) -> Sequence[Plugin]:
         """Return the plugins that implement a hook."""
         return self._by_hook[hook]

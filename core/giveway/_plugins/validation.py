@@ -12,7 +12,14 @@ from giveway._round.round import Claim
 from giveway._victims.sharing import Sharing
 
 _UNREAD_FIELD = type(attrs.field())
-_YIELDS = {"giveway_claims": "Claim", "giveway_select": "Pick", "giveway_place": "Start"}
+_YIELDS = {
+    "giveway_claims": "Claim",
+    "giveway_select": "Pick",
+    "giveway_place": "Start",
+    "giveway_adjust": "Weight or Priority",
+    "giveway_holds": "SoftHold",
+    "giveway_more_claims": "Claim",
+}
 _USE_ATTRS = "mark its class with @attrs.frozen(eq=False)"
 
 
@@ -60,6 +67,8 @@ def check_answer(hook: str, answer: object) -> str | None:
         return None
     if hook == "giveway_guard" and not callable(answer):
         return f"it returned {describe(answer)}; return a function of (container, taken), or None"
+    if hook == "giveway_domains" and not callable(answer):
+        return f"it returned {describe(answer)}; return a function of an app, or None"
     if hook in _YIELDS and not isinstance(answer, Iterable):
         return f"it returned {describe(answer)}; yield each {_YIELDS[hook]}, or return a list of them"
     return None

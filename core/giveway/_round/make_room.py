@@ -1,15 +1,20 @@
 """Goes through a claim's wants for a selector that looks at nodes. `Round.make_room` describes it."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from itertools import groupby
+from typing import Any, cast
 
 import attrs
 
 from giveway._cluster import gangs
-from giveway._model.entities import App
+from giveway._cluster.domains import Domains
+from giveway._model.additions import Domain
+from giveway._model.entities import App, Container
 from giveway._model.proposals import Want
 from giveway._model.resource import NOTHING, Resource
+from giveway._round.domain_choice import Cost, best_domain
 from giveway._round.state import RoundState
 from giveway._round.trial import Trial, draft_of
 from giveway._round.wants import how_many
@@ -44,7 +49,9 @@ class _Batch:
 class RoomMaker:
     """Calls a selector's `find` for one container after another, and yields the trials that are ready."""
 
-    def __init__(self, state: RoundState, find: Find, together: int, rank: Rank | None, scope: Scope) -> None:
+    def __init__(
+        self, state: RoundState, find: Find, together: int, rank: Rank | None, scope: Scope, cost: Cost | None
+    ) -> None:
         self._state = state
         self._find = find
         self._together = together
@@ -52,6 +59,8 @@ class RoomMaker:
         self._served = state.current_claim()
         self._shares = self._served.shares
         self._scope = scope
+        self._cost = cost or self._highest_ranks
+        self._domain: frozenset[str] | None = None  # the nodes to which the app being served is confined
         self._shortlists: dict[tuple[Resource, str], frozenset[str]] = {}
         self._due_left: dict[tuple[str, str], Mapping[str, int]] = {}  # by leaf and partition, as last seen
 
@@ -73,8 +82,37 @@ class RoomMaker:
             app, own = self._state.ledger.apps[name], list(of_app)
             if not has_nodes or name in self._served.backing_off or self._is_beyond_due(app, partition, own):
                 continue
-            if not self._is_ending(app):
+            if self._is_ending(app):
+                continue
+            domains = self._state.fit.domains_of(name)
+            if domains is None:
                 yield from self._serve(app, partition, own)
+                continue
+            attempt = functools.partial(self._first_draft, app, partition, own)
+            priorities = self._search.priorities if self._search and self._rank else None
+            self._served.tried.setdefault((name, own[0].request.id), own[0])
+            if domain := best_domain(self._state, domains, own, attempt, self._cost, priorities):
+                yield from self._serve_in(domain, app, partition, own)
+
+    def _first_draft(self, app: App, partition: str, wants: list[Want], domain: Domain) -> Draft | None:
+        """Return what would be picked first for an app in a domain, and leave it unpicked."""
+        with closing(self._serve_in(domain, app, partition, wants)) as trials:
+            return next((draft_of(trial) for _, trial in trials), None)
+
+    def _serve_in(
+        self, domain: Domain, app: App, partition: str, wants: list[Want]
+    ) -> Generator[tuple[Want, Trial], None, None]:
+        """Yield the trials of an app within one of its domains."""
+        domains = cast("Domains", self._state.fit.domains)
+        self._domain = domain.nodes if len(domain.nodes) < len(self._state.ledger.nodes) else None
+        try:
+            with domains.only(app.id, domain):
+                yield from self._serve(app, partition, wants)
+        finally:
+            self._domain = None
+
+    def _highest_ranks(self, victims: Sequence[Container]) -> list[Any]:
+        return sorted(map(self._rank, victims), reverse=True) if self._rank else [len(victims)]
 
     def _is_beyond_due(self, app: App, partition: str, wants: Sequence[Want]) -> bool:
         """Say quickly whether earlier picks have used up what a leaf is due, as in a long backlog."""
@@ -176,8 +214,12 @@ class RoomMaker:
                 )
             elif (nodes := claimant.shares.sharing.nodes) is not None:
                 shortlist = self._with_coming_room(nodes, want)
-            if not want.count or (shortlist is not None and not shortlist):
+            if not want.count:
                 return None
+        if self._domain is not None:
+            shortlist = self._domain if shortlist is None else shortlist & self._domain
+        if shortlist is not None and not shortlist:
+            return None
         self._served.tried.setdefault((want.app, want.request.id), want)
         branch = self._ask(search, draft, claimant, want, shortlist)
         if branch is None and search.findings.forget_old():
@@ -243,10 +285,12 @@ class RoomMaker:
             final = self._improved(search, claimant, draft)
             if final is not draft or gangs.is_gang(self._state.ledger.apps[want.app]):
                 final = on_less_important(search, final, claimant)
-        if not (claimant and _only_borrows(claimant, final)):
-            yield want, Trial(without_followers(claimant, final))
-        if search:
-            self._note_end(search, draft, final)
+        try:
+            if not (claimant and _only_borrows(claimant, final)):
+                yield want, Trial(without_followers(claimant, final))
+        finally:
+            if search:
+                self._note_end(search, draft, final)
 
     def _note_end(self, search: Search, draft: Draft, final: Draft) -> None:
         """Tell the search what has become of a draft, whose victims may have been spared or not picked."""

@@ -11,6 +11,7 @@ from giveway._base.frozen import EMPTY
 from giveway._cluster import gangs
 from giveway._cluster.cluster import ClusterView
 from giveway._cluster.taken import Rule, Taken
+from giveway._model.additions import Domain
 from giveway._model.entities import App, Container, Node, Request
 from giveway._model.proposals import Pick, Release, Source, Terms, Waiting, Want
 from giveway._model.reason import Reason
@@ -84,8 +85,18 @@ class Round:
 
     @property
     def holders(self) -> Set[str]:
-        """The apps for which room may be held. All others have the same room as each other."""
-        return self._state.room.holders.keys()
+        """The apps that may be able to use held room. All others have the same room as each other."""
+        lenient = self._state.may_use_held_room
+        return self._state.room.holders.keys() if lenient is None else lenient
+
+    @property
+    def weight_factors(self) -> Mapping[str, float]:
+        """By what plugins have scaled each queue's part of the room beyond the guarantees, if not by 1."""
+        return MappingProxyType(self._state.weight_factors)
+
+    def domains(self, app: str) -> Sequence[Domain] | None:
+        """Return the domains that an app may still use, the best first, or None if it is not confined."""
+        return self._state.fit.domains_of(app)
 
     def trial(self) -> Trial:
         """Begin to try victims for the claim that is being served."""
@@ -109,6 +120,7 @@ class Round:
         together: int = 1,
         rank: Callable[[Container], Any] | None = None,
         priorities: Literal["queue", "cluster"] = "queue",
+        cost: Callable[[Sequence[Container]], Any] | None = None,
     ) -> Iterator[tuple[Want, Trial]]:
         """Go through a claim's wants for a selector that looks at nodes, and yield each trial to be picked.
 
@@ -120,6 +132,9 @@ class Round:
         `Trial.candidates` and `Trial.victim_sets`, and the engine spares the victims that a trial turns out
         not to need. `priorities` says whether the less important go first within each queue, or in the whole
         cluster.
+
+        An app that is confined is tried in each of its domains. It is served in the one whose victims have
+        the least `cost`, which by default is their highest rank.
         """
         if priorities not in ("queue", "cluster"):
             raise ValueError(f'priorities must be "queue" or "cluster", not {describe(priorities)}')
@@ -127,7 +142,7 @@ class Round:
         # A selector that has narrowed the claim's wants keeps to those.
         is_whole = claim.wants is served.wants or list(claim.wants) == list(served.wants)
         wants = served.shared_wants if served.shares and is_whole else claim.wants
-        return RoomMaker(self._state, find, together, rank, priorities).trials(wants)
+        return RoomMaker(self._state, find, together, rank, priorities, cost).trials(wants)
 
     def refusal(self, app: str, request: Request, node: str) -> Reason | None:
         """Say why a request could not run on a node even if that were empty, or None if it could."""

@@ -1,7 +1,7 @@
 """What the steps of one round share. Plugins see it only through the read-only `Round`."""
 
 import numbers
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 
 import attrs
 
@@ -12,8 +12,9 @@ from giveway._cluster.fit import Fit
 from giveway._cluster.ledger import Ledger
 from giveway._cluster.room import Room
 from giveway._cluster.taken import TakenSet
-from giveway._model.entities import App, Container
+from giveway._model.entities import App, Container, lineage
 from giveway._model.proposals import Want
+from giveway._model.reason import Reason, followed_by
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.state import Mark
 from giveway._policy.tree import QueueTree, binding_limit
@@ -67,6 +68,10 @@ class RoundState:
     room: Room
     vetoes: Vetoes
     wakeups: Wakeups
+    weight_factors: dict[str, float] = attrs.Factory(dict)
+    # What plugins have said of a "queue" or an "app", for the reasons of its victims and its waits.
+    notes: dict[tuple[str, str], list[Reason]] = attrs.Factory(dict)
+    may_use_held_room: Set[str] | None = None  # the apps that might, while soft holds or loans apply
     explains: bool = True
     claim: ServedClaim | None = None
     # While placing: the containers that can be killed at once, and by queue and partition, the part of
@@ -101,3 +106,11 @@ class RoundState:
     def binding_limit(self, queue: str, partition: str) -> dict[str, int]:
         """Return a queue's limit, in the dimensions in which it can keep anybody from idle room."""
         return binding_limit(self.queues, queue, partition, self.ledger.capacity.get(partition, NOTHING))
+
+    def with_notes(self, reason: Reason, app: str) -> Reason:
+        """Return a reason, followed by what plugins have said of an app and of its queues."""
+        subjects = ("app", app), *(("queue", queue) for queue in lineage(self.ledger.apps[app].queue))
+        for subject in subjects:
+            for note in self.notes.get(subject, ()):
+                reason = followed_by(reason, note)
+        return reason

@@ -36,8 +36,11 @@ def room_for_whole_gang(
     """Return a draft with places for so many members out of some wants, or None."""
     if members > _MOST_MEMBERS:
         return None
-    partition = wants[0].request.partition
-    nodes = (node.id for node in search.ledger.schedulable_nodes() if node.partition == partition)
+    nodes = (
+        node.id
+        for node in search.ledger.schedulable_nodes()
+        if any(search.fit.refusal(want.app, want.request, node) is None for want in wants)
+    )
     return _search(search, empty, claimant, wants, members, nodes, None)
 
 

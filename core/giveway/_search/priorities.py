@@ -191,6 +191,17 @@ class Priorities:
                 if priority > lowest:
                     yield unit, (group, priority)
 
+    def would_do_instead(self, other: Draft, draft: Draft) -> bool:
+        """Say whether all of the other's victims are less important than one of a draft's, in its group."""
+        apps = self._ledger.apps
+        return any(
+            all(
+                self.group_of(each.app) == group and (apps[each.app].priority, each.priority) < priority
+                for each in other.taken.own
+            )
+            for _, (group, priority) in self.important_victims(draft.emptied(), draft)
+        )
+
     def _is_below(self, container: Container, draft: Draft, limit: Limit) -> bool:
         return self.group_of(container.app) == limit[0] and self.of(container, draft) < limit[1]
 

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from giveway._base.errors import PluginError, describe
@@ -65,6 +65,8 @@ class ClaimHandler:
         check_reason(plugin, pick)
         if self.served.backing_off and names_any(pick, self.served.backing_off):
             return  # a selector need not know of the back-off, so this breaks no rule
+        if self.state.fit.domains and splits_an_app(self.state, pick.places):
+            return  # nor need it know of domains
         if violation := self.violation(pick.victims, pick.places):
             raise PluginError(plugin, f"made a pick that it may not: {violation}")
         if pick.claimant is not None and pick.claimant not in self.state.ledger.apps:
@@ -209,6 +211,15 @@ def _counts(wants: Sequence[Want]) -> Counter[tuple[str, str | None]]:
 def names_any(pick: Pick, apps: Collection[str]) -> bool:
     """Say whether a pick is for any of some apps."""
     return pick.claimant in apps or any(place.app in apps for place in pick.places)
+
+
+def splits_an_app(state: RoundState, places: Sequence[Place]) -> bool:
+    """Say whether some places would put an app in more than one of its domains."""
+    nodes = defaultdict(set)
+    for place in places:
+        if place.app in state.ledger.apps:
+            nodes[place.app].add(place.node)
+    return any(state.fit.refusal_together(app, own) for app, own in nodes.items())
 
 
 def check_reason(plugin: str, pick: Pick) -> None:

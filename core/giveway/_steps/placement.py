@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+import attrs
+
 from giveway._base.errors import PluginError
 from giveway._cluster import gangs
 from giveway._cluster.cluster import record_start
@@ -12,6 +14,7 @@ from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place, Start
 from giveway._model.state import Hold
 from giveway._round.seat import seat
+from giveway._round.soft_holds import SoftHolds
 from giveway._round.state import RoundState
 from giveway._round.wants import bundles, headroom, how_many
 from giveway._steps.holds import request_of
@@ -20,7 +23,8 @@ from giveway._steps.holds import request_of
 class Placer:
     """Collects the starts of one round. `is_done` turns true when nothing more could start."""
 
-    def __init__(self, state: RoundState, *, ends_the_round: bool) -> None:
+    def __init__(self, state: RoundState, soft_holds: SoftHolds | None, *, ends_the_round: bool) -> None:
+        self._soft_holds = soft_holds
         self._state = state
         self._ends_the_round = ends_the_round
         self.starts: list[Start] = []
@@ -30,6 +34,8 @@ class Placer:
         """Record a plugin's start, or raise a `PluginError` if it breaks a rule."""
         if violation := self._violation(start):
             raise PluginError(plugin, f"made a start that it may not: {violation}")
+        if self._soft_holds is not None and (reason := self._soft_holds.loan_used_by(start)):
+            start = attrs.evolve(start, reason=reason)
         self.starts.append(start)
         if self._ends_the_round and (is_last or self._leaves_nothing_to_do(start)):
             self.is_done = True  # nobody will look at the cluster again, so it need not be copied
@@ -41,6 +47,10 @@ class Placer:
         if not start.reserve:
             for place in start.places:
                 state.room.use(place)
+        if state.fit.domains:
+            state.fit.domains.note_start()
+        if self._soft_holds is not None:
+            self._soft_holds.note_start(start)
 
     def release(self, reservation: Container) -> None:
         """Count a reservation as cancelled."""
@@ -73,6 +83,8 @@ class Placer:
                 return f"there is no node {place.node!r}"
             if refusal := state.fit.refusal_to_start(app.id, asked, node):
                 return f"{app.id!r} cannot run on {node.id!r}: {refusal}"
+        if refusal := state.fit.refusal_together(app.id, needs):
+            return f"{app.id!r} would not be within one of its domains: {refusal}"
         if start.reserve:
             return None
         missing = gangs.missing_members(state.ledger, app)

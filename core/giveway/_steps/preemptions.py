@@ -148,13 +148,16 @@ class Preemptions:
             for mark in each.marks:
                 container = containers[mark.container]
                 if container.stopping is None:
+                    reason = each.other_reasons.get(mark.app, each.reason)
+                    if self.state.notes:
+                        reason = self.state.with_notes(reason, container.app)
                     victims[container.id] = Victim(
                         container,
                         mark.phase,
                         mark.kill_at,
                         each.claimant,
                         each.plugin,
-                        each.other_reasons.get(mark.app, each.reason),
+                        reason,
                     )
         return victims
 

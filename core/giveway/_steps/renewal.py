@@ -30,7 +30,7 @@ from giveway._round.round import Claim
 from giveway._round.state import RoundState
 from giveway._round.wants import shortfall
 from giveway._steps.holds import is_limited, request_of
-from giveway._steps.picks import ClaimHandler
+from giveway._steps.picks import ClaimHandler, splits_an_app
 from giveway._steps.preemptions import Preemption, Preemptions
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal
@@ -47,12 +47,19 @@ def drop_warnings_covered_by_idle_room(preemptions: Preemptions) -> None:
             can_move = (
                 warning.has_places and not warning.claim.confined and not is_limited(state, warning.holds)
             )
+            # An app that is confined may find no use for idle room in several domains.
+            can_move = can_move and not _is_confined(state, warning)
             victims_nodes = {victim.node for victim in preemptions.still_running(warning)}
             costly = (hold for hold in warning.holds if hold.node in victims_nodes)
             if not (can_move and all(_set_idle_room_aside(state, hold, set_aside) for hold in costly)):
                 needed.append(warning)
     state.room.cancel((), set_aside)
     preemptions.unrenewed = needed[::-1]
+
+
+def _is_confined(state: RoundState, warning: Preemption) -> bool:
+    apps = warning.beneficiaries & state.ledger.apps.keys() if state.fit.domains else ()
+    return any(state.fit.domains_of(app) for app in apps)
 
 
 def _set_idle_room_aside(state: RoundState, hold: Hold, set_aside: list[Booking]) -> bool:
@@ -129,7 +136,7 @@ def _renew_by_sharing(warning: Preemption, handler: ClaimHandler) -> bool:
     places = _places_still_wanted(warning, handler)
     if len({place.app for place in places}) > 1:
         return _renew_for_places(warning, handler)
-    if not places:
+    if not places or (state.fit.domains and splits_an_app(state, places)):
         return False
     goal, empty = handler.goal_for(places), state.draft()
     draft = with_needed(empty, goal, victims) or _one_by_one(empty, goal, victims)

@@ -10,8 +10,10 @@ from giveway._model.proposals import Waiting, Want
 from giveway._model.reason import Reason
 from giveway._model.resource import Resource
 from giveway._model.state import ClaimKey
+from giveway._round.soft_holds import SoftHolds
 from giveway._round.state import RoundState
 from giveway._round.wants import bundles, by_importance, passes_limit, shortfall
+from giveway._steps.added_reasons import with_additions
 from giveway._steps.picks import ClaimHandler
 from giveway._steps.preemptions import Preemption
 
@@ -75,11 +77,14 @@ class WaitingReasons:
             elif app in listed and all(want.count and has_enough(want.request.partition) for want in wants):
                 self.add(Waiting(app, _ROOM_IS_SCATTERED))
 
-    def rows(self, preemptions: Iterable[Preemption]) -> tuple[Waiting, ...]:
+    def rows(self, preemptions: Iterable[Preemption], soft_holds: SoftHolds | None) -> tuple[Waiting, ...]:
         """Return a row for each app that asks and is not served by these preemptions, by id."""
         self._note_holds(preemptions)
         asking = self._state.ledger.asking
-        return tuple([self._row(asking[app]) for app in sorted(asking.keys() - self._served)])
+        rows = [self._row(asking[app]) for app in sorted(asking.keys() - self._served)]
+        if self._state.notes or self._state.fit.domains or soft_holds is not None:
+            rows = [Waiting(row.app, with_additions(self._state, soft_holds, row)) for row in rows]
+        return tuple(rows)
 
     def _note_holds(self, preemptions: Iterable[Preemption]) -> None:
         held_for_any: set[ClaimKey] = set()

@@ -45,6 +45,10 @@ class _NewestFirst:
         """Rank a container by its age. A warned one ranks lowest, so that its wait goes on."""
         return -math.inf if self._any_marked and self._round.is_warned(container) else -container.started
 
+    def cost(self, victims: Sequence[Container]) -> float:
+        """Return the rank of the oldest of some victims."""
+        return max(map(self.rank, victims), default=-math.inf)
+
     def lowest_rank(self, containers: Iterable[Container]) -> float:
         """Return the rank of the newest of some containers."""
         return min(map(self.rank, containers), default=math.inf)

@@ -30,6 +30,10 @@ class LeastLossStrategy:
         """Return what a container loses by itself."""
         return self._costs.of(container)
 
+    def cost(self, victims: Sequence[Container]) -> float:
+        """Return what some victims lose together."""
+        return self._costs.of_all(victims, self._round.taken)
+
     def lowest_rank(self, containers: Iterable[Container]) -> float:
         """Return the least that any of some containers loses."""
         return self._costs.least_of(containers)

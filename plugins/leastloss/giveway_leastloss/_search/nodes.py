@@ -44,7 +44,12 @@ class NodeSearch:
         """Yield a trial for each pick."""
         round, strategy, served = self._round, self._strategy, set()
         for want, trial in round.make_room(
-            self._claim, self._find, together=_TOGETHER, rank=strategy.rank, priorities=self._priorities
+            self._claim,
+            self._find,
+            together=_TOGETHER,
+            rank=strategy.rank,
+            priorities=self._priorities,
+            cost=strategy.cost,
         ):
             # The engine may have found room for a whole gang where `_find` did not.
             if not self._is_gang(want) or want.app in served or strategy.accepts(want, trial.victims):

@@ -51,6 +51,9 @@ class Strategy(Protocol):
     def rank(self, container: Container) -> float:
         """Rank a container. A set of victims scores at least the lowest rank among them."""
 
+    def cost(self, victims: Sequence[Container]) -> float:
+        """Return the score of some victims, by which one domain is preferred to another."""
+
     def lowest_rank(self, containers: Iterable[Container]) -> float:
         """Return the lowest rank of some containers, or infinity if there are none."""
 
