@@ -34,6 +34,7 @@ from giveway._base.frozen import frozen
 from giveway._base.plugin_errors import HOST, as_plugin_error, checked_results
 from giveway._cluster.cluster import Cluster, ClusterView, ledger_of
 from giveway._cluster.fit import Fit, HostFit
+from giveway._cluster.ledger import Ledger
 from giveway._cluster.room import Room
 from giveway._cluster.taken import Rule, TakenSet
 from giveway._model.decision import Decision, Victim
@@ -80,6 +81,8 @@ class Cycle:
         state: State,
         fits: HostFit | None,
         rule: Rule | None,
+        *,
+        places: bool,
     ) -> None:
         saved = contents_of(state)
         self._saved = state
@@ -92,7 +95,10 @@ class Cycle:
         self._owed: dict[str, Resource] = {}
         self._waiting: Sequence[Waiting] = ()
 
-        self._state = self._open(resolver, now, saved, fits)
+        ledger = ledger_of(cluster)
+        if places or plugins.adds_to_policy:  # only starts and priorities change it
+            ledger = ledger.fork()
+        self._state = self._open(ledger, resolver, now, saved, fits)
         self._round = view_of(self._state)
         if plugins.adds_to_policy:
             additions.adjust(plugins, self._memories, self._round, self._state)
@@ -196,10 +202,10 @@ class Cycle:
         )
 
     def _open(
-        self, resolver: QueueResolver, now: float, saved: SavedState, fits: HostFit | None
+        self, ledger: Ledger, resolver: QueueResolver, now: float, saved: SavedState, fits: HostFit | None
     ) -> RoundState:
         """Return the state of a round in which nothing is taken or held yet."""
-        ledger, wakeups = ledger_of(self._hosts_cluster).fork(), Wakeups()
+        wakeups = Wakeups()
         queues = resolver.resolve(ledger, now, self._memories, wakeups)
         cluster = ClusterView(ledger)
         fit = Fit(cluster, fits)

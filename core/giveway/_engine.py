@@ -178,7 +178,7 @@ class Engine:
         veto of a victim. Each returns a `Reason` to refuse, or None. Without `explain`, the decision may
         lack its shares and its waiting apps, and comes sooner.
         """
-        cycle = self._open(cluster, now, state, fits, rule)
+        cycle = self._open(cluster, now, state, fits, rule, places=False)
         cycle.preempt(explain=explain)
         return cycle.decision()
 
@@ -193,7 +193,7 @@ class Engine:
         rule: Rule | None = None,
     ) -> Decision:
         """Decide who starts on free room. `nodes`, or else all, are offered in turn, as by heartbeats."""
-        cycle = self._open(cluster, now, state, fits, rule)
+        cycle = self._open(cluster, now, state, fits, rule, places=True)
         cycle.place(_offered(cluster, nodes), ends_the_round=True)
         return cycle.decision()
 
@@ -208,7 +208,7 @@ class Engine:
         explain: bool = True,
     ) -> Decision:
         """Place on all nodes, and then decide who gives way as if those starts ran."""
-        cycle = self._open(cluster, now, state, fits, rule)
+        cycle = self._open(cluster, now, state, fits, rule, places=True)
         cycle.place(_offered(cluster, None), ends_the_round=False)
         cycle.preempt(explain=explain)
         return cycle.decision()
@@ -218,14 +218,23 @@ class Engine:
         return self._resolver.resolve(ledger_of(cluster), now, memories, Wakeups())
 
     def _open(
-        self, cluster: Cluster, now: float, state: State | None, fits: HostFit | None, rule: Rule | None
+        self,
+        cluster: Cluster,
+        now: float,
+        state: State | None,
+        fits: HostFit | None,
+        rule: Rule | None,
+        *,
+        places: bool,
     ) -> Cycle:
         if not -LARGEST <= now <= LARGEST:
             raise InputError(f"expected a number of seconds, found {describe(now)}", "now")
         if state is not None and not isinstance(state, State):
             raise InputError(f"expected a State, as State.from_plain gives, found {describe(state)}", "state")
         state = state or _FIRST_STATE
-        return Cycle(self._plugins, self._resolver, self._timing, cluster, now, state, fits, rule)
+        return Cycle(
+            self._plugins, self._resolver, self._timing, cluster, now, state, fits, rule, places=places
+        )
 
 
 def _offered(cluster: Cluster, names: Iterable[str] | None) -> Sequence[Node]:

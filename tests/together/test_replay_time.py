@@ -12,6 +12,8 @@ from giveway_simulator import Job, Scenario, replay
 
 DAY = 86_400
 HALVES = {"root.a": {"guarantee": "50%"}, "root.b": {"guarantee": "50%"}}
+# With any limit, `capacity` works out the whole order of service in every round.
+UNREACHED_LIMITS = {name: {**table, "limit": "100%"} for name, table in HALVES.items()}
 
 
 def scenario(plugins, queues=HALVES, nodes=1):
@@ -89,7 +91,7 @@ def plain(method):
     def call(engine, cluster, now, state, **options):
         cluster = Snapshot.from_plain(Snapshot(cluster, now).to_plain()).cluster
         state = state and State.from_plain(json.loads(json.dumps(state.to_plain())))
-        fresh = Engine(engine.plugins, queues=engine.to_plain()["queues"], grace=engine.grace)
+        fresh = Engine(engine.plugins, queues=UNREACHED_LIMITS, grace=engine.grace)
         options.pop("explain", None)
         return method(fresh, cluster, now, state, **options)
 

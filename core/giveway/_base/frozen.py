@@ -1,7 +1,8 @@
 """Helpers for frozen values: a mapping that can be a field of one, and a quick changed copy."""
 
 import functools
-from collections.abc import Mapping
+import operator
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn, TypeVar
 
 import attrs
@@ -38,11 +39,16 @@ def replaced(value: T, **changes: object) -> T:
     """Do as `attrs.evolve` for a class with slots, but faster, as nothing is converted or validated."""
     cls: type = type(value)
     copy: T = object.__new__(cls)
-    for name, slot in _slots_of(cls):
-        slot.__set__(copy, changes[name] if name in changes else slot.__get__(value))
+    read_all, setters = _slots_of(cls)
+    for setter, field in zip(setters.values(), read_all(value), strict=False):
+        setter(copy, field)
+    for name, field in changes.items():
+        setters[name](copy, field)
     return copy
 
 
 @functools.cache
-def _slots_of(cls: type) -> list[tuple[str, Any]]:
-    return [(field.name, getattr(cls, field.name)) for field in attrs.fields(cls)]
+def _slots_of(cls: type) -> tuple[Callable[[object], tuple[object, ...]], dict[str, Any]]:
+    """Return a function that reads all the fields of a class, and by name one that sets each."""
+    names = [field.name for field in attrs.fields(cls)]
+    return operator.attrgetter(*names), {name: getattr(cls, name).__set__ for name in names}

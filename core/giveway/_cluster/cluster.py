@@ -215,10 +215,12 @@ def record_start(ledger: Ledger, start: Start, now: float) -> list[Container]:
     app, containers = ledger.apps[start.app], []
     number = len(ledger.containers_by_app.get(app.id, ()))
     counts = {request.id: request.count for request in app.requests}
+    is_as_asked = len(ledger.nodes_by_partition) == 1
     for place in start.places:
         request = place.request
         counts[request.id] -= place.count
         is_borrowing = request.partition != ledger.nodes[place.node].partition
+        is_as_asked &= not is_borrowing and request in app.requests
         for _ in range(place.count):
             number += 1
             while (name := f"{app.id}/{number}") in ledger.containers:
@@ -236,12 +238,17 @@ def record_start(ledger: Ledger, start: Start, now: float) -> list[Container]:
                 labels=request.labels,
             )
             containers.append(container)
-    if not start.reserve:
-        if min(counts.values()) < 0:
-            raise InputError(f"{describe(app.id)} asks for fewer containers than would start")
-        lowered = tuple([replaced(each, count=counts[each.id]) for each in app.requests])
-        ledger.put_app(replaced(app, requests=lowered))
-    ledger.add_containers(containers)
+    if start.reserve or not containers:
+        ledger.add_containers(containers)
+        return containers
+    if min(counts.values()) < 0:
+        raise InputError(f"{describe(app.id)} asks for fewer containers than would start")
+    lowered = replaced(app, requests=tuple([replaced(each, count=counts[each.id]) for each in app.requests]))
+    if is_as_asked:
+        ledger.start(lowered, containers)
+    else:
+        ledger.put_app(lowered)
+        ledger.add_containers(containers)
     return containers
 
 

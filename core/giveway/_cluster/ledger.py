@@ -4,7 +4,7 @@ import bisect
 import copy
 import operator
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
 import attrs
@@ -101,13 +101,23 @@ class Ledger:
             self.put_app(app)
             self._count_containers(owned, +1)
             return
-        if app.id in self.asking:
-            self._stop_asking(self.asking[app.id])
-        self.apps[app.id] = self._writable_group(self.apps_by_queue, app.queue)[app.id] = app
-        for request in app.requests:
-            if request.count:
-                self._start_asking(app)
-                break
+        if old is not None and app.id in self.asking:
+            self._stop_asking(old)
+            self._count_requests(old, -1)
+        self._replace_app(app)
+        self._count_requests(app, +1)
+
+    def start(self, lowered: App, containers: Sequence[Container]) -> None:
+        """Add an app's new running containers, and replace it with one that asks for as much less.
+
+        They are in the one partition in which they were asked for, so each total changes only once.
+        """
+        self._stop_asking(self.asking[lowered.id])
+        self._replace_app(lowered)
+        change = usage_of(containers)
+        partition = self.nodes[containers[0].node].partition
+        self._count(lowered, partition, Usage(change.used, change.masters, asked=change.used * -1), +1)
+        self._index_containers(containers)
 
     def remove_app(self, app: App) -> None:
         """Remove an app and its containers."""
@@ -135,16 +145,8 @@ class Ledger:
 
     def add_containers(self, containers: Collection[Container]) -> None:
         """Add containers whose ids are new."""
-        by_app, by_node = _grouped(containers)
-        for container in containers:
-            self.containers[container.id] = container
-        for app, batch in by_app.items():
-            self._merge(self.containers_by_app, app, batch)
+        for app, batch in self._index_containers(containers).items():
             self._count_owned(app, batch.values(), +1)
-        for node, batch in by_node.items():
-            self._merge(self.containers_by_node, node, batch)
-            self._count_on_node(node, batch.values(), +1)
-        self._index_by_status(containers)
 
     def remove_containers(self, containers: Collection[Container]) -> None:
         """Remove containers that are in the ledger."""
@@ -159,6 +161,19 @@ class Ledger:
             self._count_owned(app, batch.values(), -1)
         for node, batch in by_node.items():
             self._count_on_node(node, batch.values(), -1)
+
+    def _index_containers(self, containers: Collection[Container]) -> Groups[Container]:
+        """Put new containers in the indexes and on their nodes, and return them by app."""
+        by_app, by_node = _grouped(containers)
+        for container in containers:
+            self.containers[container.id] = container
+        for app, batch in by_app.items():
+            self._merge(self.containers_by_app, app, batch)
+        for node, batch in by_node.items():
+            self._merge(self.containers_by_node, node, batch)
+            self._count_on_node(node, batch.values(), +1)
+        self._index_by_status(containers)
+        return by_app
 
     def _refresh(self, container: Container) -> None:
         """Replace a container with one that counts the same."""
@@ -193,12 +208,21 @@ class Ledger:
         self._remove_member(self.apps_by_queue, app.queue, app.id)
         if app.id in self.asking:
             self._stop_asking(app)
+            self._count_requests(app, -1)
+
+    def _replace_app(self, app: App) -> None:
+        """Put an app in the indexes, in which no earlier one with its id is still asking."""
+        self.apps[app.id] = self._writable_group(self.apps_by_queue, app.queue)[app.id] = app
+        for request in app.requests:
+            if request.count:
+                self._start_asking(app)
+                break
 
     def _start_asking(self, app: App) -> None:
         self.asking[app.id] = app
         asking = self.asking_by_leaf[app.queue] = self._writable_copy(self.asking_by_leaf.get(app.queue, []))
         bisect.insort(asking, app, key=sort_key)
-        self._count_requests(app, +1)
+        self._count_sizes(app, +1)
 
     def _stop_asking(self, app: App) -> None:
         del self.asking[app.id]
@@ -208,7 +232,7 @@ class Ledger:
         else:
             asking = self.asking_by_leaf[app.queue] = self._writable_copy(asking)
             del asking[bisect.bisect_left(asking, sort_key(app), key=sort_key)]
-        self._count_requests(app, -1)
+        self._count_sizes(app, -1)
 
     def _writable_copy(self, part: T) -> T:
         return part if self._copied is None else copy.copy(part)
@@ -272,6 +296,10 @@ class Ledger:
         for request in app.requests:
             if request.count:
                 self._count(app, request.partition, Usage(asked=request.size * request.count), sign)
+
+    def _count_sizes(self, app: App, sign: int) -> None:
+        for request in app.requests:
+            if request.count:
                 self._count_size(request.size, lineage(app.queue), sign)
 
     def _count_size(self, size: Resource, queues: Iterable[str], sign: int) -> None:

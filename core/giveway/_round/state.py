@@ -58,7 +58,7 @@ class RoundState:
     """The cluster and the queues of one round, and all that the round has taken and held so far."""
 
     now: float
-    ledger: Ledger  # a fork of the host's, which also shows the starts of this round
+    ledger: Ledger  # the host's, or a fork that also shows the starts of this round
     cluster: ClusterView  # of that ledger
     queues: QueueTree
     dimensions: Sequence[str]

@@ -8,7 +8,7 @@ from giveway.plugin import ClusterView, QueueTree, Round
 from giveway_capacity._arithmetic.exact import Arithmetic, Comparator
 from giveway_capacity._arithmetic.hadoop import HadoopArithmetic, hadoop_arithmetic
 from giveway_capacity._arithmetic.hadoop_vector_quotas import hadoop_portions
-from giveway_capacity._settings import Settings
+from giveway_capacity._settings import Settings, has_user_limits
 
 
 class Quotas:
@@ -46,6 +46,17 @@ class Quotas:
             (name, where, self._queues.quota(name, where)) for where in self.totals for name in self._queues
         )
         return [(name, where, quota.limit) for name, where, quota in quotas if quota.limit]
+
+    @functools.cached_property
+    def is_unrestricted(self) -> bool:
+        """Whether room is all that a start needs: no limit of any kind is set, and no partition is shared."""
+        _, _, shared = self._source
+        leaves = (self._queues.options(self._settings, leaf) for leaf in self._queues.leaves)
+        return not (
+            self.limits
+            or shared
+            or any(has_user_limits(each) or each.master_limit is not None for each in leaves)
+        )
 
     @functools.cached_property
     def has_intra_queue(self) -> bool:

@@ -168,3 +168,8 @@ def setting_ref(
 ) -> Setting:
     """Return a reference to one of these settings, for a reason to name."""
     return Setting(name, "capacity", queue, worth_trying=worth_trying)
+
+
+def has_user_limits(options: Settings) -> bool:
+    """Say whether the settings of a leaf limit its users at all."""
+    return options.user_limit_factor >= 0 or options.min_user_percent is not None

@@ -8,9 +8,9 @@ from giveway_capacity._arithmetic.exact import NOTHING
 from giveway_capacity._choices import Choices
 from giveway_capacity._demand.app_order import sorted_apps
 from giveway_capacity._demand.master_limits import inactive_apps
-from giveway_capacity._demand.user_limits import UserLimits, has_user_limits
+from giveway_capacity._demand.user_limits import UserLimits
 from giveway_capacity._quotas import Quotas
-from giveway_capacity._settings import Settings
+from giveway_capacity._settings import Settings, has_user_limits
 
 
 class Demand:

@@ -106,11 +106,6 @@ class UserLimits:
         return self._arithmetic.to_precision(weights[user]) if user in weights else 1
 
 
-def has_user_limits(options: Settings) -> bool:
-    """Say whether the settings of a leaf limit its users at all."""
-    return options.user_limit_factor >= 0 or options.min_user_percent is not None
-
-
 def _ceil(number: float) -> int:
     """Round up. Infinity becomes 2**63."""
     return math.ceil(min(number, 2**63))

@@ -1,10 +1,15 @@
-"""Quick tests of what could fit in free room, by which placement passes over a long backlog."""
+"""What could fit in free room, and where. With these tests, placement passes quickly over a long backlog."""
 
-from giveway import Resource, Start
+import operator
+from collections.abc import Iterator, Sequence
+
+from giveway import Node, Resource, Start
 from giveway.plugin import ClusterView
 from giveway_capacity._arithmetic.exact import NOTHING
 
 _MANY = 10**15
+
+_id_of = operator.attrgetter("id")
 
 
 class FreeRoom:
@@ -33,6 +38,21 @@ class FreeRoom:
     def forget_counts(self) -> None:
         """Note that the cluster has changed."""
         self._counts.clear()
+
+
+def fullest_first(
+    cluster: ClusterView, size: Resource, partition: str, offered: Sequence[Node]
+) -> Iterator[Node]:
+    """Yield the offered nodes that have room for a size, from the one with the least room on."""
+    groups = cluster.nodes_with_room(size, partition)
+    if len(groups) > 1:
+        scale = cluster.partitions[partition].only(size)
+        groups.sort(key=lambda group: (group[0].dominant_share(scale), sorted(group[0].items())))
+    ids = set(map(_id_of, offered)) if groups else ()
+    for _, nodes in groups:
+        for node in sorted(nodes, key=_id_of):
+            if node.id in ids:
+                yield node
 
 
 def anything_fits(cluster: ClusterView) -> bool:

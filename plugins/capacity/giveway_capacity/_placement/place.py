@@ -5,11 +5,11 @@ import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from giveway import Node, Resource, Start
+from giveway import Node, Start
 from giveway.plugin import ClusterView, Pick, Release, Round, Want
 from giveway_capacity._choices import Choices
 from giveway_capacity._demand.leaf import total_of
-from giveway_capacity._placement.free_room import FreeRoom, anything_fits, anything_fits_after
+from giveway_capacity._placement.free_room import FreeRoom, anything_fits, anything_fits_after, fullest_first
 from giveway_capacity._placement.lazy_kills import back_under_limits, kill_to_start
 from giveway_capacity._placement.reserve_nodes import reserve_node, settle_reservations
 from giveway_capacity._placement.scheduling_order import SchedulingOrder
@@ -17,8 +17,6 @@ from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import Settings
 
 Answer = Start | Release | Pick
-
-_id_of = operator.attrgetter("id")
 
 
 def place(
@@ -32,6 +30,10 @@ def place(
     cluster = round.cluster
     if round.killable or cluster.reservations or settings.reserve_from is not None:
         return _answers(round, settings, quotas, choices, nodes)
+    if settings.best_fit and quotas.is_unrestricted and (bundle := _all_that_is_asked(round)):
+        request = bundle[0].request
+        start = round.seat(bundle, fullest_first(cluster, request.size, request.partition, nodes))
+        return [start] if start else []
     if not anything_fits(cluster):
         return []
     answers = _answers(round, settings, quotas, choices, nodes)
@@ -40,6 +42,18 @@ def place(
         return []
     is_last = isinstance(first, Start) and not anything_fits_after(cluster, first)
     return [first] if is_last else itertools.chain([first], answers)
+
+
+def _all_that_is_asked(round: Round) -> Sequence[Want] | None:
+    """Return a bundle of one request, if nothing else is asked for. Then there is no order to work out."""
+    asking = round.cluster.asking
+    if len(asking) != 1:
+        return None
+    (app,) = asking.values()
+    if len(app.requests) != 1:
+        return None
+    bundle = next(iter(round.bundles(app)), None)
+    return bundle if bundle and bundle[0].count == app.requests[0].count else None
 
 
 def _answers(
@@ -172,7 +186,7 @@ class _Offer:
         is_gang = len(bundle) > 1 or bundle[0].count > 1
         smallest = functools.reduce(operator.and_, (want.request.size for want in bundle))
         if self._settings.best_fit:
-            nodes = self._fullest_first(smallest)
+            nodes = fullest_first(self._cluster, smallest, self._partition, self._nodes)
         else:
             offered = self._all_nodes if is_gang else self._nodes
             nodes = (
@@ -189,19 +203,6 @@ class _Offer:
         if start is None and not any(smallest.fits(self._round.room(node.id)) for node in again):
             self._room.unusable.add(smallest)  # what is free is held
         return start
-
-    def _fullest_first(self, size: Resource) -> Iterator[Node]:
-        """Yield the offered nodes that have room for a size, from the one with the least room on."""
-        cluster = self._cluster
-        groups = cluster.nodes_with_room(size, self._partition)
-        if not groups:
-            return
-        if len(groups) > 1:
-            scale = cluster.partitions[self._partition].only(size)
-            groups.sort(key=lambda group: (group[0].dominant_share(scale), sorted(group[0].items())))
-        offered = set(map(_id_of, self._nodes))
-        for _, nodes in groups:
-            yield from (node for node in sorted(nodes, key=_id_of) if node.id in offered)
 
     def _unreserved(self, nodes: Iterable[Node]) -> Iterable[Node]:
         """Return those of some nodes that have no reservation."""
