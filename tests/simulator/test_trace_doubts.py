@@ -132,3 +132,23 @@ def test_run_times_that_are_unlikely_as_seconds_are_printed(tmp_path, durations)
 def test_memory_may_state_its_unit_in_each_cell(tmp_path):
     workload = load(tmp_path, "submitted,duration,mem\n0,5,1.5G\n0,5,500 MiB\n", node={"memory": 4096})
     assert ([job.size["memory"] for job in workload.jobs], guesses(workload)) == ([1536, 500], "")
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        "2024-01-01 13:00:00 UTC+2",
+        "2024-01-01 06:00:00 GMT-05:00",
+        "2024-01-01 12:00:00 +0100 CET",
+        "2024-01-01 11:00:00 +0000 UTC",
+        "Mon Jan 01 2024 12:00:00 GMT+0100 (Central European Standard Time)",
+    ],
+)
+def test_an_offset_beside_the_name_of_a_zone_is_ahead_of_utc(tmp_path, time):
+    workload = load(tmp_path, table(("2024-01-01T10:00:00Z", time)))
+    assert (workload.jobs[1].submitted, guesses(workload)) == (3600, "")
+
+
+def test_times_that_a_spreadsheet_has_rounded_are_mentioned(tmp_path):
+    assert "'1.70E+09' looks rounded" in guesses(load(tmp_path, table(("1.70E+09", "1.71E+09"))))
+    assert guesses(load(tmp_path, table(("1.700000000e+09", "1.700000001e+09")))) == ""

@@ -116,3 +116,20 @@ def test_high_priority_jobs_outrank_spot_ones(tmp_path, other, priorities):
     assert [job.priority for job in workload.jobs] == priorities
     assert workload.jobs[0].needs == {"gpu_model": ("A10",)}
     assert ("no priority" in guesses(workload)) == (other == "batch")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "submitted,duration,gpu\n0,60,8submitted,duration,gpu\n5,30,4",
+        "JobID|Submit|ElapsedRaw|NCPUS\n1|0|60|8JobID|Submit|ElapsedRaw|NCPUS\n2|5|30|4",
+        "submitted,duration,gpu\n0,60,8\nnote,submitted,duration,gpu\nb,5,30,4\n\x1a",
+        "| submitted | duration | gpu |\n|---|--:|:-:|\n| 0 | 60 | 8 |\n| 5 | 30 | 4 |\n",
+        " submitted | duration | gpu\n-----------+----------+-----\n 0 | 60 | 8\n 5 | 30 | 4\n(2 rows)\n",
+        "+---+---+---+\n| submitted | duration | gpu |\n+---+---+---+\n| 0 | 60 | 8 |\n| 5 | 30 | 4 |\n"
+        "+---+---+---+\n2 rows in set (0.00 sec)\n",
+    ],
+    ids=["no line end", "sacct with no line end", "copy", "markdown", "psql", "mysql"],
+)
+def test_what_tools_put_between_and_around_rows_is_no_job(tmp_path, content):
+    assert times(load(tmp_path, content)) == [(0, 60), (5, 30)]

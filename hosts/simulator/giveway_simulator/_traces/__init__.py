@@ -8,7 +8,7 @@ from giveway_simulator._traces._bars import read_bars
 from giveway_simulator._traces._csv import read_csv
 from giveway_simulator._traces._file import read_text
 from giveway_simulator._traces._hadoop import looks_like_hadoop, read_hadoop
-from giveway_simulator._traces._header import find_header, stand_in
+from giveway_simulator._traces._header import find_header, stand_in, with_headers_apart
 from giveway_simulator._traces._layouts import dimension
 from giveway_simulator._traces._options import Options, parse_columns
 from giveway_simulator._traces._padded import looks_padded, read_padded
@@ -42,6 +42,7 @@ def _table(text: str, options: Options) -> Table:
         return read_swf(text)
     if not header.is_known or options.fields:
         header = stand_in(text, header, options)
+    text = with_headers_apart(text, header)
     # sacct quotes nothing, so a quote in its output is a character like any other.
     if header.separator == "|" and has_sacct_fields(header.names) and not header.is_quoted:
         return read_bars(text, header)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from giveway import InputError
 from giveway_simulator._traces._dates import compact_dates, has_short_year, has_zone, is_date, plain_dates
-from giveway_simulator._traces._epochs import may_be_seconds, unit_of, without_nevers
+from giveway_simulator._traces._epochs import first_rounded, may_be_seconds, unit_of, without_nevers
 from giveway_simulator._traces._layouts import COUNTS, LENGTHS, MOMENTS, is_dimension, scale_of
 from giveway_simulator._traces._numbers import clock_seconds, mebibytes, plain_numbers
 from giveway_simulator._traces._options import Options
@@ -131,6 +131,8 @@ class Columns:
                 assumed = "is in the unit that its name or format states, and not in seconds since 1970"
             if assumed:
                 self._guess(role, assumed)
+            if rounded := first_rounded(numbers):
+                self._guess(role, f"is taken as exact, though {quoted(rounded)} looks rounded", "TRACE")
             self._times_are_scaled |= scale != 1
             values = _scaled(numbers, scale)
         return list(map(without_nevers(values).get, cells))

@@ -16,6 +16,8 @@ _DATE = re.compile(r"[:/]|\d[-T]\d|\d\.\d\d?\.\s?\d|\d[ .-]+[A-Za-z]{3}|[A-Za-z]
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _MINUTES = re.compile(r"(?<=\d):([0-5]\d)(?::([0-5]\d))?(?!\d)")
 _OFFSET = re.compile(r":\d\d(?:[.,]\d+)?\s*(?:[AP]M\s*)?(?:Z|UTC|GMT|[+-]\d\d)", re.IGNORECASE)
+_NAME_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT)\s*(?=[+-]\d)", re.IGNORECASE)
+_NAME_AFTER_OFFSET = re.compile(r"([+-]\d\d:?\d\d) (?:[A-Z]{3,5}|\([\w ]+\))$")
 
 
 def is_date(text: str) -> bool:
@@ -54,6 +56,8 @@ def compact_dates(cells: Collection[str]) -> dict[str, float] | None:
 
 def date_readings(text: str) -> Mapping[str, float]:
     """Return a time's value for each order of day and month in which it can be read."""
+    # The offset says it all. dateutil would take UTC+2 for two hours behind, as POSIX does.
+    text = _NAME_AFTER_OFFSET.sub(r"\1", _NAME_BEFORE_OFFSET.sub("", text))
     if is_number(text) or len(text) > 60:
         raise ValueError(_EXPECTED)
     with suppress(ValueError):

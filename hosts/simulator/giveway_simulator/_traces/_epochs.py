@@ -44,6 +44,12 @@ def may_be_seconds(times: Mapping[str, float]) -> bool:
     return _unit_since_1970(min(times.values())) == _unit_since_1970(max(times.values())) == "s"
 
 
+def first_rounded(times: Mapping[str, float]) -> str | None:
+    """Return the first time since 1970 that has lost its last digits, as a spreadsheet's 1.70E+09 has."""
+    short = (cell for cell in times if "e" in cell.lower() and len(cell) <= len("1.2345678E+09"))
+    return next((cell for cell in short if _unit_since_1970(times[cell])), None)
+
+
 def without_nevers(times: Mapping[str, float]) -> Mapping[str, float]:
     """Leave out a time of about 0 among recent ones, which is how programs write "never"."""
     if min(times.values()) >= _DAY:

@@ -21,6 +21,7 @@ def read_text(path: Path) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     # Each of several files that were joined brings its byte order mark, and may lack its last line end.
     text = text.lstrip("\ufeff").replace("\n\ufeff", "\n").replace("\ufeff", "\n")
+    text = text.removesuffix("\x1a")  # with which Windows' `copy a+b` ends the files that it joins
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"has a NUL character, which text does not have; {_ADVICE}", f"line {line}")

@@ -74,6 +74,19 @@ def count_known(names: Sequence[str], others: Collection[str]) -> int:
     return len(known)
 
 
+def with_headers_apart(text: str, header: Header) -> str:
+    """Begin a new line where the header follows a row, as when a joined file lacks its last line end."""
+    if not header.line:
+        return text
+    content = first_lines(text)[header.line - 1]
+    parts = text.split(content + "\n") if header.separator in content else [text]
+    for index, part in enumerate(parts[:-1]):
+        # Anything shorter than a row is rather the start of a header that has more columns.
+        if part[part.rfind("\n") + 1 :].count(header.separator) >= content.count(header.separator):
+            parts[index] += "\n"
+    return (content + "\n").join(parts)
+
+
 def stand_in(text: str, found: Header, options: Options) -> Header:
     """Return the header that the user gives, or else the likeliest line. Refuse a file that has neither."""
     if found.is_known:

@@ -1,5 +1,6 @@
 """Gathering the rows under a header into a table, also where several dumps were joined."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -11,6 +12,8 @@ from giveway_simulator._traces._table import Table, folded
 
 _TOTALS = ("total", "totals", "grand_total", "sum")
 _COMMENTS = ("#", "```")
+# A rule, as Markdown and the shells of databases draw them, or their count of the rows.
+_DECORATION = re.compile(r"[-+=: ]{3,}|\(\d+ rows?\)|\d+ rows? in set.*")
 
 
 @attrs.define
@@ -29,7 +32,7 @@ class Dump:
 
 
 def split_dumps(line: int, header: Sequence[str], rows: Iterable[tuple[int, list[str]]]) -> list[Dump]:
-    """Start a new dump at each row that is a header again. Empty rows and comments are passed over."""
+    """Start a new dump at each row that is a header again. Empty rows, rules and comments are skipped."""
     names = set(map(folded, header))
     # Only a row with one of these is looked at closely, which keeps long traces quick.
     signs = {
@@ -44,13 +47,19 @@ def split_dumps(line: int, header: Sequence[str], rows: Iterable[tuple[int, list
         if not signs.isdisjoint(row) and 2 * count_known(names_in(row), names) > min(len(row), width):
             dump = Dump(line, names_in(row))
             dumps.append(dump)
-        elif "".join(row).strip() and not (len(row) < width and row[0].lstrip().startswith(_COMMENTS)):
+        elif _has_values(row, width):
             dump.rows.append(tuple(row))  # The garbage collector soon stops looking at a tuple.
             dump.lines.append(line)
     for dump in dumps[:-1]:
         while dump.rows and _is_title(dump.rows[-1], len(dump.names)):
             del dump.rows[-1], dump.lines[-1]
     return dumps
+
+
+def _has_values(row: Sequence[str], width: int) -> bool:
+    content = "".join(row).strip()
+    is_comment = len(row) < width and bool(row) and row[0].lstrip().startswith(_COMMENTS)
+    return bool(content) and not is_comment and not _DECORATION.fullmatch(content)
 
 
 def _is_title(row: Sequence[str], width: int) -> bool:
