@@ -157,3 +157,12 @@ def test_a_few_odd_jobs_do_not_decide_the_cluster(load, odd, size):
 def test_a_cluster_beyond_the_limit_is_not_assumed(load):
     with pytest.raises(InputError, match="over the limit of 100,000; check the units"):
         load("submitted,duration,gpu", [(0, 1, 10**9)] * 5)
+
+
+@pytest.mark.parametrize("cluster", [{"nodes": 2}, {"cluster": [Node("n", {"gpu": 8})]}, {}])
+@pytest.mark.parametrize(("row", "share"), [("100,4294967294", "50%"), ("2147483647,1", "60%")])
+def test_one_absurd_cell_does_not_win_its_queue_the_guarantees(tmp_path, cluster, row, share):
+    path = tmp_path / "jobs.csv"
+    rows = "".join(f"{queue},{time},100,1\n" for time, queue in enumerate("abab"))
+    path.write_text(f"queue,submitted,duration,gpu\n{rows}a,4,{row}\n")
+    assert load_workload(path, **cluster).queues()["root.a"] == {"guarantee": share}

@@ -22,10 +22,12 @@ from giveway_simulator._workload.assumptions import (
     assume_node,
     assume_nodes,
 )
+from giveway_simulator._workload.outliers import largest_usual
 from giveway_simulator._workload.synthetic import synthetic_trace
 
 _NO_OWNER = "(none)"
 _DIGITS = 12
+_YEAR = 365 * 86400
 
 
 @attrs.frozen(kw_only=True)
@@ -54,10 +56,18 @@ class Workload:
         return next(iter(self.node))
 
     def queues(self, guarantees: Literal["work", "equal"] = "work") -> dict[str, dict[str, Any]]:
-        """Return a policy's `queues` table, in which each leaf has its share of the work or an equal one."""
+        """Return a policy's `queues` table, in which each leaf has its share of the work or an equal one.
+
+        One absurd cell must not win a queue all of it. So a job that is far larger than the others and than
+        the cluster is not counted, and one that is far longer than the others and than a year is cut short.
+        """
+        sizes, lengths = [job.size[self.unit] for job in self.jobs], [job.duration for job in self.jobs]
+        capacity = self.node[self.unit] * self.nodes
+        largest = largest_usual(sizes or [0], factor=100, least=capacity)
+        longest = largest_usual(lengths or [0], factor=100, least=_YEAR)
         work: defaultdict[str, float] = defaultdict(float)
-        for job in self.jobs:
-            work[job.queue] += job.size[self.unit] * job.duration
+        for job, size in zip(self.jobs, sizes, strict=True):
+            work[job.queue] += size * min(job.duration, longest) if size <= largest else 0
         by_work = guarantees == "work" and any(work.values())
         shares = {name: Fraction(work[name] if by_work else 1) for name in sorted(work)}
         total = sum(shares.values())
