@@ -135,3 +135,9 @@ def test_names_and_values_stay_text(tmp_path):
     policy = tomllib.loads((out / "best-1.toml").read_text("utf-8"))
     assert (policy["plugins"]["leastloss"], len(policy["queues"])) == ({"cost_label": label}, 3)
     assert "../&lt;b&gt;" in (out / "report.html").read_text("utf-8")
+
+
+def test_a_queue_can_vary_an_option_of_a_plugin_that_another_key_adds(simulate):
+    keys = "--vary", "queues.root.b.min-runtime.seconds=0,100000", "--vary", "plugins.min-runtime.seconds=0"
+    rows = answer(*simulate, *NEWEST, *keys)["policies"]
+    assert [bool(row["kills"]) for row in rows] == [True, False]

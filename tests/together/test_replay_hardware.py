@@ -116,3 +116,13 @@ def test_an_app_declares_its_run_time_and_after_a_kill_what_is_left(estimates, d
 def test_a_wrong_scenario_is_refused(fields, message):
     with pytest.raises(InputError, match=message):
         run([job("a1", 1)], **fields)
+
+
+def test_a_need_may_be_one_text():
+    nodes = [Node(model, {"gpu": 8}, labels={"model": model}) for model in ("V", "V100")]
+    job = Job(id="a", submitted=0, duration=10, size={"gpu": 1}, queue="root.a", needs={"model": "V100"})
+    policy = {"plugins": {"capacity": {}}, "queues": {"root.a": {}}}
+    scenario = Scenario(
+        name="ours", policy=policy, nodes=2, node={"gpu": 8}, checkpoint=0, restart=0, cluster=nodes
+    )
+    assert [stay.node for stay in replay([job], scenario).stays] == ["V100"]

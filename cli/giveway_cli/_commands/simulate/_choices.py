@@ -43,6 +43,7 @@ def make_choices(
     trace_queues = queues.keys()
     hadoop_keys = [key for key in varied if yarn_conf and key.partition(".")[0] not in POLICY_KEYS]
     own_keys = [key for key in varied if key not in hadoop_keys]
+    own_keys.sort(key=lambda key: not key.startswith("plugins"))  # a queue's key may need the plugin
 
     def completed(hadoop_changes: Mapping[str, str]) -> Policies:
         return {
@@ -83,7 +84,9 @@ def make_choices(
 
 def _check_keys(keys: Sequence[str], name: str, policy: Mapping[str, Any], in_trace: Iterable[str]) -> None:
     """Refuse keys that overwrite each other, or that name a queue which no job could be in."""
-    paths = {key: key_path(key, policy) for key in keys}
+    # A queue's key may be an option of a plugin that another key adds.
+    added = [each[1] for key in keys if (each := key_path(key, policy))[0] == "plugins" and each[1:]]
+    paths = {key: key_path(key, {**policy, "plugins": [*policy["plugins"], *added]}) for key in keys}
     for (key, path), (other, other_path) in itertools.permutations(paths.items(), 2):
         if path == other_path[: len(path)]:
             raise InputError(f"it also sets {other}, which is varied too", key)

@@ -49,7 +49,11 @@ class Splitter:
 
     def needs_of(self, job: Job) -> Needs:
         """Return those of a job's needs that can tell these nodes apart."""
-        return {label: values for label, values in job.needs.items() if label in self._labels}
+        return {
+            label: (values,) if isinstance(values, str) else values  # a text is one value, not its letters
+            for label, values in job.needs.items()
+            if label in self._labels
+        }
 
     def request_for(self, job: Job) -> Request | None:
         """Return a job's request in its own partition, else the default, else the largest that holds it."""
