@@ -192,7 +192,7 @@ class Cycle:
         """Return the state for the next round. It is the one that was passed in if nothing has changed."""
         saved, active = contents_of(self._saved), self._preemptions.active
         memories, backoffs = self._memories.to_saved(), self._backoffs.to_saved(active)
-        if not (active or saved.claims) and memories == saved.memories and backoffs == saved.backoffs:
+        if not (active or saved.claims) and memories is saved.memories and backoffs == saved.backoffs:
             return self._saved
         held = frozen(residents(self._hosts_cluster, active))
         return State(

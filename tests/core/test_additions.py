@@ -361,3 +361,17 @@ def test_a_mistake_names_the_plugin(hooks, message):
     with pytest.raises(PluginError, match=message) as raised:
         engine(plugin(**hooks)).step(cluster(asks("c1", 2, 2)), 0)
     assert raised.value.plugin == "added0"
+
+
+def test_the_order_of_a_memory_is_kept():
+    class Turns:
+        @hookimpl
+        def giveway_adjust(self, memory):
+            memory.update(memory or {"a": 0, "b": 0})
+            seen.append(next(iter(memory)))
+            memory[seen[-1]] = memory.pop(seen[-1])
+
+    seen, state = [], None
+    for now in range(4):
+        state = engine(Turns()).decide(cluster(), now, state).state
+    assert seen == list("abab")

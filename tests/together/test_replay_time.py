@@ -6,7 +6,7 @@ import random
 import attrs
 import pytest
 
-from giveway import Engine, Snapshot, State
+from giveway import Engine, InputError, Snapshot, State
 from giveway.plugin import hookimpl
 from giveway_simulator import Job, Scenario, replay
 
@@ -125,3 +125,21 @@ def test_a_kept_engine_and_cluster_give_the_same_stays_as_plain_rounds(plugins, 
     monkeypatch.setattr(Engine, "decide", plain(Engine.decide))
     assert fast.kills
     assert replay(jobs, fixed).stays == fast.stays
+
+
+def test_a_replay_ends_although_a_plugin_waits_ever_longer():
+    class Doubling:
+        @hookimpl
+        def giveway_guard(self, round):
+            round.wake_at(2 * round.now + 1)
+
+    queues = {"root.a": {"limit": {"gpu": 1}}}
+    run = replay(
+        [job("a1", 0, 50, 2)], scenario({"capacity": {}, "newest": {}, "doubling": Doubling()}, queues)
+    )
+    assert run.finished == 0
+
+
+def test_two_jobs_at_once_may_not_share_an_id():
+    with pytest.raises(InputError, match="have the id 'a1'"):
+        replay([job("a1", 0, 50, 1), job("a1", 10, 50, 1)], scenario({"capacity": {}, "newest": {}}))

@@ -174,6 +174,8 @@ class RoomMaker:
                     if self._search and dimensions_beyond(total, batch.claimant.due_left):
                         self._search.findings.forget_failures()
                 yield from self._finish(batch.latest, batch.draft, batch.claimant)
+                if self._state.missing_places(self._state.ledger.apps[want.app]) > 1:
+                    return  # the batch was not picked, so the gang still lacks its members
                 claimant = batch.claimant and self._claimant(batch.claimant.app, batch.claimant.partition)
                 batch = _Batch(self._state.draft(), claimant, want)
             if batch.claimant and want.request.master and 0 < count == want.count:

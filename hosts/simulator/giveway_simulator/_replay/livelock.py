@@ -1,6 +1,5 @@
 """When to give up on a policy that kills the same jobs again and again, or that never starts them."""
 
-import math
 from collections.abc import Iterable
 
 # Both count the moments at which something was killed, with no progress in between.
@@ -11,6 +10,7 @@ _MOST_KILLS = 100_000
 _IDLE_SECONDS = 400 * 86_400
 _FEWEST_WAKEUPS = 100
 _MOST_WAKEUPS = 100_000
+_END_OF_TIME = 1e18  # the engine takes no time that is much later
 
 
 class LivelockDetector:
@@ -58,4 +58,4 @@ class StallDetector:
         """Count a wakeup, and say whether to stop before it."""
         self._wakeups += 1
         has_waited_long = wakeup - self._since > _IDLE_SECONDS and self._wakeups > _FEWEST_WAKEUPS
-        return wakeup == math.inf or has_waited_long or self._wakeups > _MOST_WAKEUPS
+        return wakeup > _END_OF_TIME or has_waited_long or self._wakeups > _MOST_WAKEUPS

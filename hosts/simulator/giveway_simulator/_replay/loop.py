@@ -170,7 +170,8 @@ class _Simulation:
 
     def _submit(self, progress: JobProgress) -> None:
         queue = progress.job.queue
-        self._active[progress.job.id] = progress
+        if self._active.setdefault(progress.job.id, progress) is not progress:
+            raise InputError(f"two that run or wait at once have the id {progress.job.id!r}", "jobs")
         self._cluster.put(progress.as_app(self._scenario))
         partition = progress.request.partition
         usage, guarantee = self._cluster.queue_usage(queue, partition), self.guarantees[queue][partition]
