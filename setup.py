@@ -14,6 +14,9 @@ SIBLINGS = {
     "giveway-fair": "plugins/fair",
     "giveway-leastloss": "plugins/leastloss",
     "giveway-guards": "plugins/guards",
+    "giveway-decay": "plugins/decay",
+    "giveway-topology": "plugins/topology",
+    "giveway-backfill": "plugins/backfill",
     "giveway-simulator": "hosts/simulator",
     "giveway-yarn": "hosts/yarn",
 }

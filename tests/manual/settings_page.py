@@ -13,6 +13,9 @@ PAGES = {
     "min-runtime": "victims.md#guards",
     "budget": "victims.md#guards",
     "protect": "victims.md#guards",
+    "decay": "decay.md",
+    "topology": "topology.md",
+    "backfill": "backfill.md",
 }
 SCOPES = {"plugin": "", "queue": "yes", "subtree": "inherited"}
 HEAD = """\
