@@ -142,7 +142,7 @@ class SchedulingOrder:
         """Return a queue's key among its siblings.
 
         Queues with a guarantee come first, and among them those that are below it. Then come the higher
-        priority and the less served.
+        priority and the less served. A plugin's factor for the queue scales what it has borrowed.
         """
         if queue not in self._sort_keys:
             usage = self._cluster.queue_usage(queue, self._partition)
@@ -152,5 +152,7 @@ class SchedulingOrder:
                 used, guarantee or self._quotas.totals[self._partition]
             )
             priority = self._queues.options(self._settings, queue).priority
-            self._sort_keys[queue] = not guarantee, served >= 1, -priority, served, queue
+            factor = 1 if self._within_guarantee else self._round.weight_factors.get(queue, 1)
+            borrowed = (served - 1 if guarantee and served >= 1 else served) / factor
+            self._sort_keys[queue] = not guarantee, served >= 1, -priority, borrowed, -factor, queue
         return self._sort_keys[queue]

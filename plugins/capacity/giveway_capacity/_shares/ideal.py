@@ -1,7 +1,7 @@
 """Ideal shares: each parent offers what is left to its least served children, until nothing moves."""
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 
@@ -20,13 +20,14 @@ class IdealShares:
     """Divides a partition among its queues, from the root down.
 
     `pending_of` says how much more each queue would take. Unless `balancing`, a leaf gets no more than its
-    guarantee or what it uses.
+    guarantee or what it uses. `factors` scale the queues' parts of what is beyond the guarantees.
     """
 
     quotas: Quotas
     choices: Choices
     pending_of: PendingOf
     balancing: bool
+    factors: Mapping[str, float]
     # It may start with an earlier run's, which a queue keeps if this one does not reach it.
     ideal: dict[str, Resource] = attrs.Factory(dict)
     under_served: set[str] = attrs.Factory(set)
@@ -88,7 +89,7 @@ class IdealShares:
             if not under_served:
                 return rest
             requests = {child: requests[child] for child in under_served}
-        unassigned = unassigned_for(self.quotas, comparator, rest, self.ideal, requests)
+        unassigned = unassigned_for(self.quotas, comparator, rest, self.ideal, requests, self.factors)
         heap = [(unassigned.sort_key(child), child.name, child) for child in under_served]
         heapq.heapify(heap)
         while heap and not unassigned.is_empty():

@@ -100,7 +100,8 @@ class ImbalanceCalculator:
 
     def _divide(self, pending_of: PendingOf, earlier: Imbalance | None, *, balancing: bool) -> IdealShares:
         """Return the ideal shares of the partition, starting from those of any earlier pass."""
-        shares = IdealShares(self.quotas, self.choices, pending_of, balancing)
+        factors = self.round.weight_factors if balancing else {}
+        shares = IdealShares(self.quotas, self.choices, pending_of, balancing, factors)
         if earlier:
             shares.ideal.update(earlier.ideal)
             shares.under_served.update(earlier.under_served)

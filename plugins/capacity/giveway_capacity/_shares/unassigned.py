@@ -1,5 +1,6 @@
 """What a parent has left to offer, and how much of an offer a child takes."""
 
+import math
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, Protocol
 
@@ -25,9 +26,20 @@ class ShareRequest(NamedTuple):
 
 
 class Weights:
-    """What part of an offer each under-served child gets, going by the guarantees in each dimension."""
+    """What part of an offer each under-served child gets, going by the guarantees in each dimension.
 
-    def __init__(self, quotas: Quotas, comparator: Comparator, under_served: Collection[QueueNode]) -> None:
+    `factors` are those by which plugins scale the queues' parts.
+    """
+
+    def __init__(
+        self,
+        quotas: Quotas,
+        comparator: Comparator,
+        under_served: Collection[QueueNode],
+        factors: Mapping[str, float],
+    ) -> None:
+        self._factors = {child.name: factors[child.name] for child in under_served if child.name in factors}
+        self._scaled_totals: dict[str, float] = {}  # by dimension
         self._quotas = quotas
         self._arithmetic = quotas.arithmetic
         self._divide = quotas.arithmetic.divide
@@ -48,11 +60,29 @@ class Weights:
         """Leave out a child that takes no more, so that the others get larger parts."""
         del self._under_served[child.name]
         self._guarantees -= child.guarantee
+        self._scaled_totals.clear()
         for lacking in self._lacking.values():
             lacking.discard(child.name)
 
     def weight(self, child: QueueNode, dimension: str) -> float:
         """Return a child's part of an offer in one dimension, between 0 and 1."""
+        if not self._factors:
+            return self._unscaled(child, dimension)
+        if dimension not in self._scaled_totals:
+            scaled = (self._scaled(each, dimension) for each in self._under_served.values())
+            self._scaled_totals[dimension] = math.fsum(scaled)
+        return self._divide(self._scaled(child, dimension), self._scaled_totals[dimension])
+
+    def sort_key(self, child: QueueNode, served: float) -> SortKey:
+        """Return a child's key: below its guarantee first, then the higher priority, then the less served."""
+        if 1 < served < _WITHOUT_GUARANTEE and child.name in self._factors:
+            served = 1 + (served - 1) / self._factors[child.name]
+        return served >= 1, -child.priority, served
+
+    def _scaled(self, child: QueueNode, dimension: str) -> float:
+        return self._unscaled(child, dimension) * self._factors.get(child.name, 1)
+
+    def _unscaled(self, child: QueueNode, dimension: str) -> float:
         if self._equal or not (guarantees := self._guarantees[dimension]):
             return self._divide(1, len(self._under_served))
         if not self._lacking[dimension]:
@@ -92,17 +122,13 @@ def unassigned_for(
     rest: Resource,
     ideal: dict[str, Resource],
     under_served: Mapping[QueueNode, ShareRequest],
+    factors: Mapping[str, float],
 ) -> Unassigned:
     """Return the fastest kind of `Unassigned` that the arithmetic allows, holding `rest`."""
-    weights = Weights(quotas, comparator, under_served)
+    weights = Weights(quotas, comparator, under_served, factors)
     if isinstance(quotas.arithmetic, MemoryOnly):
         return _UnassignedMemory(quotas.arithmetic.dimensions[0], weights, rest, ideal, under_served)
     return _UnassignedResources(quotas.arithmetic, comparator, weights, rest, ideal, under_served)
-
-
-def _sort_key(child: QueueNode, served: float) -> SortKey:
-    """Return a child's key: below its guarantee first, then the higher priority, then the less served."""
-    return served >= 1, -child.priority, served
 
 
 class _UnassignedResources:
@@ -129,8 +155,8 @@ class _UnassignedResources:
 
     def sort_key(self, child: QueueNode) -> SortKey:
         if not self._comparator.any(child.guarantee):
-            return _sort_key(child, _WITHOUT_GUARANTEE)
-        return _sort_key(child, self._comparator.ratio(self._ideal[child.name], child.guarantee))
+            return self.weights.sort_key(child, _WITHOUT_GUARANTEE)
+        return self.weights.sort_key(child, self._comparator.ratio(self._ideal[child.name], child.guarantee))
 
     def offer(self, child: QueueNode) -> Resource:
         rest = self._rest.positive()
@@ -181,7 +207,9 @@ class _UnassignedMemory:
 
     def sort_key(self, child: QueueNode) -> SortKey:
         guarantee = child.guarantee[self._memory]
-        return _sort_key(child, divide(self._has[child], guarantee) if guarantee > 0 else _WITHOUT_GUARANTEE)
+        return self.weights.sort_key(
+            child, divide(self._has[child], guarantee) if guarantee > 0 else _WITHOUT_GUARANTEE
+        )
 
     def offer(self, child: QueueNode) -> int:
         return nearest(self._rest * self.weights.weight(child, self._memory))

@@ -24,10 +24,11 @@ def sorted_queues(shares: Shares, parent: str, children: Sequence[Queue]) -> Seq
         return children
     policy = shares.options(parent).policy
 
-    def key(child: Queue) -> tuple[object, str]:
-        name, weight = child.name, shares.rounding.to_precision(child.weight)
+    def key(child: Queue) -> tuple[object, float, str]:
+        name, weight = child.name, shares.queue_weight(child)
         member = _Member(shares.used(name), shares.demand(name), shares.quota(name).guarantee, weight)
-        return _rank(shares, policy, member), name
+        # Queues that use nothing have the same rank whatever their weights, so the factor decides.
+        return _rank(shares, policy, member), -shares.factors.get(name, 1), name
 
     return sorted(children, key=key)
 

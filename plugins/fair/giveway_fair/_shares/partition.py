@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from operator import itemgetter, methodcaller
 
-from giveway import App, Resource
+from giveway import App, Queue, Resource
 from giveway.plugin import Quota, Round
 from giveway_fair._settings import Settings
 from giveway_fair._shares.division import divide, divide_equally, memory_dimension
@@ -28,6 +28,7 @@ class Shares:
         self.queues = round.queues
         self.settings = settings
         self.partition = partition
+        self.factors = round.weight_factors
         self.rounding = rounding(hadoop=settings.hadoop_rounding)
         self.total = self.cluster.partitions[partition].only(round.dimensions)
         self.memory = memory_dimension(round.dimensions)
@@ -75,7 +76,7 @@ class Shares:
             parent = self.queues[queue].parent
             children = self.queues.children(parent)
             active = {
-                child.name: (self.rounding.to_precision(child.weight), self.quota(child.name))
+                child.name: (self.queue_weight(child), self.quota(child.name))
                 for child in children
                 if self._is_active(child.name)
             }
@@ -96,6 +97,10 @@ class Shares:
                 members = {each.id: (self.weight(each), _UNBOUNDED) for each in sorted(apps, key=by_age)}
                 self._of_app[leaf] = divide(whole, policy, dimensions, members)
         return self._of_app[leaf].get(app.id, NOTHING)
+
+    def queue_weight(self, queue: Queue) -> float:
+        """Return a queue's weight, as plugins have scaled it for this round."""
+        return self.rounding.to_precision(queue.weight * self.factors.get(queue.name, 1))
 
     def weight(self, app: App) -> float:
         """Return an app's weight: 1, or with `size_based_weight` the logarithm of its demand."""
