@@ -29,7 +29,10 @@ class Domains:
         self._offered: dict[str, Sequence[Domain] | None] = {}
         self._left: dict[str, Sequence[Domain] | None] = {}
         self._held: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by app and node
-        self._checked: set[Domain] = set()
+        self._checked: set[frozenset[str]] = set()
+        # Many apps get the same tuple of domains. What is known of one is kept by its id(), together with it.
+        self._verified: dict[int, Sequence[Domain]] = {}
+        self._unions: dict[int, tuple[Sequence[Domain], frozenset[str]]] = {}
         self._chosen: dict[str, Domain] = {}
 
     def of(self, app: str) -> Sequence[Domain] | None:
@@ -46,7 +49,7 @@ class Domains:
     def refusal(self, app: str, nodes: Collection[str]) -> Reason | None:
         """Say why an app may not use some nodes together, or return None."""
         domains = self.of(app)
-        if domains is None or any(domain.nodes.issuperset(nodes) for domain in domains):
+        if domains is None or self._is_within(domains, nodes):
             return None
         held = self._held.get(app)
         return None if held and all(held[node] for node in nodes) else domains[0].reason
@@ -69,6 +72,15 @@ class Domains:
         """Note that something has started, so that plugins may now rank the domains otherwise."""
         self._offered.clear()
         self._left.clear()
+        self._verified.clear()
+        self._unions.clear()
+
+    def _is_within(self, domains: Sequence[Domain], nodes: Collection[str]) -> bool:
+        if len(nodes) > 1 or len(domains) == 1 or domains[-1].nodes.issuperset(nodes):
+            return any(domain.nodes.issuperset(nodes) for domain in reversed(domains))
+        if id(domains) not in self._unions:  # placement asks this of node after node
+            self._unions[id(domains)] = domains, frozenset[str]().union(*(each.nodes for each in domains))
+        return self._unions[id(domains)][1].issuperset(nodes)
 
     def _narrowed(self, app: str, domains: Sequence[Domain]) -> Sequence[Domain]:
         """Return the domains that have all of an app's nodes. If it is already split, those with the most."""
@@ -88,7 +100,8 @@ class Domains:
             except Exception as error:
                 raise as_plugin_error(plugin, "its domains", error) from error
             if domains is not None:
-                self._check(plugin, domains)
+                if id(domains) not in self._verified:
+                    self._check(plugin, domains)
                 found = domains if found is None else _intersections(found, domains)
         return found
 
@@ -96,12 +109,14 @@ class Domains:
         if not isinstance(domains, list | tuple) or not domains or set(map(type, domains)) != {Domain}:
             cause = "give a list of at least one Domain, or None; a Domain with no nodes refuses them all"
             raise PluginError(plugin, f"gave {describe(domains)} as the domains of an app; {cause}")
-        for domain in set(domains) - self._checked:
-            if unknown := [node for node in domain.nodes if node not in self._ledger.nodes]:
+        for nodes in (domain.nodes for domain in domains if domain.nodes not in self._checked):
+            if unknown := nodes.difference(self._ledger.nodes):
                 raise PluginError(
                     plugin, f"gave a domain with {describe(min(unknown, key=str))}, which is no node"
                 )
-            self._checked.add(domain)
+            self._checked.add(nodes)
+        if isinstance(domains, tuple):
+            self._verified[id(domains)] = domains
 
 
 def _intersections(earlier: Sequence[Domain], later: Sequence[Domain]) -> list[Domain]:

@@ -73,6 +73,10 @@ class Fit:
 
     def obstacle(self, app: str, request: Request) -> Reason | None:
         """Say why no node at all can take a request, if that is so."""
+        domains = self.domains_of(app)
+        if domains and not any(domain.nodes for domain in domains):
+            why = domains[0].reason
+            return Reason("fits-no-node", "no node can take it: {why}", {"why": why}, why.settings)
         particular = self._host is not None or request.strict
         key = (app, request.id) if particular else (request.size, request.partition)
         if key not in self._obstacles:

@@ -1,17 +1,11 @@
-"""A plugin that keeps a gang within one rack or block."""
+"""A plugin that keeps a gang within one rack or block.
 
-import attrs
+_plugin   the settings, and the levels that an app requires and prefers
+_choice   the domains that an app may use, and their order
+_layout   which nodes share a value, and how much room they have
+_reasons  why an app waits
+"""
 
-from giveway.plugin import hookimpl
-
-
-@attrs.frozen(eq=False)
-class Topology:
-    """To be written."""
-
-    @hookimpl
-    def giveway_adjust(self) -> None:
-        return None
-
+from giveway_topology._plugin import Topology
 
 __all__ = ["Topology"]
