@@ -196,7 +196,7 @@ def test_the_domains_of_two_plugins_both_bind():
     decision = engine(confined(RACKS[0]), confined(RACKS[1])).step(given, 0)
     assert (started(decision), reasons(decision)) == (
         [],
-        {"c1": "the policy owes it nothing more; waits for r2"},
+        {"c1": "no node can take it: waits for r2"},
     )
 
 

@@ -9,10 +9,15 @@ PREFERRED = {"topology-preferred": "rack"}
 
 
 def racked(*jobs, racks=(2, 2), slots=1, racks_in_block=2):
-    """Return a cluster of the nodes n1, n2 and so on, in racks r1, r2 of these sizes, and in blocks b1, b2."""
+    """Return the nodes n1, n2 and so on, in racks r1, r2 of these sizes, and in blocks b1, b2."""
     in_rack = [rack for rack, size in enumerate(racks) for _ in range(size)]
     cluster = Cluster(
-        Node(f"n{number}", {"slots": slots}, rack=f"r{rack + 1}", labels={"block": f"b{rack // racks_in_block + 1}"})
+        Node(
+            f"n{number}",
+            {"slots": slots},
+            rack=f"r{rack + 1}",
+            labels={"block": f"b{rack // racks_in_block + 1}"},
+        )
         for number, rack in enumerate(in_rack, 1)
     )
     cluster.put(*chain(*jobs))

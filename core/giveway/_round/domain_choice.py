@@ -2,18 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import Any
 
 from giveway._model.additions import Domain
-from giveway._model.entities import Container
 from giveway._model.proposals import Want
 from giveway._model.resource import Resource
 from giveway._round.state import RoundState
+from giveway._search.gang_search import Cost
 from giveway._search.priorities import Priorities
 from giveway._victims.draft import Draft
-
-Cost = Callable[[Sequence[Container]], Any]
-"""A selector's sort key for sets of victims. It would rather take the lower."""
 
 _MOST_DOMAINS = 16
 

@@ -14,13 +14,15 @@ from giveway._model.additions import Domain
 from giveway._model.entities import App, Container
 from giveway._model.proposals import Want
 from giveway._model.resource import NOTHING, Resource
-from giveway._round.domain_choice import Cost, best_domain
+from giveway._round.domain_choice import best_domain
 from giveway._round.state import RoundState
 from giveway._round.trial import Trial, draft_of
 from giveway._round.wants import how_many
 from giveway._search.aim import Aim
 from giveway._search.gang_search import (
     SMALL_GANG,
+    Cost,
+    at_least_cost,
     breaks_law_as_whole,
     on_less_important,
     room_for_whole_gang,
@@ -31,9 +33,12 @@ from giveway._search.target import Target
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal
 from giveway._victims.reprieve import Rank, kills_only_to_be_owed, reprieve_by_moving, without_followers
+from giveway._victims.sets import StepLimit
 from giveway._victims.sharing import Claimant, dimensions_beyond
 
 Find = Callable[[Trial, Want], Trial | None]
+
+_STEPS_FOR_CHEAPEST = 3000  # in one claim, to improve on what the selector has found in small domains
 
 
 @attrs.define(eq=False)
@@ -61,6 +66,7 @@ class RoomMaker:
         self._scope = scope
         self._cost = cost or self._highest_ranks
         self._domain: frozenset[str] | None = None  # the nodes to which the app being served is confined
+        self._steps_for_cheapest = StepLimit(_STEPS_FOR_CHEAPEST)
         self._shortlists: dict[tuple[Resource, str], frozenset[str]] = {}
         self._due_left: dict[tuple[str, str], Mapping[str, int]] = {}  # by leaf and partition, as last seen
 
@@ -91,13 +97,20 @@ class RoomMaker:
             attempt = functools.partial(self._first_draft, app, partition, own)
             priorities = self._search.priorities if self._search and self._rank else None
             self._served.tried.setdefault((name, own[0].request.id), own[0])
+            steps = self._steps_for_cheapest.left
             if domain := best_domain(self._state, domains, own, attempt, self._cost, priorities):
+                # The chosen domain is searched again, and must not lack the steps that it had.
+                left, self._steps_for_cheapest.left = self._steps_for_cheapest.left, steps
                 yield from self._serve_in(domain, app, partition, own)
+                self._steps_for_cheapest.left = min(left, self._steps_for_cheapest.left)
 
     def _first_draft(self, app: App, partition: str, wants: list[Want], domain: Domain) -> Draft | None:
         """Return what would be picked first for an app in a domain, and leave it unpicked."""
         with closing(self._serve_in(domain, app, partition, wants)) as trials:
-            return next((draft_of(trial) for _, trial in trials), None)
+            draft = next((draft_of(trial) for _, trial in trials), None)
+        if draft and self._search and not draft.named:  # nodes that it filled are open again
+            self._search.note_change((), draft.places, self._state.taken)
+        return draft
 
     def _serve_in(
         self, domain: Domain, app: App, partition: str, wants: list[Want]
@@ -287,12 +300,20 @@ class RoomMaker:
             final = self._improved(search, claimant, draft)
             if final is not draft or gangs.is_gang(self._state.ledger.apps[want.app]):
                 final = on_less_important(search, final, claimant)
+        if search and self._rank and self._domain is not None:
+            final = self._cheapest_in(self._domain, search, claimant, final)
         try:
             if not (claimant and _only_borrows(claimant, final)):
                 yield want, Trial(without_followers(claimant, final))
         finally:
             if search:
                 self._note_end(search, draft, final)
+
+    def _cheapest_in(
+        self, domain: frozenset[str], search: Search, claimant: Claimant | None, draft: Draft
+    ) -> Draft:
+        cheapest = at_least_cost(search, draft, claimant, domain, self._cost, self._steps_for_cheapest)
+        return draft if cheapest is draft else self._improved(search, claimant, cheapest)
 
     def _note_end(self, search: Search, draft: Draft, final: Draft) -> None:
         """Tell the search what has become of a draft, whose victims may have been spared or not picked."""

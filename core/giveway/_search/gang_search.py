@@ -7,10 +7,11 @@ of steps.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import islice
+from typing import Any
 
-from giveway._model.entities import Request
+from giveway._model.entities import Container, Request
 from giveway._model.proposals import Want
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
@@ -24,9 +25,13 @@ from giveway._victims.reprieve import Rank, reprieve
 from giveway._victims.sets import StepLimit, allowed_sets, in_any_order
 from giveway._victims.sharing import Claimant
 
+Cost = Callable[[Sequence[Container]], Any]
+"""A selector's sort key for sets of victims. It would rather take the lower. More victims cost no less."""
+
 _STEPS = 300
 _MOST_MEMBERS = 64
 _SPARE_NODES = 16  # beyond one for each member
+_SMALL_DOMAIN = 8
 SMALL_GANG = 8  # for which the steps are nearly always enough
 
 
@@ -36,12 +41,9 @@ def room_for_whole_gang(
     """Return a draft with places for so many members out of some wants, or None."""
     if members > _MOST_MEMBERS:
         return None
-    nodes = (
-        node.id
-        for node in search.ledger.schedulable_nodes()
-        if any(search.fit.refusal(want.app, want.request, node) is None for want in wants)
-    )
-    return _search(search, empty, claimant, wants, members, nodes, None)
+    domains, everywhere = search.fit.domains_of(wants[0].app), search.ledger.schedulable_nodes()
+    nodes = sorted(domains[0].nodes) if domains else (node.id for node in everywhere)
+    return _search(search, empty, claimant, wants, members, _usable(search, wants, nodes), None)
 
 
 def on_less_important(search: Search, draft: Draft, claimant: Claimant | None) -> Draft:
@@ -51,10 +53,46 @@ def on_less_important(search: Search, draft: Draft, claimant: Claimant | None) -
         return draft
     wants = [Want(place.app, place.request, place.count) for place in draft.places]
     for limit in sorted({limit for _, limit in search.priorities.important_victims(empty, draft)}):
-        nodes = dict.fromkeys([*draft.placed, *islice(search.priorities.nodes_below(*limit), _SPARE_NODES)])
+        usable = _usable(search, wants, search.priorities.nodes_below(*limit))
+        nodes = dict.fromkeys([*draft.placed, *islice(usable, _SPARE_NODES)])
         if better := _search(search, empty, claimant, wants, members, nodes, limit):
             return on_less_important(search, better, claimant)
     return draft
+
+
+def at_least_cost(
+    search: Search, draft: Draft, claimant: Claimant | None, domain: Set[str], cost: Cost, steps: StepLimit
+) -> Draft:
+    """Return the cheapest draft for the same few containers in a small domain, as far as the steps go.
+
+    Taking the cheapest node for one member after another misses a victim that makes room for several.
+    """
+    empty, members = draft.emptied(), sum(place.count for place in draft.places)
+    if not (1 < members <= SMALL_GANG and len(domain) <= _SMALL_DOMAIN and draft.named and steps.left > 0):
+        return draft
+    wants = [Want(place.app, place.request, place.count) for place in draft.places]
+    reserved = {each.node for each in search.ledger.reservations.values()}.difference(draft.placed)
+    rooms = _most_room(search, empty, wants, sorted(domain - reserved), None, _SMALL_DOMAIN)
+    aim, least = Aim(Target(search, empty, None, wants[0].app, wants[0].request)), cost(draft.victims)
+
+    def is_cheaper(victims: Sequence[Container], missing: Resource, position: int) -> bool:
+        return steps(victims, missing, position) and (not victims or cost(victims) < least)
+
+    for goal, candidates in _goals(aim, claimant, wants, members, rooms, steps):
+        for found in allowed_sets(empty, goal, candidates, is_cheaper):
+            if placed := _with_places(aim, goal, found):
+                lawful = on_less_important(search, placed, claimant)
+                if cost(lawful.victims) < least:
+                    draft, least = lawful, cost(lawful.victims)
+    return draft
+
+
+def _usable(search: Search, wants: Sequence[Want], nodes: Iterable[str]) -> Iterator[str]:
+    """Yield those of some nodes that any of the wants may use."""
+    for name in nodes:
+        node = search.ledger.nodes[name]
+        if any(search.fit.refusal(want.app, want.request, node) is None for want in wants):
+            yield name
 
 
 def _search(
@@ -67,8 +105,33 @@ def _search(
     limit: Limit | None,
 ) -> Draft | None:
     """Return a draft with places for the members on some nodes, and with only victims below any `limit`."""
-    app, steps = wants[0].app, StepLimit(_STEPS + 4 * members)
+    steps = StepLimit(_STEPS + 4 * members)
     rooms = _most_room(search, empty, wants, nodes, limit, members + _SPARE_NODES)
+    # The search's verdicts on floors may be of a fuller draft, so the target does not ask for those.
+    aim = Aim(Target(search, empty, claimant if limit is None else None, wants[0].app, wants[0].request))
+    for goal, candidates in _goals(aim, claimant, wants, members, rooms, steps):
+        if limit:
+            lesser = search.priorities.replacement(empty, goal, candidates, limit, steps=steps)
+            drafts = iter([lesser] if lesser else [])
+        else:
+            drafts = allowed_sets(empty, goal, candidates, steps)
+        for found in drafts:
+            if draft := _with_places(aim, goal, found):
+                return draft
+    return None
+
+
+def _goals(
+    aim: Aim,
+    claimant: Claimant | None,
+    wants: Sequence[Want],
+    members: int,
+    rooms: dict[str, Resource],
+    steps: StepLimit,
+) -> Iterator[tuple[Goal, list[Container]]]:
+    """Yield each way to spread the members over some nodes, with the candidates that could help, by rank."""
+    target = aim.target
+    search, empty, app = target.search, target.base, target.app
     counts = Counter[Request]()
     for want in wants:
         counts[want.request] += want.count
@@ -79,27 +142,22 @@ def _search(
         if request.size.fits(room) and not search.fit.refusal(app, request, search.ledger.nodes[node])
     ]
     if sum(each.request.size.times_in(rooms[each.node], members) for each in options) < members:
-        return None
-    # The search's verdicts on floors may be of a fuller draft, so the target does not ask for those.
-    aim = Aim(Target(search, empty, claimant if limit is None else None, app, wants[0].request))
+        return
     for places in _spreads(options, dict(counts), rooms, members, steps):
         goal = Goal(empty, claimant, places)
-        if not goal.is_within_cap():
-            continue
-        aim.target.look_below_limits(goal, empty)
-        candidates = sorted(aim.target.of_any_priority(goal, goal.needs, empty), key=search.rank)
-        if limit:
-            lesser = search.priorities.replacement(empty, goal, candidates, limit, steps=steps)
-            drafts = iter([lesser] if lesser else [])
-        else:
-            drafts = allowed_sets(empty, goal, candidates, steps)
-        for found in drafts:
-            draft = aim.improved(empty, goal, found)
-            if goal.is_owed(draft):
-                for place in places:
-                    draft.place(place)
-                return draft
-    return None
+        if goal.is_within_cap():
+            target.look_below_limits(goal, empty)
+            yield goal, sorted(target.of_any_priority(goal, goal.needs, empty), key=search.rank)
+
+
+def _with_places(aim: Aim, goal: Goal, found: Draft) -> Draft | None:
+    """Return a draft with a goal's places and the victims that they need, or None if they are not owed."""
+    draft = aim.improved(aim.target.base, goal, found)
+    if not goal.is_owed(draft):
+        return None
+    for place in goal.places:
+        draft.place(place)
+    return draft
 
 
 def breaks_law_as_whole(draft: Draft, claimant: Claimant | None, members: int, rank: Rank) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from giveway import Container, Node, Reason, Resource, Setting
+from giveway import App, Container, Node, Reason, Resource, Setting
 from giveway.plugin import Pick, Place, Round, Want
 from giveway_capacity._choices import Choices
 from giveway_capacity._demand.leaf import is_within, total_of
@@ -22,8 +22,8 @@ def kill_to_start(
         return None
     partition = bundle[0].request.partition
     guarantee = round.queues.quota(app.queue, partition).guarantee
-    plan = _KillPlan(round, partition, guarantee.keys() if choices.follows_laws else ())
-    held = plan.used(app.queue) + _promised_to(round, app.queue, partition)
+    named = guarantee.keys() if choices.follows_laws else ()
+    held = _KillPlan(round, partition).used(app.queue) + _promised_to(round, app.queue, partition)
     total, left = total_of(bundle), {name: amount - held[name] for name, amount in guarantee.items()}
     if not is_within(total, left):
         borrowed = [name for name in left if total[name] > max(left[name], 0)]
@@ -31,7 +31,14 @@ def kill_to_start(
             return None
         # It may borrow in the dimensions that are not scarce on its node.
         nodes = [node for node in nodes if total.only(borrowed).fits(round.cluster.free(node.id))]
+    domains = round.domains(app.id)
+    options = [[node for node in nodes if node.id in each.nodes] for each in domains] if domains else [nodes]
+    picks = (_pick_on(_KillPlan(round, partition, named), app, bundle, each) for each in options)
+    return min(filter(None, picks), key=lambda pick: len(pick.victims), default=None)
 
+
+def _pick_on(plan: "_KillPlan", app: App, bundle: Sequence[Want], nodes: Sequence[Node]) -> Pick | None:
+    """Plan a whole bundle on some nodes, and return the pick if it fits and needs a victim."""
     counts = Counter[tuple[int, str]]()  # by position in the bundle, and node
     for position, want in enumerate(bundle):
         for _ in range(want.count):

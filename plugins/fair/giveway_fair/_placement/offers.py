@@ -129,12 +129,21 @@ class NodeOffers:
                 return self._start_gang(app, bundle, node)
             if not self._is_possible(app, request, node):
                 continue
+            if elsewhere := self._start_in_better_domain(bundle, node):
+                return elsewhere
             locality = self._cluster.locality(request, node.id)
             if self._delays.offer(app, request, locality):
                 start = self._start_or_reserve(app, request, node, locality)
                 if start or self._shares.settings.first_request_only:
                     return start
         return None
+
+    def _start_in_better_domain(self, bundle: Sequence[Want], node: Node) -> Start | None:
+        """Return a start on another node, if that is in a better one of the app's domains."""
+        if len(self._round.domains(bundle[0].app) or ()) < 2:
+            return None
+        start = self._round.seat(bundle, [node, *(other for other in self._offered if other is not node)])
+        return start if start and start.places[0].node != node.id else None
 
     def _offer_to_request(self, app: App, request: Request, node: Node) -> Start | None:
         locality = self._cluster.locality(request, node.id)
