@@ -60,7 +60,8 @@ class Domain:
 class SoftHold:
     """Keeps room for one app's places as it comes free, for one round. Nobody is killed for it.
 
-    It does not bind a claim, nor another leaf's start that is within its guarantee and fits nowhere else.
+    It does not bind a claim. A start that fits nowhere else may use the room if it is of a more important app
+    of the same leaf, or is within another leaf's guarantee or steady share.
     `reason` explains the wait of its app, and is added to that of the apps that it keeps from idle room.
     """
 

@@ -26,6 +26,7 @@ class SoftHolds(Set[str]):
         self._state = state
         self._on_node: dict[str, dict[str, Resource]] = {}  # by node and app
         self._latest_end = -float("inf")
+        self._lowest_priority: dict[str, int] = {}  # of the holders in each leaf
         self._due_left: dict[tuple[str, str], Mapping[str, int]] = {}
         self._fits_elsewhere: dict[str, bool] = {}
 
@@ -33,6 +34,8 @@ class SoftHolds(Set[str]):
         """Keep the room of a verified hold."""
         app = hold.places[0].app
         self.holds[app] = hold
+        leaf, priority = self._state.ledger.apps[app].queue, self._state.ledger.apps[app].priority
+        self._lowest_priority[leaf] = min(priority, self._lowest_priority.get(leaf, priority))
         for place in hold.places:
             sizes = self._on_node.setdefault(place.node, {})
             sizes[app] = sizes.get(app, NOTHING) + place.request.size * place.count
@@ -51,6 +54,11 @@ class SoftHolds(Set[str]):
         yield
         state.may_use_held_room = None
         state.room.change_now_by(None)
+
+    def has_idle_room_for(self, size: Resource) -> bool:
+        """Say whether a size is free on any node that has a soft hold."""
+        free = self._state.ledger.free
+        return any(size.fits(free[node]) for node in self._on_node)
 
     def total_on(self, node: str) -> Resource:
         """Return all that is kept on a node."""
@@ -85,11 +93,12 @@ class SoftHolds(Set[str]):
                 break
             if not self._ends_in_time(app, holder):
                 binding[holder] = size
-        left = room + lent - Resource.sum(binding.values())
-        if binding and self._needs_it_for_guarantee(state.ledger.apps[app], left):
-            apps = state.ledger.apps
-            binding = {each: size for each, size in binding.items() if apps[each].queue == apps[app].queue}
-        return lent - Resource.sum(binding.values())
+        if not binding:
+            return lent
+        left, apps = room + lent - Resource.sum(binding.values()), state.ledger.apps
+        return lent - Resource.sum(
+            size for holder, size in binding.items() if not self._goes_before(apps[app], apps[holder], left)
+        )
 
     def loan_used_by(self, start: Start) -> Reason | None:
         """Return the reason of a loan without which a start would not fit, if there is one."""
@@ -116,11 +125,9 @@ class SoftHolds(Set[str]):
             return False
         if app.duration is not None and state.now + app.duration <= self._latest_end:
             return True
-        for request in app.requests:
-            left = self._left_to(app.queue, request.partition)
-            if any(amount <= left.get(name, 0) for name, amount in request.size.items()):
-                return bool(self.holds)
-        return False
+        if app.priority > self._lowest_priority.get(app.queue, app.priority):
+            return True
+        return bool(self.holds) and self._might_be_due(app)
 
     def __iter__(self) -> Iterator[str]:
         state = self._state
@@ -135,18 +142,36 @@ class SoftHolds(Set[str]):
             return False
         return self._state.now + duration <= loan.until
 
-    def _needs_it_for_guarantee(self, app: App, room: Resource) -> bool:
-        """Say whether an app's next start fits nowhere else, and is guaranteed what `room` lacks."""
-        bundle = next(bundles(self._state, app), None)
-        if bundle is None or self._fits_elsewhere.get(app.id):
+    def _goes_before(self, app: App, holder: App, room: Resource) -> bool:
+        """Say whether an app may start on a holder's room, beside which only `room` is left on the node.
+
+        It must fit nowhere else, and be more important in the same leaf or be within the share of another.
+        """
+        is_neighbour = app.queue == holder.queue
+        if (is_neighbour and app.priority <= holder.priority) or self._fits_elsewhere.get(app.id):
             return False
+        if not is_neighbour and not self._might_be_due(app):
+            return False
+        bundle = next(bundles(self._state, app), None)
+        if bundle is None or not (is_neighbour or self._is_due(app, bundle, room)):
+            return False
+        return not self._fits_without_held_room(app.id, bundle)
+
+    def _might_be_due(self, app: App) -> bool:
+        for request in app.requests:
+            left = self._left_to(app.queue, request.partition)
+            for name, amount in request.size.items():
+                if amount <= left.get(name, 0):
+                    return True
+        return False
+
+    def _is_due(self, app: App, bundle: Sequence[Want], room: Resource) -> bool:
+        """Say whether a bundle is within its leaf's share in all that `room` lacks."""
         size = Resource.sum(want.request.size * want.count for want in bundle)
         left = self._left_to(app.queue, bundle[0].request.partition)
         named, lacking = [name for name in size if name in left], bundle[0].request.size.beyond(room)
         counted = [name for name in named if name in lacking] or named
-        if not counted or any(size[name] > left[name] for name in counted):
-            return False
-        return not self._fits_without_held_room(app.id, bundle)
+        return bool(counted) and all(size[name] <= left[name] for name in counted)
 
     def _fits_without_held_room(self, app: str, bundle: Sequence[Want]) -> bool:
         if app not in self._fits_elsewhere:
@@ -155,11 +180,10 @@ class SoftHolds(Set[str]):
         return self._fits_elsewhere[app]
 
     def _left_to(self, leaf: str, partition: str) -> Mapping[str, int]:
-        """Return how much more a leaf is guaranteed."""
+        """Return how much more a leaf is guaranteed, or has as its steady share if that is more."""
         if (leaf, partition) not in self._due_left:
             used = self._state.cluster.queue_usage(leaf, partition).used
-            guarantee = self._state.queues.quota(leaf, partition).guarantee
-            self._due_left[leaf, partition] = {
-                name: amount - used[name] for name, amount in guarantee.items()
-            }
+            quota = self._state.queues.quota(leaf, partition)
+            share = {**quota.guarantee, **Resource(quota.guarantee) | (quota.steady or NOTHING)}
+            self._due_left[leaf, partition] = {name: amount - used[name] for name, amount in share.items()}
         return self._due_left[leaf, partition]

@@ -31,9 +31,13 @@ def _causes(state: RoundState, soft_holds: SoftHolds | None, app: str) -> list[R
     bundle = next(bundles(state, state.ledger.apps[app]), None)
     if bundle is None or (domains is None and soft_holds is None):
         return []
+    own = soft_holds.holds.get(app) if soft_holds is not None else None
+    if soft_holds is not None and not any(soft_holds.has_idle_room_for(want.request.size) for want in bundle):
+        soft_holds = None  # they cannot be what keeps it out
+    if domains is None and own is None and soft_holds is None:
+        return []
     start = seat_anywhere(state, bundle)
     if start is None:
-        own = soft_holds.holds.get(app) if soft_holds is not None else None
         return [each.reason for each in (own, domains and domains[0]) if each]
     if soft_holds is None:
         return []

@@ -72,6 +72,7 @@ def soft_holds(
 ) -> SoftHolds | None:
     """Return the plugins' soft holds and loans, or None if there are none."""
     state, found = preemptions.state, SoftHolds(preemptions.state)
+    needed_at = _needed_at(preemptions)
     with preemptions.counting_unrenewed():
         for plugin in plugins.having("giveway_holds"):
             answers = plugin.call("giveway_holds", memories, round=round) or ()
@@ -81,7 +82,7 @@ def soft_holds(
                 if isinstance(answer, Loan):
                     _require_app(plugin.name, state, "a loan", answer.app, lent)
                     lent.add(answer.app)
-                    until = min(answer.until, _needed_at(preemptions, answer.app))
+                    until = min(answer.until, needed_at.get(answer.app, math.inf))
                     found.lend(attrs.evolve(answer, until=until))
                     continue
                 _verify(plugin.name, state, answer.places, held)
@@ -108,13 +109,15 @@ def expect_borrowers_to_end(preemptions: Preemptions) -> None:
                     state.wakeups.add(container.started + duration)
 
 
-def _needed_at(preemptions: Preemptions, app: str) -> float:
-    """Return when the first of the room that victims make for an app is due."""
-    times = [math.inf]
+def _needed_at(preemptions: Preemptions) -> dict[str, float]:
+    """Return, by app, when the first of the room that victims make for it is due."""
+    times, past = dict[str, float](), preemptions.state.now - 1
     for each in (*preemptions.active, *preemptions.unrenewed):
-        if any(hold.app == app for hold in each.holds):
-            times.append(min((mark.kill_at for mark in each.marks), default=-math.inf))
-    return max(min(times), preemptions.state.now - 1)
+        due = max(min((mark.kill_at for mark in each.marks), default=past), past)
+        for hold in each.holds:
+            if hold.app is not None:
+                times[hold.app] = min(due, times.get(hold.app, due))
+    return times
 
 
 def _is_promised(state: RoundState, app: str) -> bool:
