@@ -1,17 +1,18 @@
-"""A plugin that holds room for a large job, and lends it to jobs that end in time."""
+"""A plugin that holds room for a large job, and lends it to jobs that end in time.
 
-import attrs
+    _plugin      the settings and the hooks
+    _keeper      one round: reviews the standing holds, and makes new ones
+    _line        which app is next to get a hold
+    _admission   whether limits and the guarantees of others would let an app run
+    _choice      the nodes on which to hold room
+    _forecast    when room on a node will be free
+    _borrowers   the apps that run on lent room, and may overstay
+    _records     what is remembered between rounds
+    _reasons     the sentences
 
-from giveway.plugin import hookimpl
+Start reading at `_keeper.py`.
+"""
 
-
-@attrs.frozen(eq=False)
-class Backfill:
-    """To be written."""
-
-    @hookimpl
-    def giveway_adjust(self) -> None:
-        return None
-
+from giveway_backfill._plugin import Backfill
 
 __all__ = ["Backfill"]
