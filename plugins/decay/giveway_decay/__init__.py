@@ -1,17 +1,13 @@
-"""A plugin that gives more of the spare room to the queues that have used less lately."""
+"""A plugin that gives more of the spare room to the queues that have used less lately.
 
-import attrs
+Each part imports only from those below it:
 
-from giveway.plugin import hookimpl
+    _plugin      the settings and the hooks
+    _turns       apps that are too large for their queue's share take turns; `_selector` finds their victims
+    _standings   each queue's usage against its share, and the factor that follows from it
+    _history     what each queue has used lately, kept in the plugin's memory
+"""
 
-
-@attrs.frozen(eq=False)
-class Decay:
-    """To be written."""
-
-    @hookimpl
-    def giveway_adjust(self) -> None:
-        return None
-
+from giveway_decay._plugin import Decay
 
 __all__ = ["Decay"]

@@ -1,0 +1,140 @@
+"""What each queue has used lately: the average of its part of a partition, in which the past fades.
+
+A queue's *part* is the largest fraction that it uses of any shared dimension. While a part stays the same,
+the average follows from the time alone. So the memory holds the parts and the averages as they were at one
+time, and most rounds leave it as it is.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from operator import attrgetter
+
+from giveway import Resource
+from giveway.plugin import Memory, Round
+
+Parts = Mapping[str, Mapping[str, float]]  # by partition and queue
+
+_TIME, _PART, _AVERAGE = "time", "part ", "average "
+_FORGOTTEN = 1e-6  # a whole partition fades to this in 20 half-lives
+_LONG_GAP = 0.01  # in half-lives: after a shorter one it hardly matters when a container started
+_FEW = 8  # containers of one app, which are charged one by one
+
+
+def key_of(partition: str, queue: str) -> str:
+    """Return the name under which a queue is remembered in a partition."""
+    return f"{partition!r} {queue}"
+
+
+def total_of(round: Round, partition: str) -> Resource:
+    """Return what a partition has, in the dimensions that are shared out."""
+    return round.cluster.partitions[partition].only(round.dimensions)
+
+
+class History:
+    """The usage of all queues. Making one charges them for the time since the last round.
+
+    `parts` has the active queues, which are those that use or ask for something. Parents come first.
+    """
+
+    def __init__(self, round: Round, memory: Memory, half_life: float) -> None:
+        self._round = round
+        self._memory = memory
+        self._half_life = half_life
+        self._since: float = memory.get(_TIME, -math.inf)
+        self._left = self._left_of(self._since)
+        self.parts: Parts = {partition: _parts_in(round, partition) for partition in round.cluster.partitions}
+
+        current = {
+            _PART + key_of(partition, queue): part
+            for partition, parts in self.parts.items()
+            for queue, part in parts.items()
+            if part
+        }
+        saved = {name: part for name, part in memory.items() if name.startswith(_PART)}
+        self.has_changed = current != saved
+        # A rewrite after each half-life forgets the queues that are gone.
+        if self.has_changed or not 0 <= round.now - self._since < half_life:
+            self._rewrite(current)
+
+    def average(self, key: str) -> float:
+        """Return the part of a partition that a queue has used lately."""
+        part: float = self._memory.get(_PART + key, 0)
+        average: float = self._memory.get(_AVERAGE + key, 0)
+        return part + (average - part) * self._left
+
+    def _left_of(self, time: float) -> float:
+        """Return how much is left of a usage at a past time. No time passes when the clock steps back."""
+        return math.exp2(min(time - self._round.now, 0) / self._half_life)
+
+    def _rewrite(self, current: Mapping[str, float]) -> None:
+        """Bring the averages up to now, and remember the parts that hold from now on."""
+        memory = self._memory
+        old = [name for name in memory if name.startswith((_PART, _AVERAGE))]
+        averages = {key: self.average(key) for key in {name.partition(" ")[2] for name in old}}
+        if self._round.now - self._since > _LONG_GAP * self._half_life:
+            for partition in self.parts:
+                for key, unseen in self._unseen(partition).items():
+                    averages[key] = averages.get(key, 0) + unseen
+        for name in old:
+            del memory[name]
+        kept = {_AVERAGE + key: average for key, average in averages.items() if average > _FORGOTTEN}
+        memory.pop(_TIME, None)
+        if kept or current:
+            memory.update(sorted({**kept, **current, _TIME: self._round.now}.items()))
+        self._left = 1
+
+    def _unseen(self, partition: str) -> dict[str, float]:
+        """Return what the queues that have grown used beyond their last known part, by key.
+
+        Their containers tell when they started. Nothing tells when the others ended, so no queue is charged
+        less than its last known part.
+        """
+        queues, total, unseen = self._round.queues, total_of(self._round, partition), {}
+        parts = self.parts[partition]
+        known = {queue: self._memory.get(_PART + key_of(partition, queue), 0) for queue in parts}
+        charges = {queue: defaultdict[str, float](float) for queue in parts if parts[queue] > known[queue]}
+        for leaf in queues.leaves:
+            grown = [charges[queue] for queue in queues.lineage(leaf) if queue in charges]
+            if grown and parts.get(leaf):
+                for dimension, amount in self._charge_of(leaf, partition).items():
+                    for charge in grown:
+                        charge[dimension] += amount
+        for queue, charge in charges.items():
+            part = max(charge[dimension] / whole for dimension, whole in total.items())
+            unseen[key_of(partition, queue)] = max(part - known[queue] * (1 - self._left), 0)
+        return unseen
+
+    def _charge_of(self, leaf: str, partition: str) -> dict[str, float]:
+        """Return what a leaf's running containers have added to its average since the last known time."""
+        amounts = defaultdict[str, list[float]](list)
+        for app in self._round.cluster.apps_in(leaf):
+            for size, starts in self._runs_of(app.id, partition):
+                left = sum([self._left_of(start) if start > self._since else self._left for start in starts])
+                for dimension, amount in size.items():
+                    amounts[dimension].append(amount * (1 - left / len(starts)))
+        return {dimension: math.fsum(each) for dimension, each in amounts.items()}
+
+    def _runs_of(self, app: str, partition: str) -> list[tuple[Resource, list[float]]]:
+        """Return what an app runs, as amounts of which an equal piece began at each of some times."""
+        cluster = self._round.cluster
+        containers = cluster.containers_of(app)
+        if cluster.reservations or len(self.parts) > 1:
+            containers = [c for c in containers if not c.reserved and cluster.partition_of(c) == partition]
+        if len(containers) <= _FEW:
+            return [(container.size, [container.started]) for container in containers]
+        # The middle of each third stands for the rest, so that a large cluster's first round stays quick.
+        starts = sorted(map(attrgetter("started"), containers))
+        middles = [starts[len(starts) * sixths // 6] for sixths in (1, 3, 5)]
+        return [(cluster.app_usage(app, partition).used, middles)]
+
+
+def _parts_in(round: Round, partition: str) -> dict[str, float]:
+    """Return the part of a partition that each active queue below the root uses now."""
+    total, usage_of, parts = dict(total_of(round, partition)), round.cluster.queue_usage, {}
+    for queue in round.queues:
+        usage = usage_of(queue, partition)
+        if usage.used or usage.asked:
+            parts[queue] = usage.used.dominant_share(total)
+    parts.pop("root", None)
+    return parts

@@ -1,0 +1,85 @@
+"""The plugin's settings and hooks."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from giveway import Reason, Setting
+from giveway.plugin import Claim, Memory, Priority, Round, Weight, hookimpl, setting
+from giveway_decay._history import History
+from giveway_decay._standings import Factors, Standings, shares_by_weight, standings_in
+from giveway_decay._turns import Turn, Turns
+
+_ANY_TURN = "turns"  # in the memory: some app waited for its turn when this round began
+_WAKES = 32  # in a half-life, at most, for the factors of any number of queues
+_USED = "{queue} has used {times:.1f} times its share lately, so its weight counts {factor:.2g} times"
+_WAITS = "it is too large for the share of {queue}, and its turn comes in {wait} s"
+_IS_DUE = "it is too large for the share of {queue}, and its turn comes as soon as enough may give way"
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Decay:
+    """Gives more of the room beyond the guarantees to the queues that have used less lately."""
+
+    half_life: float = setting(86400, "Usage counts half as much after this many seconds.", least=1)
+    turns: bool = setting(
+        True,
+        "If true, under fair, apps that are too large for their queue's share preempt each other in turn.",
+        scope="subtree",
+    )
+
+    @hookimpl
+    def giveway_adjust(self, round: Round, memory: Memory) -> list[Weight | Priority]:
+        """Charge the queues for their usage, and return the factors for their weights."""
+        history = History(round, memory, self.half_life)
+        standings = [standings_in(round, history, partition) for partition in sorted(history.parts)]
+        factors = Factors(round, memory, self.half_life, standings)
+        if factors.next_change < math.inf:
+            tick = self.half_life / _WAKES
+            round.wake_at(math.floor((round.now + factors.next_change) / tick + 1) * tick)
+
+        answers: list[Weight | Priority] = []
+        settings = (Setting("half_life", "decay"),)
+        for queue, factor, where in factors:
+            facts = {"queue": queue, "times": where.of[queue].load - 1, "factor": factor}
+            answers.append(Weight(queue, factor, Reason("used-lately", _USED, facts, settings)))
+        waiting = {turn.app.id: turn for turns in self._turns(round, standings) for turn in turns.waiting()}
+        memory.pop(_ANY_TURN, None)
+        for turn in waiting.values():
+            memory[_ANY_TURN] = True
+            # The priority stays as it is. It carries the reason to the app's row.
+            answers.append(Priority(turn.app.id, turn.app.priority, self._reason_to_wait(turn)))
+        return answers
+
+    @hookimpl
+    def giveway_more_claims(self, round: Round, memory: Memory) -> Iterator[Claim]:
+        """Charge for this round's starts from now on, and yield a claim for each app whose turn has come."""
+        history = History(round, memory, self.half_life)
+        if not (round.cluster.asking and (history.has_changed or _ANY_TURN in memory)):
+            return
+        by_weight = [partition for partition in sorted(history.parts) if shares_by_weight(round, partition)]
+        for turns in self._turns(round, [standings_in(round, history, partition) for partition in by_weight]):
+            for turn in turns.waiting():
+                for rival in turn.rivals:
+                    if rival.wait:
+                        round.wake_at(math.floor(round.now + rival.wait) + 1)
+                if claim := turns.claim(turn):
+                    yield claim
+
+    def _turns(self, round: Round, standings: Sequence[Standings]) -> Iterator[Turns]:
+        """Yield the turns of each partition that is shared out by weight."""
+        for each in standings:
+            if round.cluster.asking and shares_by_weight(round, each.partition):
+                yield Turns(round, each, self.half_life, lambda leaf: round.queues.options(self, leaf).turns)
+
+    def _reason_to_wait(self, turn: Turn) -> Reason:
+        wait = math.ceil(min(rival.wait for rival in turn.rivals))
+        shorter = max(self.half_life / 10, 1) if wait else None
+        facts = {"queue": turn.app.queue, "wait": wait}
+        return Reason(
+            "awaits-turn",
+            _WAITS if wait else _IS_DUE,
+            facts,
+            (Setting("half_life", "decay", worth_trying=shorter),),
+        )
