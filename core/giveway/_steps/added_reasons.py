@@ -28,8 +28,10 @@ def with_additions(state: RoundState, soft_holds: SoftHolds | None, row: Waiting
 def _causes(state: RoundState, soft_holds: SoftHolds | None, app: str) -> list[Reason]:
     """Return the reasons of the soft holds and the domains that keep an app's next start from idle room."""
     domains = state.fit.domains_of(app)
+    if domains is None and soft_holds is None:
+        return []
     bundle = next(bundles(state, state.ledger.apps[app]), None)
-    if bundle is None or (domains is None and soft_holds is None):
+    if bundle is None:
         return []
     own = soft_holds.holds.get(app) if soft_holds is not None else None
     if soft_holds is not None and not any(soft_holds.has_idle_room_for(want.request.size) for want in bundle):
