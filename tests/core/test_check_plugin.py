@@ -1,13 +1,28 @@
 """The conformance check fails a plugin that breaks any one property, and says which."""
 
 import itertools
+import sys
 
+import attrs
 import pytest
 
 from core_support import BECAUSE, NO, newest_first, plugin
-from giveway import PluginError
-from giveway.plugin import Claim, Pick, Source, hookimpl
-from giveway.testing import check_plugin
+from giveway import PluginError, Queue
+from giveway.plugin import (
+    Claim,
+    Domain,
+    Loan,
+    Pick,
+    Place,
+    Priority,
+    SoftHold,
+    Source,
+    Waiting,
+    Weight,
+    hookimpl,
+    setting,
+)
+from giveway.testing import Run, check_plugin, cluster_of, engine_with, job
 from installing import install_plugin
 
 HEAD = """
@@ -219,3 +234,178 @@ def test_a_failure_that_shows_only_in_the_closed_loop_is_a_warning():
 
     with pytest.warns(UserWarning, match="'mine' fails in a closed loop: .* no CPUs"):
         check_plugin("mine", plugin(guard=guard))
+
+
+# Hooks that never end
+
+
+def for_ever(answer):
+    while True:
+        yield answer
+
+
+def first_apps_wait(round):
+    return for_ever(Waiting(min(round.cluster.apps), NO))
+
+
+def claim_with_endless_selector(round):
+    return [Claim("mine", [], [Source([])], selector=lambda round, claim: first_apps_wait(round))]
+
+
+def drops_every_start(round, nodes):
+    """It never yields, so nothing starts and the same start comes up again."""
+    while start := round.seat(next(iter(round.bundles(round.cluster.apps["needy"]))), nodes) or True:
+        if start is None:
+            yield start
+
+
+def spins(*_):
+    while True:
+        pass
+
+
+def loops_beside_guards(round, claim):
+    for container in newest_first(round.cluster.containers.values()):
+        while (refusal := round.trial().add(container)) and refusal.code == "vetoed":
+            continue
+
+
+@pytest.mark.usefixtures("alone")
+@pytest.mark.parametrize(
+    ("hooks", "where"),
+    [
+        ({"queues": lambda: (Queue(f"root.q{n}") for n in itertools.count())}, "giveway_queues"),
+        ({"claims": first_apps_wait}, "giveway_claims"),
+        ({"claims": lambda: itertools.repeat(Claim("mine", [], []))}, "giveway_claims"),
+        ({"claims": claim_with_endless_selector}, "giveway_select"),
+        ({"more_claims": first_apps_wait}, "giveway_more_claims"),
+        ({"select": first_apps_wait}, "giveway_select"),
+        ({"needs": lambda: for_ever(NO)}, "giveway_needs"),
+    ],
+)
+def test_a_hook_that_yields_without_end_is_named(hooks, where):
+    assert f"plugin 'mine' failed in {where}: Endless: it never ends: after 5,000" in verdict(plugin(**hooks))
+
+
+@pytest.mark.usefixtures("alone")
+@pytest.mark.parametrize(
+    "hooks",
+    [
+        {"adjust": lambda: for_ever(Weight("root.a", 2))},
+        {"holds": lambda: for_ever(Loan("needy", 5, NO))},
+        {"domains": lambda: lambda app: for_ever(Domain([], NO))},
+        {"claims": lambda: None, "quotas": lambda: for_ever(None)},
+    ],
+)
+def test_the_engine_itself_refuses_the_other_endless_answers(hooks):
+    assert verdict(plugin(**hooks)).startswith("'mine' does not cope: ")
+
+
+@pytest.mark.usefixtures("alone")
+@pytest.mark.parametrize(
+    ("hooks", "summary"),
+    [
+        ({"claims": lambda: None, "place": drops_every_start}, "does not cope"),
+        ({"domains": lambda: spins}, "does not cope"),
+        ({"select": loops_beside_guards}, "does not obey guards"),
+    ],
+)
+def test_a_loop_that_never_yields_is_stopped_and_any_tracer_is_put_back(hooks, summary):
+    tracer, said = sys.gettrace(), verdict(plugin(**hooks))
+    assert said.startswith(f"'mine' {summary}: ")
+    assert "it never ends: it is still running" in said
+    assert sys.gettrace() is tracer
+
+
+@pytest.mark.usefixtures("alone")
+def test_a_plugin_still_finds_the_settings_that_it_gives_to_a_queue():
+    @attrs.frozen(eq=False)
+    class Marks:
+        marked: bool = setting(False, "Whether a queue is marked.", scope="queue")
+
+        @hookimpl
+        def giveway_queues(self, queues):
+            return [attrs.evolve(queue, options={"mine": {"marked": True}}) for queue in queues]
+
+        @hookimpl
+        def giveway_guard(self, round):
+            assert round.queues.options(self, "root.a").marked
+
+    check_plugin("mine", Marks())
+
+
+# Plugins that add to a policy
+
+
+def racks_of(round):
+    racks = {}
+    for node in round.cluster.nodes.values():
+        racks.setdefault(node.rack, []).append(node.id)
+    return racks
+
+
+def confines(order):
+    def domains(round):
+        racks = racks_of(round)
+        found = [Domain(racks[rack], NO) for rack in order(racks) if rack]
+        return lambda app: (found or None) if app.gang else None
+
+    return plugin(domains=domains)
+
+
+def holds_for_the_oldest(order):
+    def holds(round):
+        for app in round.cluster.asking.values():
+            if app.id == "large":
+                yield SoftHold([Place(app.id, app.requests[0], order(round.cluster.nodes)[0])], NO)
+                yield Loan(app.id, round.now + 600, BECAUSE)
+
+    return plugin(holds=holds)
+
+
+def favours_a_queue(order):
+    def adjust(round):
+        return [Weight(round.cluster.apps[app].queue, 100) for app in order(round.cluster.asking)[:1]]
+
+    return plugin(adjust=adjust)
+
+
+def favours_an_app(order):
+    return plugin(adjust=lambda round: [Priority(app, 9) for app in order(round.cluster.asking)[:1]])
+
+
+def claims_for_a_short_job(order):
+    def more_claims(round):
+        apps = round.cluster.apps
+        short = [name for name in order(round.cluster.asking) if apps[name].duration is not None]
+        if short and "long" in apps:
+            yield Claim("short", round.all_wants(apps[short[0]]), [Source(["long"])])
+
+    return plugin(more_claims=more_claims)
+
+
+@pytest.mark.usefixtures("alone")
+@pytest.mark.parametrize(
+    "addition", [confines, holds_for_the_oldest, favours_a_queue, favours_an_app, claims_for_a_short_job]
+)
+def test_each_addition_matters_so_that_one_that_does_not_sort_is_found_out(addition):
+    check_plugin("mine", addition(sorted))
+    assert "with the cluster's lists in another order" in verdict(addition(list))
+
+
+def test_an_addition_is_tried_beside_the_installed_ones_of_its_own_kind(install):
+    def holds(round):
+        assert "root.team.y" not in round.weight_factors or round.weight_factors["root.team.y"] != 1e6
+
+    source = "    @hookimpl\n    def giveway_adjust(self):\n        return [Weight('root.team.y', 1e6)]\n"
+    install("a-weight", "from giveway.plugin import Weight" + HEAD + source)
+    assert verdict(plugin(holds=holds)).startswith("'mine' does not work with 'a-weight': ")
+
+
+def test_the_stand_in_shares_idle_room_by_weight_within_limits():
+    queues = {f"root.{leaf}": {"guarantee": "0%"} for leaf in "ab"} | {
+        "root.c": {"guarantee": "0%", "limit": "10%"}
+    }
+    engine = engine_with({"mine": plugin(adjust=lambda: [Weight("root.b", 2)])}, queues=queues)
+    run = Run(engine, cluster_of(10, *(job(leaf, asks=10) for leaf in "abc"))).until(0)
+    assert [run.running(leaf) for leaf in "abc"] == [3, 6, 1]

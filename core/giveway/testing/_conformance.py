@@ -1,5 +1,6 @@
 """Checks the properties that every plugin must have."""
 
+import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,10 +17,10 @@ from giveway.testing._stand_ins import engine_with
 def check_plugin(name: str, settings: object = None) -> None:
     """Check an installed plugin with these settings, or a plugin object given in their place.
 
-    The plugin runs on empty, odd and busy clusters. It must not fail, and it must obey guards. It must make
-    the same decisions in a second run, with the input in another order, after a restart from a saved state
-    and, if it is installed, in another process. It must also work beside each installed plugin of another
-    kind.
+    The plugin runs on empty, odd and busy clusters. It must not fail or go on without end, and it must obey
+    guards. It must make the same decisions in a second run, with the input in another order, after a restart
+    from a saved state and, if it is installed, in another process. It must also work beside each installed
+    plugin of another kind. One that adds to a policy must work beside its own kind too.
 
     An `AssertionError` names the property that does not hold, the cluster and the round. A hook that will
     never be called gives a warning. So does a plugin that, without the engine's back-off, goes on killing
@@ -31,9 +32,12 @@ def check_plugin(name: str, settings: object = None) -> None:
     plugin = {name: settings}
     engine_with(plugin, queues=QUEUES)  # This load gives its warnings. The many that follow are silent.
     with _failing_as(f"{name!r} does not cope"):
-        expected = record(plugin)
+        expected = record(plugin, watched=True)
     with _failing_as(f"{name!r} does not obey guards"):
-        record({**plugin, "stand-in-guard": _StandInGuard()})
+        guarded = {**plugin, "stand-in-guard": _StandInGuard()}
+        record(guarded, watched=True)
+        if sys.gettrace() is not None:  # A coverage tool or a debugger has missed the watched run.
+            record(guarded)
     with _failing_as(f"{name!r} is not deterministic"):
         _check_same(expected, record(plugin), "in a second run")
         _check_same(expected, record(plugin, backwards=True), "with the cluster's lists in another order")
@@ -66,7 +70,7 @@ def _check_same(expected: History, actual: History, circumstance: str) -> None:
 
 
 def _plugins_of_other_kinds(name: str, settings: object) -> Iterator[str]:
-    """Yield the names of the installed plugins that play another part than this one."""
+    """Yield the names of the installed plugins that play another part than this one, or add to it."""
     kind = kind_of(name, settings)
     for other in installed_plugins():
         if other.name == name:
@@ -76,7 +80,7 @@ def _plugins_of_other_kinds(name: str, settings: object) -> Iterator[str]:
         except PluginError as error:
             _warn_left_out(other.name, error)
             continue
-        if kind_with_hooks(hooks) != kind:
+        if kind == "addition" or kind_with_hooks(hooks) != kind:
             yield other.name
 
 

@@ -7,9 +7,11 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 from giveway import Cluster, Decision, Engine, PluginError, State
+from giveway.testing._endless import few_steps, with_few_answers
 from giveway.testing._run import Run
 from giveway.testing._samples import QUEUES, samples
 from giveway.testing._stand_ins import with_stand_ins
@@ -25,14 +27,22 @@ class RoundFailed(Exception):
     """A round raised an error, or decided differently from another run."""
 
 
-def record(plugins: Mapping[str, object], *, backwards: bool = False, restarts: bool = False) -> History:
+def record(
+    plugins: Mapping[str, object], *, backwards: bool = False, restarts: bool = False, watched: bool = False
+) -> History:
     """Run some rounds on every sample, and return the decisions.
 
     With `backwards`, each cluster lists its contents in reverse. With `restarts`, each round has a new
-    engine and a state that has been through JSON.
+    engine and a state that has been through JSON. If it is `watched`, which is slow, any endless loop fails.
     """
     plugins = with_stand_ins(plugins)
     engine = new_engine(plugins)
+    watch = few_steps if watched else nullcontext
+    try:
+        with watch():
+            engine.needs()
+    except PluginError as error:
+        raise RoundFailed(f"when asked what it needs, {error}") from error
     history = {}
     for sample, cluster in samples().items():
         run = Run(engine, _reversed(cluster) if backwards else cluster)
@@ -40,8 +50,10 @@ def record(plugins: Mapping[str, object], *, backwards: bool = False, restarts: 
             where = f"on a cluster with {sample}, at {now} s"
             if restarts:
                 _restart(run, plugins)
+            _end_those_that_are_done(run.cluster, now)
             try:
-                decision = run.step(now)
+                with watch():
+                    decision = run.step(now)
             except PluginError as error:
                 raise RoundFailed(f"{where}, {error}") from error
             history[where] = _as_plain(decision)
@@ -69,14 +81,31 @@ def _print_history() -> None:
 
 
 def new_engine(plugins: Mapping[str, object], **settings: Any) -> Engine:
-    """Return an engine with its own copy of each plugin object, so that no run affects another."""
+    """Return an engine of its own for a run, whose plugins fail if they yield without end."""
+    loaded = _load(copy.deepcopy(plugins)).plugins
+    return _load({name: with_few_answers(plugin) for name, plugin in loaded.items()}, **settings)
+
+
+def _load(plugins: Mapping[str, object], **settings: Any) -> Engine:
     # `check_plugin` has given the warnings of loading once already.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return Engine(copy.deepcopy(plugins), queues=QUEUES, **settings)
+        return Engine(plugins, queues=QUEUES, **settings)
+
+
+def _end_those_that_are_done(cluster: Cluster, now: float) -> None:
+    """Remove the containers whose `duration` is over, and their apps if they have nothing left."""
+    for app in list(cluster.apps.values()):
+        if app.duration is None or "overstays" in app.labels:
+            continue
+        cluster.remove(
+            *[each for each in cluster.containers_of(app.id) if each.started + app.duration <= now]
+        )
+        if not cluster.containers_of(app.id) and app.id not in cluster.asking:
+            cluster.remove(app)
 
 
 def _restart(run: Run, plugins: Mapping[str, object]) -> None:
-    run.engine = new_engine(plugins)
+    run.engine = _load(copy.deepcopy(plugins))  # These rounds have been seen to end, and loading is slow.
     if run.state is not None:
         run.state = State.from_plain(_through_json(run.state.to_plain()))
 
@@ -89,7 +118,8 @@ def _reversed(cluster: Cluster) -> Cluster:
 
 def _as_plain(decision: Decision) -> Any:
     starts = [[place.app, place.node, place.count] for start in decision.starts for place in start.places]
-    return _through_json({"starts": starts, **decision.to_plain()})
+    loans = [[start.app, str(start.reason)] for start in decision.starts if start.reason]
+    return _through_json({"starts": starts, "loans": loans, **decision.to_plain()})
 
 
 def _through_json(plain: object) -> Any:

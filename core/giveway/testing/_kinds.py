@@ -5,7 +5,9 @@ from typing import Literal
 
 from giveway.plugin import installed_plugins
 
-Kind = Literal["entitlement", "selector", "other"]
+Kind = Literal["entitlement", "selector", "addition", "other"]
+
+_ADDING = {"giveway_adjust", "giveway_domains", "giveway_holds", "giveway_more_claims"}
 
 
 def is_plugin_object(settings: object) -> bool:
@@ -29,4 +31,4 @@ def kind_with_hooks(hooks: Collection[str]) -> Kind:
         return "entitlement"
     if "giveway_select" in hooks:
         return "selector"
-    return "other"
+    return "addition" if _ADDING.intersection(hooks) else "other"

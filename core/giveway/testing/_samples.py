@@ -87,6 +87,21 @@ def samples() -> dict[str, Cluster]:
             *(job(f"needy{n}", "b", asks=1, priority=2) for n in range(5)),
             nodes=4,
         ),
+        "idle racks": cluster_of(
+            2,
+            [Node(f"n{number}", {"slots": 2}, rack=f"r{number % 2}") for number in range(1, 5)],
+            job("gang", "b", asks=3, gang=3, labels={"topology": "rack"}),
+            job("loose", "a", asks=2, gang=2, labels={"topology-preferred": "rack"}),
+        ),
+        "busy racks": _busy_racks(),
+        "a backlog of short and long jobs behind a large one": _backlog(),
+        "queues that compete for spare room": cluster_of(
+            12,
+            job("steady", "a", runs=5, asks=6, started=_LONG_AGO),
+            job("ending", "a", runs=2, duration=10, started=-1),
+            job("other", "locked", runs=2, asks=6, started=-100),
+            job("late", "team.x", runs=1, asks=4, duration=9, submitted=-10),
+        ),
         **{
             f"mixed sizes in two dimensions (number {seed})": _random_cluster(Random(seed))
             for seed in (1, 2, 3)
@@ -142,6 +157,40 @@ def contested_samples() -> dict[str, Cluster]:
             job("prepare", "a", asks=3, size={"cpu": 5}, priority=1),
         ),
     }
+
+
+def _busy_racks() -> Cluster:
+    """Return two racks in one block, and a node in neither. None is free, and one gang is already split."""
+    in_one_rack = {"topology": "rack"}
+    racks = {"n1": "r1", "n2": "r1", "n3": "r2", "n4": "r2"}
+    return cluster_of(
+        2,
+        [Node(node, {"slots": 2}, rack=rack, labels={"block": "b1"}) for node, rack in racks.items()],
+        job("hog", "a", runs=3, on=["n1", "n3", "n4"], started=_LONG_AGO),
+        job("split", "team.x", runs=2, asks=1, gang=2, on=["n2", "n3"], labels=in_one_rack),
+        job("needy", "b", asks=2, size=2, gang=2, priority=2, submitted=_LONG_AGO, labels=in_one_rack),
+        job("modest", "team.y", asks=2, gang=2, duration=12, labels={"topology-preferred": "block"}),
+        job("too-large", "a", asks=5, gang=5, submitted=_LONG_AGO, labels=in_one_rack),
+        nodes=5,
+    )
+
+
+def _backlog() -> Cluster:
+    """Return two nodes that come free bit by bit, while a job that nobody owes waits for a whole one."""
+    return cluster_of(
+        4,
+        job("ending", "a", runs=2, on=["n1", "n2"], started=-90, duration=100),
+        job("long", "a", runs=2, on=["n1", "n2"], started=-100, duration=3000),
+        job("overdue", "b", runs=1, on="n2", started=-100, duration=50, labels={"overstays": "yes"}),
+        job("large", "a", asks=1, size=4, submitted=-(10**6), duration=600),
+        job("gang", "team.x", asks=2, size=2, gang=2, submitted=_LONG_AGO),
+        *(
+            job(f"small{number}", "a", asks=1, submitted=number - 10, duration=duration)
+            for number, duration in enumerate([None, 5, 0, 10**5, 12, 500])
+        ),
+        job("owed", "b", asks=1, submitted=-1, duration=10**5),
+        nodes=2,
+    )
 
 
 def _random_cluster(random: Random) -> Cluster:

@@ -1,10 +1,11 @@
 """The plainest entitlement and selector, so that a plugin can be tested with nothing but the core."""
 
 import functools
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from giveway import App, Container, Engine, Reason, Resource
+from giveway import App, Container, Engine, Node, Reason, Resource, Start
 from giveway.plugin import Claim, Pick, Round, Share, Source, Taken, Trial, Want, hookimpl
 from giveway.testing._kinds import kind_of
 
@@ -15,9 +16,10 @@ _NEWEST = Reason("newest", "it is among the newest on a node where few have to g
 def engine_with(plugins: Mapping[str, object], **settings: Any) -> Engine:
     """Return an `Engine` with these arguments, and stand-ins for the plugins that it lacks.
 
-    The stand-in entitlement owes each leaf its guarantee. The stand-in selector serves any claim that has no
-    selector of its own. It takes the newest containers, on the node where the fewest have to go. Unless
-    `queues` are given, the leaves below the root that have apps share the cluster equally.
+    The stand-in entitlement owes each leaf its guarantee, and shares out idle room by any `Weight` that a
+    plugin gives. The stand-in selector serves any claim that has no selector of its own. It takes the newest
+    containers, on the node where the fewest have to go. Unless `queues` are given, the leaves below the root
+    that have apps share the cluster equally.
     """
     if not isinstance(plugins, Mapping):
         raise TypeError(f"plugins go by name, as in engine_with({{'mine': Mine()}}); found {plugins!r}")
@@ -49,6 +51,37 @@ class _StandInEntitlement:
                 source = Source([app.id for app in apps])
                 rule = functools.partial(_keep_guarantee, round, partition)
                 yield Claim(f"guarantee in {partition!r}", wants, [source], rule=rule)
+
+    @hookimpl
+    def giveway_place(self, round: Round, nodes: Sequence[Node]) -> Iterator[Start] | None:
+        if not round.weight_factors:
+            return None
+        return iter(functools.partial(_next_start, round, nodes), None)
+
+
+def _next_start(round: Round, nodes: Sequence[Node]) -> Start | None:
+    """Return a start in the leaf that borrows the least for its weight, within the queues' limits."""
+    apps = sorted(round.cluster.asking.values(), key=_scheduling_order)
+    for app in sorted(apps, key=lambda app: _borrowed_for_weight(round, app.queue)):
+        for bundle in round.bundles(app):
+            size = Resource.sum(want.request.size * want.count for want in bundle)
+            partition = bundle[0].request.partition
+            if any(size[name] > room for name, room in round.headroom(app.queue, partition).items()):
+                continue
+            if start := round.seat(bundle, [node for node in nodes if node.partition == partition]):
+                return start
+    return None
+
+
+def _borrowed_for_weight(round: Round, leaf: str) -> tuple[float, float]:
+    """Return a sort key by the part of the cluster that a leaf uses beyond its guarantee, over its weight."""
+    weight = math.prod(round.weight_factors.get(queue, 1) for queue in round.queues.lineage(leaf))
+    borrowed = math.fsum(
+        round.cluster.queue_usage(leaf, partition).used.dominant_share(total)
+        - Resource(round.queues.quota(leaf, partition).guarantee).dominant_share(total)
+        for partition, total in round.cluster.partitions.items()
+    )
+    return (borrowed / weight if borrowed > 0 else borrowed), -weight
 
 
 def _scheduling_order(app: App) -> tuple[int, float, str]:
