@@ -45,7 +45,8 @@ class Advice:
 class Finding:
     """A sentence on what happens to the subject.
 
-    If it waits in vain or gives way, `reason` is the rule that decided, and `advice` what would change that.
+    If it waits in vain, gives way or starts on lent room, `reason` is the rule that decided, and `advice`
+    what would change that.
     """
 
     verdict: str

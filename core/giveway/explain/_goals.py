@@ -7,7 +7,8 @@ import attrs
 
 from giveway import App, Cluster, Decision, Reason, Setting, Victim
 from giveway.explain._changes import Value
-from giveway.explain._text import describe_victims, seconds
+from giveway.explain._starts import count_starting
+from giveway.explain._text import counted, describe_victims, seconds
 from giveway.plugin import QueueTree
 
 WEIGHT_FACTORS = (2, 4, 16)
@@ -35,7 +36,7 @@ class Goal(Protocol):
 class ServeApp:
     """The goal that something is preempted for an app, which waits in vain in the decision `before`.
 
-    The `switches` are tried whatever the obstacle is.
+    It is also met if more of the app starts. The `switches` are tried whatever the obstacle is.
     """
 
     app: App
@@ -45,6 +46,9 @@ class ServeApp:
     switches: Sequence[Setting]
 
     def effect(self, decision: Decision) -> str | None:
+        starting = count_starting(self.app.id, decision)
+        if starting > count_starting(self.app.id, self.before):
+            return f"it would start {counted(starting, 'container')} at once"
         if self.obstacle(decision) is not None or not decision.victims:
             return None
         own = [victim for victim in decision.victims if victim.claimant == self.app.id]
@@ -77,6 +81,25 @@ class ServeApp:
         enough = self.cluster.queue_usage(self.app.queue, request.partition).used + request.size * members
         for factor in GUARANTEE_FACTORS:
             yield Setting("guarantee", queue=self.app.queue, partition=request.partition), enough * factor
+
+
+@attrs.frozen
+class EndLoan:
+    """The goal that an app no longer starts on lent room."""
+
+    app: str
+
+    def effect(self, decision: Decision) -> str | None:
+        starts = [start for start in decision.starts if start.app == self.app]
+        if any(start.reason for start in starts):
+            return None
+        return "it would start without a loan" if starts else "it would wait"
+
+    def obstacle(self, decision: Decision) -> Reason | None:
+        return None  # only single changes are tried
+
+    def candidates(self, obstacle: Reason) -> Candidates:
+        return _suggested_values(obstacle)
 
 
 class SpareVictims:

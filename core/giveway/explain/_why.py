@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Callable, Sequence
 
+import attrs
+
 from giveway import (
     App,
     Cluster,
@@ -18,8 +20,9 @@ from giveway import (
 )
 from giveway.explain._changes import Change, as_in_policy_file, changed_engine
 from giveway.explain._explanation import Explanation, Finding
-from giveway.explain._goals import Goal, ServeApp, SpareVictims
+from giveway.explain._goals import EndLoan, Goal, ServeApp, SpareVictims
 from giveway.explain._search import NameChange, find_advice
+from giveway.explain._starts import count_starting, has_say_in_starts
 from giveway.explain._steps import steps_down_to
 from giveway.explain._switches import switches_off
 from giveway.explain._text import counted, describe_victims, seconds
@@ -45,6 +48,9 @@ def why(
     can cost some 40 rounds. Nothing that is passed in is changed. The trial engines are made from
     `engine.to_plain()` and `engine.plugins`, so there is no advice if the former fails.
 
+    If a plugin adds to the policy, each round is also run as `Engine.place`. That shows whether a waiting app
+    may start on lent room, and which changes would let it start.
+
     The last two arguments are for a host whose users write the policy in another format.
     `name_change(setting, value)` returns the key and the text that they would write, or None if they cannot.
     `engine_for(changes)` returns the engine that they would then get, or raises `InputError`.
@@ -54,12 +60,20 @@ def why(
         PluginError: If a plugin fails in the round as it is. A change with which one fails is not advised.
     """
     app, container = _look_up(subject, cluster)
-    decision = engine.decide(cluster, now, state, fits=fits, rule=rule)
+    is_asking = container is None and app.id in cluster.asking
+    needs_starts = is_asking and has_say_in_starts(engine)
+
+    def decide(engine: Engine) -> Decision:
+        decision = engine.decide(cluster, now, state, fits=fits, rule=rule)
+        if not needs_starts:
+            return decision
+        return attrs.evolve(decision, starts=engine.place(cluster, now, state, fits=fits, rule=rule).starts)
+
+    decision = decide(engine)
     tree = engine.queues(cluster, now, state)
 
     def decide_with(changes: Sequence[Change]) -> Decision:
-        changed = engine_for(changes) if engine_for else changed_engine(engine, changes)
-        return changed.decide(cluster, now, state, fits=fits, rule=rule)
+        return decide(engine_for(changes) if engine_for else changed_engine(engine, changes))
 
     def with_advice(verdict: str, reason: Reason, goal: Goal) -> Finding:
         advice = find_advice(goal, reason, name_change or as_in_policy_file, decide_with)
@@ -71,7 +85,13 @@ def why(
         first = min(victims, key=lambda victim: victim.kill_at)
         spare = SpareVictims(victims, app.queue, tree, now)
         findings.append(with_advice(_must_give_way(first, len(victims), now), first.reason, spare))
-    if container is None and app.id in cluster.asking:
+    if loan := next(
+        (start.reason for start in decision.starts if start.app == app.id and start.reason), None
+    ):
+        verdict = f"{app.id} may start now, on room that is held for another app and lent to it."
+        findings.append(with_advice(verdict, loan, EndLoan(app.id)))
+        is_asking = count_starting(app.id, decision) < sum(request.count for request in app.requests)
+    if is_asking:
         serve = ServeApp(app, cluster, tree, decision, list(switches_off(engine, tree, app.queue)))
         obstacle = serve.obstacle(decision)
         if obstacle is None:

@@ -48,7 +48,7 @@ def place(
         warn_of_remarks([policy], snapshot)
 
     if as_json:
-        echo_json({"placed": [[placed.to_plain() for placed in offer.placed] for offer in offers]})
+        echo_json({"placed": [[placed.to_plain(policy) for placed in offer.placed] for offer in offers]})
     else:
         from giveway_cli._commands.place._view import show_offers
 

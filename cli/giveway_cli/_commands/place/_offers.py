@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from giveway import Cluster, Container, Engine, Resource
+from giveway import Cluster, Container, Engine, Reason, Resource
+from giveway_cli._inputs.policy import Policy
+from giveway_cli._output.reason import plain_reason
 
 
 class Placed(NamedTuple):
@@ -14,9 +16,13 @@ class Placed(NamedTuple):
     size: Resource
     locality: str
     reserved: bool
+    reason: Reason | None
+    """Why it may use room that is held for another app."""
 
-    def to_plain(self) -> dict[str, Any]:
-        return {**self._asdict(), "size": dict(sorted(self.size.items()))}
+    def to_plain(self, policy: Policy) -> dict[str, Any]:
+        row = {**self._asdict(), "size": dict(sorted(self.size.items()))}
+        del row["reason"]
+        return row | plain_reason(policy, self.reason)
 
 
 class Offer(NamedTuple):
@@ -41,7 +47,7 @@ def offer_in_turn(engine: Engine, cluster: Cluster, now: float, nodes: Iterable[
         for start in decision.starts:
             for place in start.places:
                 locality = cluster.locality(place.request, place.node)
-                one = Placed(start.app, place.node, place.request.size, locality, start.reserve)
+                one = Placed(start.app, place.node, place.request.size, locality, start.reserve, start.reason)
                 placed += [one] * place.count
             cluster.start(start, now)
         offers.append(Offer(node, free, placed, unreserved))

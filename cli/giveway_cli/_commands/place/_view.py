@@ -58,6 +58,8 @@ def _add_offer(page: Page, cluster: Cluster, turn: int, offer: Offer) -> None:
     for placed, count in Counter(offer.placed).items():
         style = "yellow" if placed.reserved else "green"
         page.paragraph(_describe_placed(cluster, placed, count), indent=2, hang=2, style=style)
+        if placed.reason:
+            page.paragraph(str(placed.reason), indent=4)
 
 
 def _describe_placed(cluster: Cluster, placed: Placed, count: int) -> str:

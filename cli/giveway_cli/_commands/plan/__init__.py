@@ -21,6 +21,7 @@ from giveway_cli._streams import echo_json, warn
     metavar="FILE",
     help="Save this round's warnings and timers, for the next. May be the file of --engine-state.",
 )
+@click.option("--place", is_flag=True, help="First start what fits on free room, and show that too.")
 @click.option("--all", "show_all", is_flag=True, help="Show every queue, victim and waiting app.")
 @click.option("--timings", is_flag=True, help="Add the CPU seconds of loading and of deciding.")
 @json_option
@@ -33,6 +34,7 @@ def plan(
     changes: dict[str, str],
     engine_state: Path | None,
     save_engine_state: Path | None,
+    place: bool,
     show_all: bool,
     timings: bool,
     as_json: bool,
@@ -43,6 +45,7 @@ def plan(
     """
     started = time.process_time()
     from giveway import Snapshot, State
+    from giveway_cli._commands.plan._starts import plain_starts
     from giveway_cli._errors import running
     from giveway_cli._inputs.files import read_json, write_json
     from giveway_cli._inputs.policy import load_policy, warn_of_remarks
@@ -53,7 +56,8 @@ def plan(
 
     loaded = time.process_time()
     with running(state_file):
-        decision = policy.engine.decide(snapshot.cluster, snapshot.now, state)
+        run_round = policy.engine.step if place else policy.engine.decide
+        decision = run_round(snapshot.cluster, snapshot.now, state)
         spent = {"load": round(loaded - started, 6), "decide": round(time.process_time() - loaded, 6)}
         tree = None if as_json else policy.engine.queues(snapshot.cluster, snapshot.now, state)
         warn_of_remarks([policy], snapshot, state)
@@ -65,8 +69,18 @@ def plan(
 
     if tree is None:
         answer = decision.to_plain(name_setting=policy.name_setting)
+        if place:
+            answer["starts"] = plain_starts(policy, decision.starts)
         echo_json({**answer, "timings": spent} if timings else answer)
     else:
         from giveway_cli._commands.plan._view import show_plan
 
-        show_plan(snapshot, policy, tree, decision, timings=spent if timings else None, show_all=show_all)
+        show_plan(
+            snapshot,
+            policy,
+            tree,
+            decision,
+            placed=place,
+            timings=spent if timings else None,
+            show_all=show_all,
+        )

@@ -1,9 +1,9 @@
-"""Who is starved, who gives way and who still waits, with the reason and the settings behind it."""
+"""Who starts, is starved, gives way or still waits, with the reason and the settings behind it."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from giveway import Cluster, Resource, Snapshot, Victim
+from giveway import Cluster, Resource, Snapshot, Start, Victim
 from giveway.plugin import Owed, Waiting
 from giveway_cli._inputs.policy import Policy
 from giveway_cli._output.page import Page
@@ -15,6 +15,31 @@ T = TypeVar("T")
 MAX_APPS = 5
 MAX_REASONS = 2
 MAX_NAMES = 4
+
+
+def add_starts(page: Page, cluster: Cluster, policy: Policy, starts: Sequence[Start]) -> None:
+    """Add the starts by app. Those on lent room come first, as only they have a reason."""
+    if not starts:
+        return
+    page.heading("Starting")
+    alike = _groups(starts, lambda start: (start.app, start.reserve, start.reason))
+    alike.sort(key=lambda group: group[0].reason is None)
+    shown = page.fold(alike, MAX_APPS)
+    for group in shown:
+        first, places = group[0], [place for start in group for place in start.places]
+        action = "reserves room for" if first.reserve else "starts"
+        containers = counted(sum(place.count for place in places), "container")
+        nodes = page.join_folded(list(dict.fromkeys(place.node for place in places)), MAX_NAMES)
+        size = amounts(Resource.sum(place.request.size * place.count for place in places))
+        title = f"{first.app} in {cluster.apps[first.app].queue} {action} {containers} on {nodes}: {size}"
+        page.paragraph(title, indent=2, hang=4, style="yellow" if first.reserve else "green")
+        if first.reason:
+            page.paragraph(str(first.reason), indent=4)
+            add_settings(page, policy, first.reason.settings, indent=4)
+    if rest := [start for group in alike[len(shown) :] for start in group]:
+        count = sum(place.count for start in rest for place in start.places)
+        apps = counted(len({start.app for start in rest}), "app")
+        page.paragraph(f"and {counted(count, 'more container')} of {apps}", indent=2, style="dim")
 
 
 def add_starved(page: Page, cluster: Cluster, owed: Sequence[Owed]) -> None:
