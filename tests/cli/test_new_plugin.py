@@ -33,7 +33,7 @@ def installed(tmp_path, monkeypatch):
     return install
 
 
-@pytest.mark.parametrize("kind", ["guard", "selector", "entitlement"])
+@pytest.mark.parametrize("kind", ["guard", "selector", "entitlement", "addition"])
 def test_each_kind_passes_its_own_tests(installed, tmp_path, kind):
     installed(f"my-{kind}", "--kind", kind)
     environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
@@ -58,7 +58,7 @@ def test_each_kind_changes_the_examples_plan(installed, tmp_path, kind, in_place
     assert victims(write(tmp_path / "mine.toml", policy)) not in (set(), victims(POLICY))
 
 
-@pytest.mark.parametrize("kind", ["guard", "selector", "entitlement"])
+@pytest.mark.parametrize("kind", ["guard", "selector", "entitlement", "addition"])
 def test_the_comparison_that_it_suggests_runs(installed, kind):
     suggested = installed(f"one-{kind}", "--kind", kind).splitlines()[-1].split()[1:]
     rows = answer(*suggested, POLICY.with_name("jobs.csv"), "--nodes", "2", "--workers", "1")["policies"]

@@ -20,6 +20,7 @@ def in_a_new_copy(tmp_path, monkeypatch):
     left_out = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__", "tests")
     monkeypatch.chdir(shutil.copytree(ROOT, tmp_path / "clone", ignore=left_out))
     monkeypatch.delenv("GIVEWAY_CORE", raising=False)
+    monkeypatch.delenv("GIVEWAY_SOURCE", raising=False)
 
 
 def block(heading, language, page):
@@ -43,7 +44,9 @@ def test_the_embedding_needs_only_its_install_line_and_is_typed():
     embedding = ROOT / "docs" / "embedding.md"
     loop = [block(heading, "python", embedding) for heading in ("The loop", "The host's own tests")]
     Path("loop.py").write_text("\n".join(loop))
-    shell("for kind in guard selector entitlement; do giveway new-plugin my-$kind --kind $kind; done")
+    shell(
+        "for kind in guard selector entitlement addition; do giveway new-plugin my-$kind --kind $kind; done"
+    )
     typed = "mine.py loop.py my-*/src"
     shell(f"{PYTHON} -m mypy --strict --config-file= --python-executable .venv/bin/python {typed}")
 
@@ -56,3 +59,14 @@ def test_a_new_plugins_tox_takes_the_core_from_where_it_is_told_and_nowhere_else
     assert "set-GIVEWAY_CORE" in untold.stdout
     assert "install_package_deps" not in untold.stdout
     assert "3 passed" in shell(f'export GIVEWAY_CORE="$PWD/core"; {tox}')
+
+
+def test_a_new_plugins_tox_takes_all_our_distributions_from_one_variable_and_none_from_an_index():
+    shell("giveway new-plugin short-first --kind addition")
+    project = Path("short-first/pyproject.toml")
+    project.write_text(project.read_text().replace('"attrs>=23.2"', '"giveway-capacity"'))
+    tox = f"{PYTHON} -m tox -c short-first -e py"
+    core_only = subprocess.run(f'GIVEWAY_CORE="$PWD/core" {tox}', shell=True, capture_output=True, text=True)
+    assert core_only.returncode != 0
+    assert "requires giveway-capacity, which is not installed" in core_only.stdout
+    assert "3 passed" in shell(f'GIVEWAY_SOURCE="$PWD" {tox}')

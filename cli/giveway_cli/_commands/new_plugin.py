@@ -21,6 +21,7 @@ _USES = {
     "guard": ("beside the others", "capacity+leastloss+{}"),
     "selector": ("in place of its selector", "capacity+{}"),
     "entitlement": ("in place of its entitlement", "{}+leastloss"),
+    "addition": ("beside the others", "capacity+leastloss+{} --estimates exact"),
 }
 
 
@@ -31,7 +32,8 @@ _USES = {
     type=click.Choice(list(_USES)),
     default="guard",
     show_default=True,
-    help="A guard vetoes victims, a selector chooses them, and an entitlement says who is owed.",
+    help="A guard vetoes victims, a selector chooses them, an entitlement says who is owed, "
+    "and an addition adds to an entitlement's policy.",
 )
 def new_plugin(*, name: str, kind: str) -> None:
     """Write a plugin with its tests into the new folder NAME.
