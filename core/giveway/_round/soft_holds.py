@@ -3,6 +3,7 @@
 Both last for one round, and bind only starts. A claim sees neither, so the laws decide as they would without.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 
@@ -25,7 +26,7 @@ class SoftHolds(Set[str]):
         self.loans: dict[str, Loan] = {}  # by the app that lends
         self._state = state
         self._on_node: dict[str, dict[str, Resource]] = {}  # by node and app
-        self._latest_end = -float("inf")
+        self._lent_until: dict[Resource, float] = {}  # by size: the last end of a loan of idle room for it
         self._lowest_priority: dict[str, int] = {}  # of the holders in each leaf
         self._due_left: dict[tuple[str, str], Mapping[str, int]] = {}
         self._fits_elsewhere: dict[str, bool] = {}
@@ -43,7 +44,6 @@ class SoftHolds(Set[str]):
     def lend(self, loan: Loan) -> None:
         """Open an app's held room to those that end in time."""
         self.loans[loan.app] = loan
-        self._latest_end = max(self._latest_end, loan.until)
 
     @contextmanager
     def applied(self) -> Iterator[None]:
@@ -67,6 +67,7 @@ class SoftHolds(Set[str]):
     def note_start(self, start: Start) -> None:
         """Note that something has started. If its app had a soft hold, that has served its purpose."""
         self._due_left.clear()
+        self._lent_until.clear()
         self._fits_elsewhere.clear()
         self._state.room.change_now_by(self.change)  # which forgets the nodes that were full
         if hold := self.holds.pop(start.app, None):
@@ -123,8 +124,10 @@ class SoftHolds(Set[str]):
         app = state.ledger.asking.get(name) if isinstance(name, str) else None
         if app is None:
             return False
-        if app.duration is not None and state.now + app.duration <= self._latest_end:
-            return True
+        if app.duration is not None:
+            for request in app.requests:
+                if state.now + app.duration <= self._last_loan_end(request.size):
+                    return True
         if app.priority > self._lowest_priority.get(app.queue, app.priority):
             return True
         return bool(self.holds) and self._might_be_due(app)
@@ -135,6 +138,18 @@ class SoftHolds(Set[str]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+    def _last_loan_end(self, size: Resource) -> float:
+        """Return the latest time until which room is lent on any node where a size is free."""
+        if size not in self._lent_until:
+            free, bookings, ends = self._state.ledger.free, self._state.room.bookings, [-math.inf]
+            for node in (*self._on_node, *bookings) if self.loans else ():
+                if size.fits(free[node]):
+                    booked = (booking.hold.app for booking in bookings.get(node, ()))
+                    holders = *self._on_node.get(node, ()), *booked
+                    ends += (self.loans[holder].until for holder in holders if holder in self.loans)
+            self._lent_until[size] = max(ends)
+        return self._lent_until[size]
 
     def _ends_in_time(self, app: str, holder: str) -> bool:
         loan, duration = self.loans.get(holder), self._state.ledger.apps[app].duration

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from giveway.plugin import Memory, Priority, Round
 from giveway_backfill import _reasons
-from giveway_backfill._records import BORROWERS, HOLDS, Held, load, save
+from giveway_backfill._records import BORROWERS, HOLDS, load, save
 
 _LOWEST_PRIORITY = -(10**15)
 
@@ -12,7 +12,7 @@ _LOWEST_PRIORITY = -(10**15)
 def demote_late(round: Round, memory: Memory) -> list[Priority]:
     """Put each borrower that has outrun its duration below every other app."""
     cluster, starts, late = round.cluster, {}, []
-    for name, started in (load(memory, BORROWERS) | dict(_on_lent_room(round, memory))).items():
+    for name, started in {**load(memory, BORROWERS), **dict(_on_lent_room(round, memory))}.items():
         duration = cluster.apps[name].duration if name in cluster.apps else None
         if duration is None or not any(each.started == started for each in cluster.containers_of(name)):
             continue  # that run is over
@@ -34,9 +34,9 @@ def _on_lent_room(round: Round, memory: Memory) -> Iterator[tuple[str, float]]:
         victim = round.cluster.containers.get(mark.container)
         if victim and mark.phase == "warned":
             loans[victim.node] = mark.warned, mark.kill_at
-    for fields in load(memory, HOLDS).values():
-        held = Held(*fields)
-        loans |= {node: (held.chosen, held.lent_until) for _, node, _ in held.places}
+    for held in load(memory, HOLDS).values():
+        if held.lent_until > held.chosen:
+            loans |= {node: (held.chosen, held.lent_until) for _, node, _ in held.places}
     for node, (since, until) in sorted(loans.items()):
         for each in round.cluster.containers_on(node):
             if each.started >= since and not each.reserved:

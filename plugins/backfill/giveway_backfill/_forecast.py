@@ -3,19 +3,10 @@
 import math
 from operator import itemgetter
 
-from giveway import Container, Resource
+from giveway import Resource
 from giveway.plugin import Round
 
-
-def _end_of(round: Round, container: Container) -> float:
-    """Return when a container should be gone. It is infinity without a duration, or once that has passed."""
-    if container.stopping is not None:
-        end = container.stopping
-    elif (duration := round.cluster.app_of(container).duration) is not None:
-        end = container.started + duration
-    else:
-        return math.inf
-    return end if end > round.now else math.inf
+_END = itemgetter(0)
 
 
 class Forecast:
@@ -23,14 +14,21 @@ class Forecast:
 
     def __init__(self, round: Round, node: str) -> None:
         self.room = round.room(node)
-        self._now = round.now
-        # A victim's room goes to its claimant.
-        staying = (
-            each
-            for each in round.cluster.containers_on(node)
-            if not each.reserved and each.id not in round.marks
-        )
-        self._ends = sorted(((_end_of(round, each), each.size) for each in staying), key=itemgetter(0))
+        self._now = now = round.now
+        self._ends: list[tuple[float, Resource]] = []  # the soonest first
+        self._unknown: list[Resource] = []  # of those that have no duration, or have outrun it
+        cluster, victims = round.cluster, round.marks
+        for each in cluster.containers_on(node):
+            if each.reserved or each.id in victims:  # a victim's room goes to its claimant
+                continue
+            end = each.stopping
+            if end is None and (duration := cluster.app_of(each).duration) is not None:
+                end = each.started + duration
+            if end is not None and now < end < math.inf:
+                self._ends.append((end, each.size))
+            else:
+                self._unknown.append(each.size)
+        self._ends.sort(key=_END)
 
     def free_at(self, size: Resource) -> float:
         """Return when a size will surely be free, or infinity if that is not known."""
@@ -38,15 +36,12 @@ class Forecast:
 
     def not_free_before(self, size: Resource) -> float:
         """Return when a size would be free if all that has no known end were to end now."""
-        unknown = Resource.sum(each for end, each in self._ends if end == math.inf)
-        return self._first_fit(size, self.room + unknown, otherwise=self._now)
+        return self._first_fit(size, self.room + Resource.sum(self._unknown), otherwise=self._now)
 
     def _first_fit(self, size: Resource, room: Resource, otherwise: float) -> float:
         if size.fits(room):
             return self._now
         for end, freed in self._ends:
-            if end == math.inf:
-                break
             room += freed
             if size.fits(room):
                 return end

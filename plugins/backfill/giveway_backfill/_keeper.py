@@ -59,7 +59,7 @@ class Keeper:
         self._at_once = at_once
         self._give_up = give_up
         self._admission = Admission(round)
-        self._held = {app: Held(*fields) for app, fields in load(memory, HOLDS).items()}
+        self._held = dict[str, Held](load(memory, HOLDS))
         self._rooms: dict[str, _Room] = {}
         self._passes = {
             app: Pass(min(at, round.now), seconds)
@@ -198,7 +198,7 @@ class Keeper:
         others = self._nodes_of_others(app.id)
         places = Choice(self._round, bundle, others, {}, stay=False).places()
         if places and self._admission.is_within_limits(app.queue, bundle, {each.node for each in places}):
-            self._keep(app.id, Held([], self._now, self._now, self._now, None), self._room_of(places))
+            self._keep(app.id, Held((), self._now, self._now, self._now, None), self._room_of(places))
             return True
         if not places and others and Choice(self._round, bundle, set(), {}, stay=False).places():
             # Only the other holds are in its way. Later ones must not keep that up for ever.
@@ -214,7 +214,7 @@ class Keeper:
         if room.free_at <= now:
             whole_since = now if held.whole_since is None else min(held.whole_since, now)
             self._round.wake_at(whole_since + _TO_START)
-        places = [(place.request.id, place.node, place.count) for place in room.places]
+        places = tuple((place.request.id, place.node, place.count) for place in room.places)
         lent_until = room.not_before if room.not_before > now else min(held.lent_until, now)
         self._held[name] = Held(places, min(held.since, now), held.chosen, lent_until, whole_since)
         self._rooms[name] = room

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Collection
 from datetime import UTC, datetime
-
-import attrs
+from typing import NamedTuple
 
 from giveway import App, Reason, Setting
 
@@ -44,8 +43,7 @@ def overstayed(app: str, duration: float, age: float) -> Reason:
     return Reason("overstayed", template, {"app": app, "duration": _Span(duration), "age": _Span(age)})
 
 
-@attrs.frozen
-class _Span:
+class _Span(NamedTuple):
     seconds: float
 
     def __str__(self) -> str:
@@ -54,8 +52,7 @@ class _Span:
         return f"{self.seconds / 60:.0f} min" if self.seconds < 7200 else f"{self.seconds / 3600:.1f} h"
 
 
-@attrs.frozen
-class _Deadline:
+class _Deadline(NamedTuple):
     """A time on the host's clock. It has a time of day only if that clock looks like Unix time."""
 
     time: float
@@ -69,8 +66,7 @@ class _Deadline:
         return f"by {then:%H:%M} UTC" if is_today else f"by {then:%Y-%m-%d %H:%M} UTC"
 
 
-@attrs.frozen
-class _Nodes:
+class _Nodes(NamedTuple):
     ids: Collection[str]
 
     def __str__(self) -> str:

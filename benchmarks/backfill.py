@@ -1,0 +1,83 @@
+"""Remake the figures of docs/backfill.md from a copy of the Philly trace.
+
+python benchmarks/backfill.py philly-jobs.csv --rows 0 1
+"""
+
+import argparse
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Literal
+
+from giveway_simulator import Job, Replay, Scenario, load_workload, replay
+
+NODES, GPUS, RACK, LARGE = 80, 8, 16, 16
+BASE: dict[str, Any] = {"capacity": {}, "leastloss": {}}
+RACKS = {"topology": {"require": "rack"}}
+ROWS: list[tuple[str, dict[str, Any], Literal["exact", "none"]]] = [
+    ("neither", {}, "exact"),
+    ("`backfill`, exact durations", {"backfill": {}}, "exact"),
+    ("`backfill`, no durations", {"backfill": {}}, "none"),
+    ("`topology`", RACKS, "exact"),
+    ("`topology`, `decay` and `backfill`", {**RACKS, "decay": {}, "backfill": {}}, "exact"),
+]
+
+
+def figures(jobs: Sequence[Job], run: Replay) -> str:
+    starts: dict[str, float] = {}
+    for stay in run.stays:
+        starts[stay.job] = min(stay.start, starts.get(stay.job, stay.start))
+    waits = [(starts[job.id] - job.submitted) / 3600 for job in jobs if job.size["gpu"] >= LARGE]
+    # Every job ends at last, so the whole replay has the same work under any policy. Idle room shows as
+    # work that is put off beyond the last submission.
+    first, last = min(job.submitted for job in jobs), max(job.submitted for job in jobs)
+    used = sum(stay.units * max(min(stay.end, last) - stay.start, 0) for stay in run.stays)
+    return (
+        f"{max(waits):.0f} | {fmean(waits):.1f} | {fmean(run.delays) / 3600:.1f} | "
+        f"{used / (NODES * GPUS * (last - first)):.1%} | {busy_while_jobs_wait(jobs, starts, run):.1%} | "
+        f"{len(run.kills):,} | {sum(kill.futile for kill in run.kills)}"
+    )
+
+
+def busy_while_jobs_wait(jobs: Sequence[Job], starts: dict[str, float], run: Replay) -> float:
+    """Return the part of the GPUs that is in use while any job waits for its first start."""
+    changes = [(job.submitted, 1, 0) for job in jobs] + [(start, -1, 0) for start in starts.values()]
+    for stay in run.stays:
+        changes += (stay.start, 0, stay.units), (stay.end, 0, -stay.units)
+    waiting, used, before, work, seconds = 0, 0, 0.0, 0.0, 0.0
+    for now, more_waiting, more_used in sorted(changes):
+        if waiting > 0:
+            work, seconds = work + used * (now - before), seconds + now - before
+        waiting, used, before = waiting + more_waiting, used + more_used, now
+    return work / (NODES * GPUS * seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("philly", type=Path)
+    parser.add_argument("--rows", type=int, nargs="+", help="only these rows, counted from 0")
+    options = parser.parse_args()
+
+    workload = load_workload(options.philly, nodes=NODES, node={"gpu": GPUS}, queue_by="cluster")
+    print("| Added | Longest wait | Mean wait | Delay | In use | While jobs wait | Kills | Futile | CPU s |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+    for at in options.rows or range(len(ROWS)):
+        name, added, estimates = ROWS[at]
+        scenario = Scenario(
+            name=name,
+            policy={"plugins": BASE | added, "queues": workload.queues("work"), "grace": 30},
+            nodes=NODES,
+            node=workload.node,
+            checkpoint=1800,
+            restart=120,
+            rack_size=RACK,
+            estimates=estimates,
+        )
+        started = time.process_time()
+        run = replay(workload.jobs, scenario)
+        print(f"| {name} | {figures(workload.jobs, run)} | {time.process_time() - started:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
