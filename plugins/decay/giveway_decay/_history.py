@@ -5,25 +5,36 @@ the average follows from the time alone. So the memory holds the parts and the a
 time, and most rounds leave it as it is.
 """
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Mapping
 from operator import attrgetter
+from typing import NamedTuple
 
 from giveway import Resource
 from giveway.plugin import Memory, Round
 
 Parts = Mapping[str, Mapping[str, float]]  # by partition and queue
 
-_TIME, _PART, _AVERAGE = "time", "part ", "average "
+_TIME, _PART, _AVERAGE, LEVEL = "time", "part ", "average ", "level "
 _FORGOTTEN = 1e-6  # a whole partition fades to this in 20 half-lives
 _LONG_GAP = 0.01  # in half-lives: after a shorter one it hardly matters when a container started
 _FEW = 8  # containers of one app, which are charged one by one
 
 
-def key_of(partition: str, queue: str) -> str:
-    """Return the name under which a queue is remembered in a partition."""
-    return f"{partition!r} {queue}"
+class Names(NamedTuple):
+    """The names under which the figures of one queue in one partition are remembered."""
+
+    part: str
+    average: str
+    level: str
+
+
+@functools.lru_cache(maxsize=16384)
+def names_of(partition: str, queue: str) -> Names:
+    """Return a queue's names in the memory."""
+    return Names(*(f"{kind}{partition!r} {queue}" for kind in (_PART, _AVERAGE, LEVEL)))
 
 
 def total_of(round: Round, partition: str) -> Resource:
@@ -43,10 +54,12 @@ class History:
         self._half_life = half_life
         self._since: float = memory.get(_TIME, -math.inf)
         self._left = self._left_of(self._since)
-        self.parts: Parts = {partition: _parts_in(round, partition) for partition in round.cluster.partitions}
+        self.parts: Parts = {
+            partition: _parts_in(round, partition) for partition in sorted(round.cluster.partitions)
+        }
 
         current = {
-            _PART + key_of(partition, queue): part
+            names_of(partition, queue).part: part
             for partition, parts in self.parts.items()
             for queue, part in parts.items()
             if part
@@ -55,44 +68,47 @@ class History:
         self.has_changed = current != saved
         # A rewrite after each half-life forgets the queues that are gone.
         if self.has_changed or not 0 <= round.now - self._since < half_life:
-            self._rewrite(current)
+            self._rewrite(saved, current)
 
-    def average(self, key: str) -> float:
-        """Return the part of a partition that a queue has used lately."""
-        part: float = self._memory.get(_PART + key, 0)
-        average: float = self._memory.get(_AVERAGE + key, 0)
-        return part + (average - part) * self._left
+    def average(self, partition: str, queue: str) -> float:
+        """Return the part of a partition that an active queue has used lately."""
+        part = self.parts[partition][queue]
+        average: float = self._memory.get(names_of(partition, queue).average, 0)
+        return average * self._left + part * (1 - self._left)
 
     def _left_of(self, time: float) -> float:
         """Return how much is left of a usage at a past time. No time passes when the clock steps back."""
         return math.exp2(min(time - self._round.now, 0) / self._half_life)
 
-    def _rewrite(self, current: Mapping[str, float]) -> None:
+    def _rewrite(self, saved: Mapping[str, float], current: Mapping[str, float]) -> None:
         """Bring the averages up to now, and remember the parts that hold from now on."""
-        memory = self._memory
-        old = [name for name in memory if name.startswith((_PART, _AVERAGE))]
-        averages = {key: self.average(key) for key in {name.partition(" ")[2] for name in old}}
+        memory, left = self._memory, self._left
+        old = [name for name in memory if name.startswith(_AVERAGE)]
+        averages = {name: memory[name] * left for name in old}
+        for name, part in saved.items():
+            of_average = _AVERAGE + name.removeprefix(_PART)
+            averages[of_average] = averages.get(of_average, 0) + part * (1 - left)
         if self._round.now - self._since > _LONG_GAP * self._half_life:
             for partition in self.parts:
-                for key, unseen in self._unseen(partition).items():
-                    averages[key] = averages.get(key, 0) + unseen
-        for name in old:
+                for name, unseen in self._unseen(partition).items():
+                    averages[name] = averages.get(name, 0) + unseen
+        for name in (*old, *saved):
             del memory[name]
-        kept = {_AVERAGE + key: average for key, average in averages.items() if average > _FORGOTTEN}
+        kept = {name: average for name, average in averages.items() if average > _FORGOTTEN}
         memory.pop(_TIME, None)
         if kept or current:
-            memory.update(sorted({**kept, **current, _TIME: self._round.now}.items()))
+            memory.update({**kept, **current, _TIME: self._round.now})
         self._left = 1
 
     def _unseen(self, partition: str) -> dict[str, float]:
-        """Return what the queues that have grown used beyond their last known part, by key.
+        """Return what the queues that have grown used beyond their last known part, by their averages' names.
 
         Their containers tell when they started. Nothing tells when the others ended, so no queue is charged
         less than its last known part.
         """
         queues, total, unseen = self._round.queues, total_of(self._round, partition), {}
         parts = self.parts[partition]
-        known = {queue: self._memory.get(_PART + key_of(partition, queue), 0) for queue in parts}
+        known = {queue: self._memory.get(names_of(partition, queue).part, 0) for queue in parts}
         charges = {queue: defaultdict[str, float](float) for queue in parts if parts[queue] > known[queue]}
         for leaf in queues.leaves:
             grown = [charges[queue] for queue in queues.lineage(leaf) if queue in charges]
@@ -102,7 +118,7 @@ class History:
                         charge[dimension] += amount
         for queue, charge in charges.items():
             part = max(charge[dimension] / whole for dimension, whole in total.items())
-            unseen[key_of(partition, queue)] = max(part - known[queue] * (1 - self._left), 0)
+            unseen[names_of(partition, queue).average] = max(part - known[queue] * (1 - self._left), 0)
         return unseen
 
     def _charge_of(self, leaf: str, partition: str) -> dict[str, float]:
@@ -134,7 +150,8 @@ def _parts_in(round: Round, partition: str) -> dict[str, float]:
     total, usage_of, parts = dict(total_of(round, partition)), round.cluster.queue_usage, {}
     for queue in round.queues:
         usage = usage_of(queue, partition)
-        if usage.used or usage.asked:
-            parts[queue] = usage.used.dominant_share(total)
+        part = usage.used.dominant_share(total)
+        if part or usage.asked:
+            parts[queue] = part
     parts.pop("root", None)
     return parts

@@ -8,7 +8,8 @@ import attrs
 from giveway import Reason, Setting
 from giveway.plugin import Claim, Memory, Priority, Round, Weight, hookimpl, setting
 from giveway_decay._history import History
-from giveway_decay._standings import Factors, Standings, shares_by_weight, standings_in
+from giveway_decay._shares import shares_by_weight
+from giveway_decay._standings import Factors, Standings, standings_in
 from giveway_decay._turns import Turn, Turns
 
 _ANY_TURN = "turns"  # in the memory: some app waited for its turn when this round began
@@ -33,7 +34,7 @@ class Decay:
     def giveway_adjust(self, round: Round, memory: Memory) -> list[Weight | Priority]:
         """Charge the queues for their usage, and return the factors for their weights."""
         history = History(round, memory, self.half_life)
-        standings = [standings_in(round, history, partition) for partition in sorted(history.parts)]
+        standings = [standings_in(round, history, partition) for partition in history.parts]
         factors = Factors(round, memory, self.half_life, standings)
         if factors.next_change < math.inf:
             tick = self.half_life / _WAKES
@@ -58,7 +59,7 @@ class Decay:
         history = History(round, memory, self.half_life)
         if not (round.cluster.asking and (history.has_changed or _ANY_TURN in memory)):
             return
-        by_weight = [partition for partition in sorted(history.parts) if shares_by_weight(round, partition)]
+        by_weight = [partition for partition in history.parts if shares_by_weight(round, partition)]
         for turns in self._turns(round, [standings_in(round, history, partition) for partition in by_weight]):
             for turn in turns.waiting():
                 for rival in turn.rivals:

@@ -15,11 +15,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import attrs
 
 from giveway.plugin import Memory, Round
-from giveway_decay._history import History, key_of, total_of
+from giveway_decay._history import LEVEL, History, names_of
+from giveway_decay._shares import division_of
 
 _STEPS = 8  # to a doubling of a factor
 _MOST_STEPS = 19 * _STEPS  # the engine takes factors up to a million
-_LEVEL = "level "
 _FAR_OFF = 2**-10  # what is left of the past after ten half-lives
 
 
@@ -46,42 +46,14 @@ class Standings:
 
 
 def standings_in(round: Round, history: History, partition: str) -> Standings:
-    """Divide a partition among its active queues, and put what each has used beside its share."""
-    parts, siblings = history.parts[partition], defaultdict(list)
-    for queue in parts:
-        siblings[queue.rpartition(".")[0]].append(queue)
-    of: dict[str, Standing] = {}
-    total = dict(total_of(round, partition))
-    for parent, children in siblings.items():
-        whole = of[parent].share if parent in of else 1
-        for queue, share in zip(children, _shares(round, partition, total, children, whole), strict=True):
-            of[queue] = Standing(share, parts[queue], history.average(key_of(partition, queue)))
-    return Standings(partition, of, siblings)
-
-
-def shares_by_weight(round: Round, partition: str) -> bool:
-    """Say whether the entitlement shares out all room by weight, as `fair` does, and not by guarantee."""
-    return round.queues.quota("root", partition).steady is not None
-
-
-def _shares(
-    round: Round, partition: str, total: Mapping[str, int], siblings: Sequence[str], whole: float
-) -> Iterator[float]:
-    """Yield each sibling's share of their parent's, as it would be with no factors."""
-    queues = round.queues
-    quotas = [queues.quota(queue, partition) for queue in siblings]
-    least = [max(_fractions(quota.guarantee, total), default=0) if quota.guarantee else 0 for quota in quotas]
-    weights = [queues[queue].weight for queue in siblings] if shares_by_weight(round, partition) else least
-    all_weights = math.fsum(weights)
-    for quota, guaranteed, weight in zip(quotas, least, weights, strict=True):
-        share = whole * (weight / all_weights if weight else 1 / len(siblings))
-        if quota.limit:
-            share = min([share, *_fractions(quota.limit, total)])
-        yield max(share, guaranteed, 1e-9)
-
-
-def _fractions(amounts: Mapping[str, int], total: Mapping[str, int]) -> list[float]:
-    return [amount / total[dimension] for dimension, amount in amounts.items() if dimension in total]
+    """Put what each active queue of a partition has used beside its share."""
+    parts = history.parts[partition]
+    division = division_of(round, partition, tuple(parts))
+    of = {
+        queue: Standing(share, parts[queue], history.average(partition, queue))
+        for queue, share in division.shares.items()
+    }
+    return Standings(partition, of, division.siblings)
 
 
 class Factors:
@@ -95,7 +67,7 @@ class Factors:
     ) -> None:
         self._round = round
         self._half_life = half_life
-        self._saved = {name: level for name, level in memory.items() if name.startswith(_LEVEL)}
+        self._saved = {name: level for name, level in memory.items() if name.startswith(LEVEL)}
         self._kept: dict[str, int] = {}
         self._levels = defaultdict[str, list[tuple[int, Standings]]](list)  # in each partition, by queue
         self.next_change = math.inf  # in seconds from now
@@ -134,7 +106,7 @@ class Factors:
         load = together.load
         is_contested = bool(self._round.cluster.queue_usage(parent, standings.partition).asked)
         for queue, own in zip(siblings, members, strict=True):
-            name = _LEVEL + key_of(standings.partition, queue)
+            name = names_of(standings.partition, queue).level
             level = self._saved.get(name, 0)
             aim = max(min(_STEPS * math.log2(load / own.load), _MOST_STEPS), -_MOST_STEPS)
             level += int(aim - level)
