@@ -14,7 +14,7 @@ from giveway._model.additions import Domain
 from giveway._model.entities import App, Container
 from giveway._model.proposals import Want
 from giveway._model.resource import NOTHING, Resource
-from giveway._round.domain_choice import best_domain
+from giveway._round.domain_choice import DomainChoice
 from giveway._round.state import RoundState
 from giveway._round.trial import Trial, draft_of
 from giveway._round.wants import how_many
@@ -77,6 +77,11 @@ class RoomMaker:
             return None
         return Search(self._state.draft(), self._shares, self._state.fit, self._rank, self._scope)
 
+    @functools.cached_property
+    def _domain_choice(self) -> DomainChoice:
+        priorities = self._search.priorities if self._search and self._rank else None
+        return DomainChoice(self._state, self._rank, self._cost, priorities)
+
     def trials(self, wants: Iterable[Want]) -> Iterator[tuple[Want, Trial]]:
         """Yield each trial to be picked, with the last want that it serves."""
 
@@ -93,16 +98,35 @@ class RoomMaker:
             domains = self._state.fit.domains_of(name)
             if domains is None:
                 yield from self._serve(app, partition, own)
-                continue
-            attempt = functools.partial(self._first_draft, app, partition, own)
-            priorities = self._search.priorities if self._search and self._rank else None
-            self._served.tried.setdefault((name, own[0].request.id), own[0])
-            steps = self._steps_for_cheapest.left
-            if domain := best_domain(self._state, domains, own, attempt, self._cost, priorities):
-                # The chosen domain is searched again, and must not lack the steps that it had.
-                left, self._steps_for_cheapest.left = self._steps_for_cheapest.left, steps
-                yield from self._serve_in(domain, app, partition, own)
-                self._steps_for_cheapest.left = min(left, self._steps_for_cheapest.left)
+            elif self._may_be_owed(app, partition, own):
+                yield from self._serve_confined(domains, app, partition, own)
+
+    def _may_be_owed(self, app: App, partition: str, wants: Sequence[Want]) -> bool:
+        """Say quickly whether an app's leaf is due enough for it to be worth trying in any domain."""
+        claimant, lacked = self._claimant(app, partition), self._state.missing_places(app)
+        if claimant is None or claimant.within_leaf:
+            return True
+        if lacked > 1:
+            return dimensions_beyond(gangs.smallest_bundle(wants, lacked), claimant.due_left) is not None
+        return not self._is_beyond_due(app, partition, wants)
+
+    def _serve_confined(
+        self, domains: Sequence[Domain], app: App, partition: str, wants: list[Want]
+    ) -> Iterator[tuple[Want, Trial]]:
+        """Yield the trials of an app within the best of its domains."""
+        self._served.tried.setdefault((app.id, wants[0].request.id), wants[0])
+        attempt = functools.partial(self._first_draft, app, partition, wants)
+        steps, is_served = self._steps_for_cheapest, False
+        before = steps.left
+        for domain in self._domain_choice.in_order(domains, wants, attempt):
+            left, steps.left = steps.left, before  # a domain that has been tried gets as many steps again
+            for each in self._serve_in(domain, app, partition, wants):
+                is_served = True
+                yield each
+            steps.left = min(left, steps.left)
+            if is_served:
+                self._domain_choice.note_served(domain)
+                return
 
     def _first_draft(self, app: App, partition: str, wants: list[Want], domain: Domain) -> Draft | None:
         """Return what would be picked first for an app in a domain, and leave it unpicked."""
