@@ -24,6 +24,7 @@ SWEEPS = {
             2,
         ],
     ),
+    "racks": ([*JOBS, ("gang", 20, 100, 16, "a")], [*NEWEST, "--nodes", 4, "--rack-size", 2]),
     "long names": ([(LONG + job[0], *job[1:4], LONG + job[4]) for job in JOBS], ["--nodes", 2]),
 }
 # Text that reaches out of its chart is cut off. A page scrolls only downwards, though a table may sideways.
@@ -51,12 +52,12 @@ def report(request, tmp_path_factory):
     folder, (jobs, flags) = tmp_path_factory.mktemp("sweep"), SWEEPS[request.param]
     trace = write_trace(folder / "jobs.csv", jobs)
     result = answer("simulate", trace, *CLUSTER, *flags, "--workers", 1, "--out", folder)
-    return (folder / "report.html").as_uri(), result["policies"]
+    return (folder / "report.html").as_uri(), result["policies"], "--rack-size" in flags
 
 
 @pytest.mark.parametrize("width", [1280, 360])
 def test_it_loads_nothing_logs_nothing_and_fits(browser, report, width):
-    address, rows = report
+    address, rows, has_racks = report
     requests, messages = [], []
     with browser.new_page(viewport={"width": width, "height": 800}) as page:
         page.on("request", lambda request: requests.append(request.url))
@@ -65,5 +66,8 @@ def test_it_loads_nothing_logs_nothing_and_fits(browser, report, width):
         page.goto(address)
         assert (requests, messages, page.evaluate(FAULTS)) == ([address], [], [])
         assert page.get_by_role("img", name="Work lost against mean wait").first.is_visible()
+        for name in "The mean and the longest wait", "Each queue's part of the work":
+            assert page.get_by_role("img", name=name).first.is_visible()
+        assert page.get_by_role("heading", name="Gangs split across racks").count() == has_racks
         files = [row["policy_file"] for row in rows if row["policy_file"]]
         assert page.locator("tr.best code").all_inner_texts() == files

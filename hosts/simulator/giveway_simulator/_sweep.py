@@ -116,7 +116,7 @@ def _replay(task: _Task) -> _Outcome:
         scenario = task.scenario
         size = "" if scenario.cluster else f"--nodes {scenario.nodes} and "
         raise InputError(str(error), f"with {size}seed {scenario.seed}") from None
-    details = details_of(replayed) if task.keep_details else None
+    details = details_of(replayed, task.jobs) if task.keep_details else None
     return _Outcome(replayed.jobs, replayed.never_fit, figures_of(replayed), details)
 
 

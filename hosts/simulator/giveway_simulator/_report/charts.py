@@ -12,9 +12,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
-from giveway_simulator._results.details import MAX_CHARTED_QUEUES, PERIODS, WAIT_FRACTIONS
+from giveway_simulator._results.details import MAX_CHARTED_QUEUES, PERIODS, WAIT_FRACTIONS, Details
+from giveway_simulator._results.sizes import SizeClass
 from giveway_simulator._results.summary import Result, kept_details
 from giveway_simulator._text import HOUR, number, printable, time_unit
+
+Lines = Callable[[Details], tuple[Mapping[str, Sequence[float]], Mapping[str, float]]]
+"""Gives a replay's value in each period and the level to compare it with, both by queue."""
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -94,10 +98,7 @@ def wait_distribution(results: Sequence[Result]) -> Figure:
         if waits:
             axes.step(waits, longer, where="post", color=colour, linewidth=1.6)
             longest, highest = max(longest, waits[-1]), max(highest, longer[max(waits.count(0) - 1, 0)])
-    axes.set_xscale("symlog", linthresh=10, linscale=0.6)
-    axes.set_xticks(list(WAIT_TICKS), WAIT_TICKS.values())
-    axes.xaxis.set_minor_locator(FixedLocator([]))
-    axes.set_xlim(0, longest * 1.3)
+    _wait_axis(axes, longest * 1.3)
     axes.set_ylim(0, min(highest * 1.1, 102))
     axes.yaxis.set_major_formatter("{x:g}%")
     axes.set_xlabel("wait")
@@ -105,37 +106,76 @@ def wait_distribution(results: Sequence[Result]) -> Figure:
     return figure
 
 
+def waits_by_size(results: Sequence[Result], unit: str) -> Figure:
+    """Plot the mean and the longest wait of each class of job sizes, in the first seed."""
+    classes = kept_details(results[0])[0].sizes
+    figure = Figure((WIDE, 0.9 + len(classes) * (0.22 + 0.04 * len(results))))
+    means, longest = figure.subplots(1, 2, sharey=True)
+    for index, (result, colour) in enumerate(zip(results, cycle(COLOURS))):
+        shift = 0.6 * ((index + 0.5) / len(results) - 0.5)
+        for row, each in enumerate(kept_details(result)[0].sizes):
+            if each.started:
+                for axes, wait in (means, each.mean_wait), (longest, each.longest_wait):
+                    axes.plot(wait, row + shift, "o", color=colour, markersize=6, mec="white", clip_on=False)
+    for axes, name in (means, "mean wait"), (longest, "longest wait"):
+        _wait_axis(axes, max(60.0, longest.dataLim.x1) * 2)
+        axes.set_xlabel(name)
+    means.set_yticks(range(len(classes)), map(_size_label, classes))
+    means.set_ylim(len(classes) - 0.5, -0.5)
+    means.set_title(f"size ({_label(unit)})")
+    return figure
+
+
 def usage(results: Sequence[Result], unit: str) -> Figure:
     """Plot each queue's usage and guarantee over time, in the first seed."""
-    queues = list(dict.fromkeys(queue for result in results for queue in kept_details(result)[0].usage))
-    queues = queues[:MAX_CHARTED_QUEUES]
+    figure, panels = _over_time(results, _label(unit), lambda details: (details.usage, details.guarantees))
+    for axes in panels:
+        axes.set_ylim(0, max(axes.dataLim.y1 * 1.08, 1))
+        axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    return figure
+
+
+def usage_against_share(results: Sequence[Result]) -> Figure:
+    """Plot each queue's part of the work so far, and its share, in the first seed."""
+    figure, panels = _over_time(
+        results, "of the work so far", lambda details: (details.parts, details.shares)
+    )
+    for axes in panels:
+        axes.set_ylim(0, max(axes.dataLim.y1 * 1.08, 0.01))
+        axes.yaxis.set_major_locator(MaxNLocator(4))
+        axes.yaxis.set_major_formatter(lambda part, _: f"{100 * part:.3g}%")
+    return figure
+
+
+def _over_time(results: Sequence[Result], label: str, lines: Lines) -> tuple[Figure, Sequence[Axes]]:
+    """Plot a panel for each queue, with a line for each policy and a dashed level to compare it with."""
+    everyone = [kept_details(result)[0] for result in results]
+    queues = list(dict.fromkeys(queue for details in everyone for queue in details.usage))[
+        :MAX_CHARTED_QUEUES
+    ]
     columns = 2 if len(queues) == 4 else min(len(queues), COLUMNS)
     rows = math.ceil(len(queues) / columns)
     figure = Figure((WIDE, 0.3 + 1.7 * rows))
-    span = max(kept_details(result)[0].span for result in results)
+    span = max(details.span for details in everyone)
     name, length = time_unit(span)
     for index, queue in enumerate(queues):
         axes = figure.add_subplot(rows, columns, index + 1)
-        guarantees = {kept_details(result)[0].guarantees.get(queue) for result in results}
-        for result, colour in zip(results, cycle(COLOURS)):
-            details = kept_details(result)[0]
-            if queue in details.usage:
+        is_one_level = len({lines(details)[1].get(queue) for details in everyone}) == 1
+        for details, colour in zip(everyone, cycle(COLOURS)):
+            series, levels = lines(details)
+            if queue in series:
                 edges = [details.span * period / PERIODS / length for period in range(PERIODS + 1)]
-                axes.stairs(details.usage[queue], edges, baseline=None, color=colour, linewidth=1, alpha=0.85)
-                ink = INK if len(guarantees) == 1 else colour
-                axes.axhline(
-                    details.guarantees.get(queue, 0), color=ink, linewidth=1, dashes=(4, 3), zorder=3
-                )
+                axes.stairs(series[queue], edges, baseline=None, color=colour, linewidth=1, alpha=0.85)
+                ink = INK if is_one_level else colour
+                axes.axhline(levels.get(queue, 0), color=ink, linewidth=1, dashes=(4, 3), zorder=3)
         axes.set_title(_label(queue))
         axes.set_xlim(0, span / length)
-        axes.set_ylim(0, max(axes.dataLim.y1 * 1.08, 1))
-        axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
         _plain_numbers(axes)
         if index % columns == 0:
-            axes.set_ylabel(_label(unit))
+            axes.set_ylabel(label)
         if index >= len(queues) - columns:
             axes.set_xlabel(f"time ({name})")
-    return figure
+    return figure, figure.axes
 
 
 def loss_per_queue(losses: Mapping[str, Sequence[float]], unit: str) -> Figure:
@@ -155,6 +195,18 @@ def loss_per_queue(losses: Mapping[str, Sequence[float]], unit: str) -> Figure:
     axes.grid(axis="y", visible=False)
     axes.set_xlabel(f"work lost ({_label(unit)}-hours)")
     return figure
+
+
+def _wait_axis(axes: Axes, end: float) -> None:
+    axes.set_xscale("symlog", linthresh=10, linscale=0.6)
+    axes.set_xticks(list(WAIT_TICKS), WAIT_TICKS.values())
+    axes.xaxis.set_minor_locator(FixedLocator([]))
+    axes.set_xlim(0, end)
+
+
+def _size_label(sizes: SizeClass) -> str:
+    span = f"{sizes.least:,}" if sizes.least == sizes.most else f"{sizes.least:,} to {sizes.most:,}"
+    return f"{span} ({sizes.jobs:,} job{'' if sizes.jobs == 1 else 's'})"
 
 
 def _plain_numbers(axes: Axes) -> None:

@@ -75,15 +75,20 @@ def _cluster_section(everyone: Sequence[Result], unit: str) -> dict[str, Any]:
     )
     charted = {queue: losses[queue] for queue in losing_queues[:MAX_CHARTED_QUEUES]}
     coloured = list(zip(results, charts.COLOURS, strict=False))
+    firsts = [(result, colour, kept_details(result)[0]) for result, colour in coloured]
     return {
         "nodes": results[0].nodes,
         "rows": rows,
         "results": coloured,
-        "kills": [(result, colour, kept_details(result)[0].costliest) for result, colour in coloured],
+        "kills": [(result, colour, details.costliest) for result, colour, details in firsts],
+        "splits": [(result, colour, details.splits) for result, colour, details in firsts if details.splits],
+        "unstarted": max(sum(each.jobs - each.started for each in details.sizes) for _, _, details in firsts),
         "queues": len(queues),
         "losers": len(losing_queues),
         "trade_off": charts.as_svg(charts.loss_against_wait, rows, unit),
         "waits": charts.as_svg(charts.wait_distribution, results),
         "usage": charts.as_svg(charts.usage, results, unit) if queues else "",
+        "shares": charts.as_svg(charts.usage_against_share, results) if len(queues) > 1 else "",
+        "sizes": charts.as_svg(charts.waits_by_size, results, unit) if queues else "",
         "losses": charts.as_svg(charts.loss_per_queue, charted, unit) if losing_queues else "",
     }

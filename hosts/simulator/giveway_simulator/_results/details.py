@@ -8,8 +8,11 @@ from itertools import accumulate
 
 import attrs
 
-from giveway_simulator._model import Kill, Replay, Stay
+from giveway_simulator._model import Job, Kill, Replay, Stay
+from giveway_simulator._results.racks import Splits, splits_of
 from giveway_simulator._results.rows import pack_rows
+from giveway_simulator._results.shares import parts_so_far, shares_of
+from giveway_simulator._results.sizes import SizeClass, size_classes
 
 PERIODS = 160
 COSTLIEST_KILLS = 10
@@ -23,18 +26,23 @@ class Details:
     """One replay, reduced to what is charted and listed.
 
     `usage` has the busiest queues' mean units in each of `PERIODS` equal parts of `span` seconds.
+    `parts` has their fractions of all the work that was done by the end of each.
     """
 
     span: float
     usage: Mapping[str, Sequence[float]]
     guarantees: Mapping[str, int]
+    parts: Mapping[str, Sequence[float]]
+    shares: Mapping[str, float]
+    sizes: Sequence[SizeClass]  # only with seed 0, as the others shift the submissions
+    splits: Splits | None
     waits: Sequence[float]  # at `WAIT_FRACTIONS`
     lost: Mapping[str, float]
     costliest: Sequence[Kill]  # with times from the first start
     rows: bytes
 
 
-def details_of(replay: Replay) -> Details:
+def details_of(replay: Replay, jobs: Sequence[Job]) -> Details:
     begin = min((stay.start for stay in replay.stays), default=0)
     span = max((stay.end for stay in replay.stays), default=0) - begin or 1
     stays: defaultdict[str, list[Stay]] = defaultdict(list)
@@ -47,9 +55,14 @@ def details_of(replay: Replay) -> Details:
     busiest = [queue for queue, _ in Counter(work).most_common(MAX_CHARTED_QUEUES)]
     waits = sorted(replay.waits)
     costliest = heapq.nlargest(COSTLIEST_KILLS, replay.kills, key=lambda kill: kill.lost)
+    usage = {queue: _usage(stays[queue], begin, span / PERIODS) for queue in busiest}
     return Details(
         span=span,
-        usage={queue: _usage(stays[queue], begin, span / PERIODS) for queue in busiest},
+        usage=usage,
+        parts=parts_so_far(usage, _usage(replay.stays, begin, span / PERIODS)),
+        shares=shares_of(replay.scenario, sorted(stays)),
+        sizes=[] if replay.scenario.seed else size_classes(replay, jobs),
+        splits=splits_of(replay),
         guarantees=dict(replay.guarantees),
         waits=[percentile(waits, fraction) for fraction in WAIT_FRACTIONS] if waits else [],
         lost=dict(lost),
