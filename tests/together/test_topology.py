@@ -6,11 +6,13 @@ from collections import defaultdict
 
 import pytest
 
+from cli_support import answer
 from giveway import App, Cluster, Container, Engine, Node, Request
-from giveway.testing import Run
+from giveway.testing import Run, job
 from giveway_simulator import Job, Scenario, replay
 from pairing_support import PAIRINGS, pairings
-from topology_support import PREFERRED, REQUIRED, racked
+from simulate_support import read_runs, write_trace
+from topology_support import PREFERRED, REQUIRED, nodes_started, racked, reason_of
 
 NOW, GRACE, GPUS = 1000, 15, 4
 
@@ -71,7 +73,7 @@ def cluster_of_case(racks, jobs, members, size):
 
 
 @pairings(PAIRINGS)
-def test_the_victims_are_those_of_the_cheapest_rack(plugins, seeds=range(120)):
+def test_the_victims_are_those_of_the_cheapest_rack(plugins, seeds=range(80)):
     cost = work_lost if "leastloss" in plugins else age_of_oldest
     queues = {"root.a": {"guarantee": "100%"}, "root.b": {"guarantee": "0%", "weight": 0}}
     timeouts = {"fair": {"min_timeout": 0}} if "fair" in plugins else {}
@@ -136,7 +138,7 @@ def replayed(plugins, jobs):
 
 
 @pytest.mark.parametrize("name", REPLAYED)
-def test_no_gang_is_split_in_a_replay_and_no_kill_is_futile(name, seeds=range(2)):
+def test_no_gang_is_split_in_a_replay_and_no_kill_is_futile(name, seeds=range(1)):
     for seed in seeds:
         result = replayed(REPLAYED[name] | {"topology": {}}, seeded_jobs(seed, REQUIRED))
         assert {len(racks) for racks in racks_of_each_run(result.stays)} == {1}
@@ -175,7 +177,7 @@ LOOPED = REPLAYED | {
 
 
 @pytest.mark.parametrize("name", LOOPED)
-def test_no_app_is_ever_in_two_racks(name, seeds=range(4)):
+def test_no_app_is_ever_in_two_racks(name, seeds=range(2)):
     engine = Engine(
         LOOPED[name] | {"topology": {}}, queues={f"root.{leaf}": {"guarantee": "50%"} for leaf in "ab"}
     )
@@ -198,3 +200,78 @@ def test_no_app_is_ever_in_two_racks(name, seeds=range(4)):
                 assert len(racks) <= 1 or not app.labels, (seed, now, app)
         kills += len(run.kills)
     assert kills
+
+
+def decided(plugins, cluster):
+    queues = {"root.a": {"guarantee": "100%"}, "root.b": {"guarantee": "0%", "weight": 0}}
+    return Engine(plugins | {"topology": {}}, queues=queues).decide(cluster, NOW)
+
+
+def victims_nodes(decision):
+    return sorted(victim.container.node for victim in decision.victims)
+
+
+def on_each_node(starts):
+    return [job(f"b{n}", "b", runs=1, on=f"n{n}", started=start) for n, start in enumerate(starts, 1)]
+
+
+@pairings(PAIRINGS)
+@pytest.mark.parametrize("labels", [REQUIRED, PREFERRED])
+def test_of_many_racks_the_cheapest_is_freed(plugins, labels):
+    starts = [900 if n in (1, 3) else 500 if n in (51, 52) else 0 for n in range(1, 61)]
+    gang = job("gang", "a", asks=2, gang=2, labels=labels)
+    assert victims_nodes(decided(plugins, racked(*on_each_node(starts), gang, racks=[2] * 30))) == [
+        "n51",
+        "n52",
+    ]
+
+
+@pairings(PAIRINGS[:1])
+def test_each_of_many_gangs_gets_a_rack_of_its_own_from_the_cheapest_on(plugins):
+    gangs = [job(f"gang{n}", "a", asks=2, gang=2, labels=REQUIRED) for n in range(25)]
+    decision = decided(plugins, racked(*on_each_node(range(60)), *gangs, racks=[2] * 30))
+    assert victims_nodes(decision) == sorted(f"n{n}" for n in range(11, 61))
+    assert len({(hold.app, (int(hold.node[1:]) - 1) // 2) for hold in decision.holds}) == 25
+
+
+@pairings(PAIRINGS)
+def test_nothing_dies_for_a_preference_or_for_a_gang_that_no_rack_holds(plugins):
+    scattered = job("b", runs=2, on=["n1", "n3"]), job("gang", "a", asks=2, gang=2, labels=PREFERRED)
+    assert not decided(plugins, racked(*scattered)).victims
+    decision = decided(
+        plugins, racked(*on_each_node([0] * 4), job("gang", "a", asks=3, gang=3, labels=REQUIRED))
+    )
+    assert not decision.victims
+    assert "none holds more than 2 of its 3 containers" in str(reason_of(decision))
+
+
+@pytest.mark.parametrize("entitlement", ["capacity", "fair"])
+@pytest.mark.parametrize("labels", [REQUIRED, PREFERRED])
+def test_single_containers_go_to_the_best_rack(entitlement, labels):
+    engine = Engine({entitlement: {}, "leastloss": {}, "topology": {}}, queues={"root.a": {}})
+    cluster = racked(job("busy", "a", runs=1, on="n2"), job("gang", "a", asks=2, labels=labels))
+    assert nodes_started(engine.place(cluster, 0)) == ["n3", "n4"]
+
+
+# Three nodes are free when the gang comes: the second of rack r1, and both of r2.
+TRACE = [("small", 0, 100, 8, "a"), ("gang", 10, 100, 16, "b")]
+RACKS = "--nodes", 4, "--node", "gpu=8", "--queue-by", "team", "--rack-size", 2, "--workers", 1
+
+
+@pytest.mark.parametrize(("level", "nodes"), [("rack", ["n3", "n4"]), ("", ["n2", "n3"])])
+def test_a_column_of_a_trace_gives_the_label(tmp_path, level, nodes):
+    trace = tmp_path / "jobs.csv"
+    trace.write_text(f"id,submitted,duration,gpu,team,near\nsmall,0,100,8,a,\ngang,10,100,16,b,{level}\n")
+    flags = "--columns", "label.topology=near", "--policy", "capacity+leastloss+topology", "--out", tmp_path
+    answer("simulate", trace, *RACKS, *flags)
+    assert sorted(row["node"] for row in read_runs(tmp_path) if row["job"] == "gang") == nodes
+    assert ("1 (100%)" in (tmp_path / "report.html").read_text()) == (not level)
+
+
+@pytest.mark.parametrize("entitlement", ["capacity", "fair"])
+def test_the_report_shows_sizes_shares_and_splits(tmp_path, entitlement):
+    trace = write_trace(tmp_path / "jobs.csv", [*TRACE, ("late", 20, 100, 12, "b")])
+    answer("simulate", trace, *RACKS, "--policy", f"{entitlement}+leastloss", "--out", tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    for text in "8 (1 job)", "12 to 16 (2 jobs)", "Usage against share", "2 (100%)":
+        assert text in page

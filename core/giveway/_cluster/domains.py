@@ -21,9 +21,16 @@ DomainsOf = Callable[[App], Sequence[Domain] | None]
 
 
 class Domains:
-    """The domains of each app in one round, by all plugins together."""
+    """The domains of each app in one round, by all plugins together.
+
+    Attributes:
+        tries: How often the round has made room in a domain only to compare it with others.
+        steps: How many steps its searches for whole gangs in domains have taken.
+    """
 
     def __init__(self, ledger: Ledger, functions: Sequence[tuple[str, DomainsOf]]) -> None:
+        self.tries = 0
+        self.steps = 0
         self._ledger = ledger
         self._functions = functions
         self._offered: dict[str, Sequence[Domain] | None] = {}

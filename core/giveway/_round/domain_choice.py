@@ -1,40 +1,30 @@
 """Chooses the domain in which to make room for an app.
 
 A few domains are each tried, and their victims are compared. That costs a whole search for each, so of many
-domains only those are tried that an estimate ranks best. Once a claim has used up its tries, the estimate
+domains only those are tried that an estimate ranks best. Once a round has used up its tries, the estimate
 alone decides.
 """
 
-import heapq
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import cast
 
-from giveway._base.errors import LARGEST
+from giveway._cluster.domains import Domains
 from giveway._model.additions import Domain
-from giveway._model.entities import Container, Request
 from giveway._model.proposals import Want
-from giveway._model.resource import Resource
+from giveway._round.domain_estimates import DOUBTFUL, Estimates
 from giveway._round.state import RoundState
 from giveway._search.gang_search import Cost
 from giveway._search.priorities import Priorities
 from giveway._victims.draft import Draft
 from giveway._victims.reprieve import Rank
+from giveway._victims.sharing import Claimant
 
 Attempt = Callable[[Domain], Draft | None]
 
 _FEW = 16
 _BEST_OF_MANY = 4
-_TRIES = 64  # in one claim
-
-# The kinds of estimate, from the best on.
-_HAS_ROOM, _HAS_VICTIMS, _DOUBTFUL = range(3)
-
-
-class _Estimate(NamedTuple):
-    kind: int
-    has_important: bool = False
-    cost: Any = 0
+_MOST_DOUBTFUL = 2
+_TRIES = 64  # in one round
 
 
 class DomainChoice:
@@ -44,27 +34,28 @@ class DomainChoice:
         self, state: RoundState, rank: Rank | None, cost: Cost, priorities: Priorities | None
     ) -> None:
         self._state = state
-        self._candidates = state.current_claim().filter.candidates
-        self._rank: Rank = rank or (lambda container: container.id)
+        self._estimates = Estimates(state, rank, cost, priorities)
         self._cost = cost
         self._priorities = priorities
-        self._tries_left = _TRIES
-        self._by_rank: dict[str, list[Container]] = {}  # by node
-        self._estimates = defaultdict[frozenset[str], dict[tuple[Resource, str, int], _Estimate]](dict)
+        self._domains = cast("Domains", state.fit.domains)
         self._is_fallback: dict[Domain, bool] = {}
 
+    @property
+    def _may_compare(self) -> bool:
+        return self._domains.tries < _TRIES
+
     def in_order(
-        self, domains: Sequence[Domain], wants: Sequence[Want], attempt: Attempt
+        self, domains: Sequence[Domain], wants: Sequence[Want], claimant: Claimant | None, attempt: Attempt
     ) -> Iterator[Domain]:
         """Yield the domains in which to serve an app, until that succeeds in one."""
         if len(domains) == 1:
             yield domains[0]
             return
-        if len(domains) <= _FEW and self._tries_left > 0:
+        if len(domains) <= _FEW and self._may_compare:
             compared, others = domains, []
         else:
-            others = self._by_estimate(domains, wants)
-            best = set(others[:_BEST_OF_MANY] if self._tries_left > 0 else ())
+            others = self._by_estimate(domains, wants, claimant)
+            best = set(others[:_BEST_OF_MANY] if self._may_compare else ())
             compared, others = [each for each in domains if each in best], others[len(best) :]
         if cheapest := self._cheapest(compared, wants, attempt):
             yield cheapest
@@ -73,8 +64,7 @@ class DomainChoice:
 
     def note_served(self, domain: Domain) -> None:
         """Note that a domain has new victims or places."""
-        for nodes in [nodes for nodes in self._estimates if not nodes.isdisjoint(domain.nodes)]:
-            del self._estimates[nodes]
+        self._estimates.forget(domain.nodes)
 
     def _cheapest(self, domains: Sequence[Domain], wants: Sequence[Want], attempt: Attempt) -> Domain | None:
         """Return the domain in which `attempt` serves the most for the least cost, if it serves in any.
@@ -83,7 +73,7 @@ class DomainChoice:
         """
         found: dict[Domain, Draft] = {}
         for domain in domains:
-            self._tries_left -= 1
+            self._domains.tries += 1
             draft = attempt(domain)
             if draft is None or (draft.named and any(other.nodes <= domain.nodes for other in found)):
                 continue
@@ -103,22 +93,23 @@ class DomainChoice:
             }
         return min(found, key=lambda domain: self._cost(found[domain].victims), default=None)
 
-    def _by_estimate(self, domains: Sequence[Domain], wants: Sequence[Want]) -> list[Domain]:
+    def _by_estimate(
+        self, domains: Sequence[Domain], wants: Sequence[Want], claimant: Claimant | None
+    ) -> list[Domain]:
         """Return some of the domains, the most promising first. Fallbacks that need victims come last."""
         want = max(wants, key=lambda each: each.count)
         lacked = self._state.missing_places(self._state.ledger.apps[want.app])
         count = min(want.count, lacked if lacked > 1 else _FEW)
-        key, ranked = (want.request.size, want.request.partition, count), dict[Domain, _Estimate]()
         self._find_fallbacks(domains)
-        for domain in domains:
-            known = self._estimates[domain.nodes]
-            if key not in known:
-                known[key] = self._estimate(domain, want.request, count)
-            ranked[domain] = known[key]
-        first, last = list[Domain](), list[Domain]()
-        for domain in sorted(domains, key=ranked.__getitem__):
-            (last if self._is_fallback[domain] and ranked[domain].kind != _HAS_ROOM else first).append(domain)
-        return first[:_FEW] + last[:_BEST_OF_MANY]
+        estimates = self._estimates.of(domains, want.request, count, claimant, self._is_fallback)
+        likely, doubtful, fallbacks = list[Domain](), list[Domain](), list[Domain]()
+        for domain in sorted(domains, key=estimates.__getitem__):
+            if estimates[domain].kind != DOUBTFUL:
+                likely.append(domain)
+            else:
+                (fallbacks if self._is_fallback[domain] else doubtful).append(domain)
+        most = _FEW if self._may_compare else _BEST_OF_MANY
+        return likely[:most] + doubtful[:_MOST_DOUBTFUL] + fallbacks[:_BEST_OF_MANY]
 
     def _find_fallbacks(self, domains: Sequence[Domain]) -> None:
         """Note which domains overlap an earlier one."""
@@ -127,47 +118,6 @@ class DomainChoice:
             for domain in domains:
                 self._is_fallback[domain] = not seen.isdisjoint(domain.nodes)
                 seen |= domain.nodes
-
-    def _estimate(self, domain: Domain, request: Request, count: int) -> _Estimate:
-        """Guess what so many containers cost in a domain, from the lowest ranks and without the rules."""
-        nodes, size = self._state.ledger.nodes, request.size
-        rooms = {
-            name: self._state.room.later(name)
-            for name in sorted(domain.nodes)
-            if nodes[name].partition == request.partition and nodes[name].schedulable
-        }
-        lack = count - sum(size.times_in(room, count) for room in rooms.values())
-        if lack <= 0:
-            return _Estimate(_HAS_ROOM)
-        if self._is_fallback[domain]:
-            return _Estimate(_DOUBTFUL, cost=lack)  # it may be the whole cluster, which is dear to go through
-        steps = heapq.merge(
-            *(self._steps(node, room, size) for node, room in rooms.items()), key=lambda step: step[0]
-        )
-        victims = []
-        for _, more, places in steps:
-            victims += more
-            if (lack := lack - places) <= 0:
-                has_important = self._priorities is not None and any(
-                    map(self._priorities.may_have_lesser, victims)
-                )
-                return _Estimate(_HAS_VICTIMS, has_important, self._cost(victims))
-        return _Estimate(_DOUBTFUL, cost=lack)
-
-    def _steps(self, node: str, room: Resource, size: Resource) -> Iterator[tuple[Any, list[Container], int]]:
-        """Yield the next victims on a node that make more places: their highest rank, they, and how many."""
-        if node not in self._by_rank:
-            self._by_rank[node] = sorted(
-                self._candidates.on(node), key=lambda each: (self._rank(each), each.id)
-            )
-        places, victims = size.times_in(room, LARGEST), []
-        for container in self._by_rank[node]:
-            if container not in self._state.taken:
-                victims.append(container)
-                room += container.size
-                if more := size.times_in(room, LARGEST) - places:
-                    yield self._rank(container), victims, more
-                    places, victims = places + more, []
 
 
 def _placed(draft: Draft) -> int:

@@ -38,7 +38,9 @@ from giveway._victims.sharing import Claimant, dimensions_beyond
 
 Find = Callable[[Trial, Want], Trial | None]
 
-_STEPS_FOR_CHEAPEST = 3000  # in one claim, to improve on what the selector has found in small domains
+# In one round, for the searches of whole gangs in domains. A gang may need one in each of its domains.
+_STEPS_IN_DOMAINS = 3000
+_STEPS_OF_A_RETRY = 100
 
 
 @attrs.define(eq=False)
@@ -66,7 +68,6 @@ class RoomMaker:
         self._scope = scope
         self._cost = cost or self._highest_ranks
         self._domain: frozenset[str] | None = None  # the nodes to which the app being served is confined
-        self._steps_for_cheapest = StepLimit(_STEPS_FOR_CHEAPEST)
         self._shortlists: dict[tuple[Resource, str], frozenset[str]] = {}
         self._due_left: dict[tuple[str, str], Mapping[str, int]] = {}  # by leaf and partition, as last seen
 
@@ -81,6 +82,10 @@ class RoomMaker:
     def _domain_choice(self) -> DomainChoice:
         priorities = self._search.priorities if self._search and self._rank else None
         return DomainChoice(self._state, self._rank, self._cost, priorities)
+
+    @property
+    def _domains(self) -> Domains:
+        return cast("Domains", self._state.fit.domains)
 
     def trials(self, wants: Iterable[Want]) -> Iterator[tuple[Want, Trial]]:
         """Yield each trial to be picked, with the last want that it serves."""
@@ -116,14 +121,14 @@ class RoomMaker:
         """Yield the trials of an app within the best of its domains."""
         self._served.tried.setdefault((app.id, wants[0].request.id), wants[0])
         attempt = functools.partial(self._first_draft, app, partition, wants)
-        steps, is_served = self._steps_for_cheapest, False
-        before = steps.left
-        for domain in self._domain_choice.in_order(domains, wants, attempt):
-            left, steps.left = steps.left, before  # a domain that has been tried gets as many steps again
+        before, is_served = self._domains.steps, False
+        for domain in self._domain_choice.in_order(domains, wants, self._claimant(app, partition), attempt):
+            spent = self._domains.steps - before
+            self._domains.steps = before  # a domain that has been tried gets as many steps again
             for each in self._serve_in(domain, app, partition, wants):
                 is_served = True
                 yield each
-            steps.left = min(left, steps.left)
+            self._domains.steps += spent
             if is_served:
                 self._domain_choice.note_served(domain)
                 return
@@ -140,10 +145,9 @@ class RoomMaker:
         self, domain: Domain, app: App, partition: str, wants: list[Want]
     ) -> Generator[tuple[Want, Trial], None, None]:
         """Yield the trials of an app within one of its domains."""
-        domains = cast("Domains", self._state.fit.domains)
         self._domain = domain.nodes if len(domain.nodes) < len(self._state.ledger.nodes) else None
         try:
-            with domains.only(app.id, domain):
+            with self._domains.only(app.id, domain):
                 yield from self._serve(app, partition, wants)
         finally:
             self._domain = None
@@ -336,7 +340,9 @@ class RoomMaker:
     def _cheapest_in(
         self, domain: frozenset[str], search: Search, claimant: Claimant | None, draft: Draft
     ) -> Draft:
-        cheapest = at_least_cost(search, draft, claimant, domain, self._cost, self._steps_for_cheapest)
+        steps = StepLimit(_STEPS_IN_DOMAINS - self._domains.steps)
+        cheapest = at_least_cost(search, draft, claimant, domain, self._cost, steps)
+        self._domains.steps = _STEPS_IN_DOMAINS - steps.left
         return draft if cheapest is draft else self._improved(search, claimant, cheapest)
 
     def _note_end(self, search: Search, draft: Draft, final: Draft) -> None:
@@ -376,6 +382,10 @@ class RoomMaker:
         if search is None:
             return
         self._note_end(search, failed, failed.emptied())
+        if self._domain is not None:
+            if self._domains.steps >= _STEPS_IN_DOMAINS:
+                return
+            self._domains.steps += _STEPS_OF_A_RETRY
         if self._rank and (draft := room_for_whole_gang(search, failed.emptied(), claimant, wants, missing)):
             yield from self._finish(wants[0], draft, claimant)
 
