@@ -6,6 +6,7 @@ alone decides.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import cast
 
 from giveway._cluster.domains import Domains
@@ -52,11 +53,11 @@ class DomainChoice:
             yield domains[0]
             return
         if len(domains) <= _FEW and self._may_compare:
-            compared, others = domains, []
+            compared, others = domains, iter(list[Domain]())
         else:
             others = self._by_estimate(domains, wants, claimant)
-            best = set(others[:_BEST_OF_MANY] if self._may_compare else ())
-            compared, others = [each for each in domains if each in best], others[len(best) :]
+            best = set(islice(others, _BEST_OF_MANY if self._may_compare else 0))
+            compared = [each for each in domains if each in best]
         if cheapest := self._cheapest(compared, wants, attempt):
             yield cheapest
         else:
@@ -95,21 +96,23 @@ class DomainChoice:
 
     def _by_estimate(
         self, domains: Sequence[Domain], wants: Sequence[Want], claimant: Claimant | None
-    ) -> list[Domain]:
-        """Return some of the domains, the most promising first. Fallbacks that need victims come last."""
+    ) -> Iterator[Domain]:
+        """Yield some of the domains, the most promising first. Fallbacks that need victims come last."""
         want = max(wants, key=lambda each: each.count)
         lacked = self._state.missing_places(self._state.ledger.apps[want.app])
         count = min(want.count, lacked if lacked > 1 else _FEW)
         self._find_fallbacks(domains)
-        estimates = self._estimates.of(domains, want.request, count, claimant, self._is_fallback)
-        likely, doubtful, fallbacks = list[Domain](), list[Domain](), list[Domain]()
-        for domain in sorted(domains, key=estimates.__getitem__):
-            if estimates[domain].kind != DOUBTFUL:
-                likely.append(domain)
-            else:
-                (fallbacks if self._is_fallback[domain] else doubtful).append(domain)
-        most = _FEW if self._may_compare else _BEST_OF_MANY
-        return likely[:most] + doubtful[:_MOST_DOUBTFUL] + fallbacks[:_BEST_OF_MANY]
+        likely, doubtful = _FEW if self._may_compare else _BEST_OF_MANY, _MOST_DOUBTFUL
+        for domain, estimate in self._estimates.best_first(domains, want.request, count, claimant, self._is_fallback):
+            if estimate.kind != DOUBTFUL:
+                likely -= 1
+                yield domain
+            elif not self._is_fallback[domain]:
+                doubtful -= 1
+                yield domain
+            if not likely or not doubtful:
+                break
+        yield from islice(filter(self._is_fallback.__getitem__, domains), _BEST_OF_MANY)
 
     def _find_fallbacks(self, domains: Sequence[Domain]) -> None:
         """Note which domains overlap an earlier one."""

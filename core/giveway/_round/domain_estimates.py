@@ -53,15 +53,15 @@ class Estimates:
         self._by_rank: dict[str, list[Container]] = {}  # by node
         self._known = defaultdict[frozenset[str], dict[object, tuple[Estimate, set[_Loss]]]](dict)
 
-    def of(
+    def best_first(
         self,
         domains: Sequence[Domain],
         request: Request,
         count: int,
         claimant: Claimant | None,
         is_fallback: Mapping[Domain, bool],
-    ) -> dict[Domain, Estimate]:
-        """Return the estimate of so many containers in each domain."""
+    ) -> Iterator[tuple[Domain, Estimate]]:
+        """Yield the domains with their estimates for so many containers, from the best on."""
 
         @functools.cache
         def may_go(loss: _Loss) -> bool:
@@ -72,19 +72,25 @@ class Estimates:
             roomy = self._state.room.nodes_fitting_later(request.size, request.partition)
             return {*roomy, *self._candidates.nodes_in(request.partition)}
 
-        key, found = (request.size, request.partition, count), {}
-        for domain in domains:
+        key = request.size, request.partition, count
+
+        def estimate(domain: Domain, *, checked: bool) -> Estimate:
             known = self._known[domain.nodes]
-            if key not in known or not all(map(may_go, known[key][1])):
+            if key not in known or (checked and not all(map(may_go, known[key][1]))):
                 # A fallback may be the whole cluster, whose victims are dear to go through.
-                known[key] = self._work_out(
-                    domain.nodes & with_prospects(),
-                    request.size,
-                    count,
-                    None if is_fallback[domain] else may_go,
-                )
-            found[domain] = known[key][0]
-        return found
+                test = None if is_fallback[domain] else may_go
+                known[key] = self._work_out(domain.nodes & with_prospects(), request.size, count, test)
+            return known[key][0]
+
+        # A floor that has been reached only makes a domain dearer, so an estimate is checked when it leads.
+        heap = sorted((estimate(domain, checked=False), at) for at, domain in enumerate(domains))
+        while heap:
+            old, at = heapq.heappop(heap)
+            new = estimate(domains[at], checked=True)
+            if new is old:
+                yield domains[at], new
+            else:
+                heapq.heappush(heap, (new, at))
 
     def forget(self, changed: frozenset[str]) -> None:
         """Forget the estimates of the domains that have any of some nodes."""
