@@ -103,7 +103,9 @@ class DomainChoice:
         count = min(want.count, lacked if lacked > 1 else _FEW)
         self._find_fallbacks(domains)
         likely, doubtful = _FEW if self._may_compare else _BEST_OF_MANY, _MOST_DOUBTFUL
-        for domain, estimate in self._estimates.best_first(domains, want.request, count, claimant, self._is_fallback):
+        for domain, estimate in self._estimates.best_first(
+            domains, want.request, count, claimant, self._is_fallback
+        ):
             if estimate.kind != DOUBTFUL:
                 likely -= 1
                 yield domain
