@@ -301,6 +301,7 @@ def test_the_engine_itself_refuses_the_other_endless_answers(hooks):
     assert verdict(plugin(**hooks)).startswith("'mine' does not cope: ")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("alone")
 @pytest.mark.parametrize(
     ("hooks", "summary"),
@@ -384,6 +385,7 @@ def claims_for_a_short_job(order):
     return plugin(more_claims=more_claims)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("alone")
 @pytest.mark.parametrize(
     "addition", [confines, holds_for_the_oldest, favours_a_queue, favours_an_app, claims_for_a_short_job]
