@@ -13,10 +13,11 @@ from typing import Any, Literal
 from giveway_simulator import Job, Replay, Scenario, load_workload, replay
 
 NODES, GPUS, RACK, LARGE = 80, 8, 16, 16
+BUSY_DAYS = 24, 66
 BASE: dict[str, Any] = {"capacity": {}, "leastloss": {}}
 RACKS = {"topology": {"require": "rack"}}
 ROWS: list[tuple[str, dict[str, Any], Literal["exact", "none"]]] = [
-    ("neither", {}, "exact"),
+    ("nothing", {}, "exact"),
     ("`backfill`, exact durations", {"backfill": {}}, "exact"),
     ("`backfill`, no durations", {"backfill": {}}, "none"),
     ("`topology`", RACKS, "exact"),
@@ -29,28 +30,19 @@ def figures(jobs: Sequence[Job], run: Replay) -> str:
     for stay in run.stays:
         starts[stay.job] = min(stay.start, starts.get(stay.job, stay.start))
     waits = [(starts[job.id] - job.submitted) / 3600 for job in jobs if job.size["gpu"] >= LARGE]
-    # Every job ends at last, so the whole replay has the same work under any policy. Idle room shows as
-    # work that is put off beyond the last submission.
     first, last = min(job.submitted for job in jobs), max(job.submitted for job in jobs)
-    used = sum(stay.units * max(min(stay.end, last) - stay.start, 0) for stay in run.stays)
+    busy = in_use(run, *(first + day * 86_400 for day in BUSY_DAYS))
     return (
         f"{max(waits):.0f} | {fmean(waits):.1f} | {fmean(run.delays) / 3600:.1f} | "
-        f"{used / (NODES * GPUS * (last - first)):.1%} | {busy_while_jobs_wait(jobs, starts, run):.1%} | "
+        f"{in_use(run, first, last):.1%} | {busy:.1%} | "
         f"{len(run.kills):,} | {sum(kill.futile for kill in run.kills)}"
     )
 
 
-def busy_while_jobs_wait(jobs: Sequence[Job], starts: dict[str, float], run: Replay) -> float:
-    """Return the part of the GPUs that is in use while any job waits for its first start."""
-    changes = [(job.submitted, 1, 0) for job in jobs] + [(start, -1, 0) for start in starts.values()]
-    for stay in run.stays:
-        changes += (stay.start, 0, stay.units), (stay.end, 0, -stay.units)
-    waiting, used, before, work, seconds = 0, 0, 0.0, 0.0, 0.0
-    for now, more_waiting, more_used in sorted(changes):
-        if waiting > 0:
-            work, seconds = work + used * (now - before), seconds + now - before
-        waiting, used, before = waiting + more_waiting, used + more_used, now
-    return work / (NODES * GPUS * seconds)
+def in_use(run: Replay, start: float, end: float) -> float:
+    """Return the part of the GPUs that is in use between two times."""
+    used = sum(stay.units * max(min(stay.end, end) - max(stay.start, start), 0) for stay in run.stays)
+    return used / (NODES * GPUS * (end - start))
 
 
 def main() -> None:
@@ -60,7 +52,7 @@ def main() -> None:
     options = parser.parse_args()
 
     workload = load_workload(options.philly, nodes=NODES, node={"gpu": GPUS}, queue_by="cluster")
-    print("| Added | Longest wait | Mean wait | Delay | In use | While jobs wait | Kills | Futile | CPU s |")
+    print("| Added | Longest wait | Mean wait | Delay | In use | When busy | Kills | Futile | CPU s |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for at in options.rows or range(len(ROWS)):
         name, added, estimates = ROWS[at]

@@ -216,7 +216,14 @@ def test_nothing_is_remembered_once_nothing_waits():
 def test_the_clock_may_step_back():
     host = crowded(None, gpus=[1])
     host.step()
-    assert (host.step(50), host.held_for("a-big")) == ({}, "n1")
+    assert (host.step(500), host.held_for("a-big")) == ({}, "n1")
+
+
+def test_a_longer_wait_in_the_policy_ends_a_standing_hold():
+    host = crowded(None, gpus=[1])
+    host.step()
+    host.engine = Host(0, after=5000).engine
+    assert host.step() == {"a-small": ["n1"]}
 
 
 # Who gets a hold

@@ -83,6 +83,16 @@ def test_with_exact_estimates_backfilled_jobs_do_not_delay_it(plugins, seed):
     assert lent[0] > 10 and lent[1] == 0
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_gang_starts_when_the_jobs_that_ran_on_its_soonest_nodes_have_ended(seed):
+    *small, big = stream("root.b", seed, nodes=3)
+    jobs = [*small[:120], attrs.evolve(big, size={"gpu": 16})]
+    result = run(jobs, {**POLICIES["capacity"], "backfill": {"after": AFTER}}, BORROWERS, 3, "exact")
+    earlier = sorted((stay.end, stay.node) for stay in result.stays if stay.start < 500 + AFTER)
+    last_ends = {node: end for end, node in earlier}
+    assert start_of(result, "big") == sorted(last_ends.values())[1]
+
+
 def app(name, gpus, count=1, **fields):
     return App(name, f"root.{name[0]}", [Request({"gpu": gpus}, count)] if gpus else [], **fields)
 

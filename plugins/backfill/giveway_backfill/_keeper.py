@@ -89,7 +89,7 @@ class Keeper:
     def _review(self, name: str, held: Held) -> bool:
         """Bring a hold up to date, and say whether it stands."""
         app, now = self._cluster.asking.get(name), self._now
-        if app is None or has_room_coming(self._round, app):
+        if app is None or app.submitted > now - self._after or has_room_coming(self._round, app):
             return False
         bundle = next(iter(self._round.bundles(app)), None)
         if bundle is None or any(each.started > held.since for each in self._cluster.containers_of(name)):
