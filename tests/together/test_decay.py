@@ -146,6 +146,18 @@ def test_whole_cluster_jobs_take_turns_that_the_back_off_does_not_slow(selector,
     assert len(run.kills) == 20 * (4 if gang else 1)
 
 
+def test_gangs_take_turns_in_their_rack_with_topology_and_backfill():
+    nodes = [Node(f"n{at}", {"slots": 4}, rack="r1" if at < 3 else "r2") for at in range(4)]
+    apps = [
+        App(q, f"root.{q}", [Request({"slots": 4}, 3)], gang=3, labels={"topology": "rack"}) for q in "ab"
+    ]
+    engine = Engine({"fair": {}, "leastloss": {}, "topology": {}, "backfill": {}} | DECAY, queues=EQUAL)
+    run = Run(engine, Cluster(nodes, apps)).until(6 * HOUR, every=ONLY_AT_WAKES)
+    assert "".join(app for _, app in turns(run)).startswith("abab")
+    assert len(run.kills) == 3 * (len(turns(run)) - 1) <= 24
+    assert "n3" not in {container.node for _, container in run.starts}
+
+
 def test_min_runtime_makes_the_turns_longer():
     run = whole_cluster_run({"min-runtime": {"seconds": 3 * HOUR}}).until(24 * HOUR, every=ONLY_AT_WAKES)
     assert lengths(run) == [3 * HOUR + run.engine.grace] * 7
