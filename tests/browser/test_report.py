@@ -68,6 +68,6 @@ def test_it_loads_nothing_logs_nothing_and_fits(browser, report, width):
         assert page.get_by_role("img", name="Work lost against mean wait").first.is_visible()
         for name in "The mean and the longest wait", "Each queue's part of the work":
             assert page.get_by_role("img", name=name).first.is_visible()
-        assert page.get_by_role("heading", name="Gangs split across racks").count() == has_racks
+        assert bool(page.get_by_role("heading", name="Gangs split across racks").count()) == has_racks
         files = [row["policy_file"] for row in rows if row["policy_file"]]
         assert page.locator("tr.best code").all_inner_texts() == files
