@@ -40,7 +40,7 @@ def test_runs_csv_has_every_stay(tmp_path):
 def test_the_report_has_its_charts_and_kills_and_loads_nothing(tmp_path):
     simulate(tmp_path)
     report = Report(tmp_path / "out")
-    assert report.tags.count("svg") == 4
+    assert report.tags.count("svg") == 6
     assert "b2" in report.texts
     assert any("make room for gpu=4 of 'a1'" in text for text in report.texts)
     assert all(link.startswith("#") for link in report.links)
