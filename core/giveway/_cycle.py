@@ -24,7 +24,7 @@ to.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import nullcontext
 
 import attrs
@@ -281,7 +281,7 @@ class Cycle:
                 self._select(plugin, rest, handler)
             self._state.claim = None
             if self._state.explains:
-                self._reasons.note_claim(handler)
+                self._reasons.note_claim(handler, is_further=plugin != self._plugins.entitlement.name)
         except PluginError:
             raise
         except Exception as error:
@@ -313,7 +313,10 @@ class Cycle:
                 leaves,
                 dying,
             )
-        state.claim = ServedClaim(victim_filter, shares, len(state.taken.own), self._backoffs.waiting)
+        barred: Set[str] = self._backoffs.waiting
+        if plugin != self._plugins.entitlement.name:
+            barred = self._reasons.barred().union(barred)
+        state.claim = ServedClaim(victim_filter, shares, len(state.taken.own), barred)
         return ClaimHandler(claim, state.claim, self._preemptions)
 
     def _without_backing_off(self, claim: Claim) -> Claim:

@@ -375,3 +375,9 @@ def test_the_order_of_a_memory_is_kept():
     for now in range(4):
         state = engine(Turns()).decide(cluster(), now, state).state
     assert seen == list("abab")
+
+
+def test_a_soft_hold_explains_the_wait_of_an_owed_app_that_fits_idle_room():
+    given = cluster(asks("c1", 2), asks("a1", 1), running=[("c0", "n1", 1, 0)], nodes=1)
+    decision = engine(holding("c1", "n1")).step(given, 0)
+    assert (started(decision), reasons(decision)["a1"]) == ([], "room is kept")

@@ -158,6 +158,24 @@ def test_gangs_take_turns_in_their_rack_with_topology_and_backfill():
     assert "n3" not in {container.node for _, container in run.starts}
 
 
+@pytest.mark.parametrize("explain", [True, False])
+def test_nobody_takes_turns_where_fair_does_not_preempt(explain):
+    def kills(**settings):
+        engine, state = Engine({"fair": settings} | DECAY, queues=EQUAL), None
+        cluster = cluster_of(8, job("a", runs=1, size=8), job("b", asks=1, size=8))
+        for now in 0, 5 * HOUR:
+            decision = engine.decide(cluster, now, state, explain=explain)
+            state = decision.state
+        return len(decision.victims)
+
+    assert (kills(), kills(preemption=False)) == (1, 0)
+
+
+def test_a_guard_that_puts_off_a_turn_is_named():
+    run = whole_cluster_run({"min-runtime": {"seconds": 9 * HOUR}}).until(5 * HOUR, every=HOUR)
+    assert "plugins.min-runtime.seconds" in map(str, run.decision.waiting[0].reason.settings)
+
+
 def test_min_runtime_makes_the_turns_longer():
     run = whole_cluster_run({"min-runtime": {"seconds": 3 * HOUR}}).until(24 * HOUR, every=ONLY_AT_WAKES)
     assert lengths(run) == [3 * HOUR + run.engine.grace] * 7

@@ -91,7 +91,10 @@ def giveway_claims(round: Round, memory: Memory) -> Iterable[Claim | Share | Owe
 
 @hookspec(firstresult=True)
 def giveway_more_claims(round: Round, memory: Memory) -> Iterable[Claim | Waiting] | None:
-    """Make claims after the entitlement's. Guards, `preemptable` and the back-off bind these too."""
+    """Make claims after the entitlement's. Guards, `preemptable` and the back-off bind these too.
+
+    Nobody is killed for an app whose wait the entitlement has given the code `preemption-off` or `app-limit`.
+    """
 
 
 @hookspec(firstresult=True)

@@ -7,7 +7,7 @@ from itertools import groupby
 from giveway._cluster import gangs
 from giveway._model.entities import App
 from giveway._model.proposals import Waiting, Want
-from giveway._model.reason import Reason
+from giveway._model.reason import Reason, followed_by
 from giveway._model.resource import Resource
 from giveway._model.state import ClaimKey
 from giveway._round.soft_holds import SoftHolds
@@ -26,6 +26,7 @@ _ROOM_IS_HELD = Reason("room-is-held", "room that was freed for it is held until
 _BEHIND_OTHERS = Reason("behind-others", "what its queue is due goes to apps that are ahead of it")
 _NO_VICTIM = Reason("no-victim", "it is owed room, but nothing was found that could give way")
 _NOT_OWED = Reason("not-owed", "the policy owes it nothing more")
+_BARRING = ("preemption-off", "app-limit")
 
 
 class WaitingReasons:
@@ -41,13 +42,20 @@ class WaitingReasons:
         """Record why an app waits, unless it has a reason already."""
         self._rows.setdefault(row.app, row)
 
+    def barred(self) -> set[str]:
+        """Return the apps for which the entitlement has said that nobody may be killed."""
+        return {app for app, row in self._rows.items() if row.reason.code in _BARRING}
+
     def note_restored(self, preemptions: Iterable[Preemption]) -> None:
         """Count all the apps of an earlier claim as served, if victims for any of them are still dying."""
         for claim in {each.claim for each in preemptions if each.marks and each.claimant is None}:
             self._served.update(claim.claimants)
 
-    def note_claim(self, handler: ClaimHandler) -> None:
-        """Explain the wants of a claim that has just been served, where its selector did not."""
+    def note_claim(self, handler: ClaimHandler, *, is_further: bool) -> None:
+        """Explain the wants of a claim that has just been served, where its selector did not.
+
+        What stops a further claim, which is not the entitlement's, is added to the entitlement's reason.
+        """
         state, claim = self._state, handler.claim
         refusal = handler.filter.commonest_refusal()
         if refusal:
@@ -67,7 +75,8 @@ class WaitingReasons:
             if any(want.request.partition in handler.partitions_served for want in wants):
                 self._served.add(app)
             elif app in self._rows:
-                continue
+                if is_further and refusal:
+                    self._rows[app] = Waiting(app, followed_by(self._rows[app].reason, refusal))
             elif all(map(self._has_room, wants)) and not self._is_limited(wants):
                 self.add(Waiting(app, _ROOM_IS_FREE))
             elif tried and app not in tried_apps:
