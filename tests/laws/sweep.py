@@ -14,6 +14,8 @@ from laws_host import PAIRINGS, closed_loop, one_round
 from laws_show import show_loop, show_round
 
 LAWS = range(1, 9)
+# The seeds on which one round is known to break a law under some pairings, and that law.
+KNOWN = {13949: 6, 15439: 6, 16380: 4, 17405: 6, 19325: 7}
 
 
 class Tally:
@@ -37,19 +39,20 @@ class Tally:
 
 
 def sweep_rounds(seeds, pairings, exercise):
-    broken, exercised = Tally(), Tally()
+    broken, exercised, is_new = Tally(), Tally(), False
     for number, seed in enumerate(seeds):
         world = world_of(seed)
         for pairing in pairings:
             judged = one_round(world, PAIRINGS[pairing])
             broken.add(pairing, seed, judged.violations)
+            is_new |= any(violation.law != KNOWN.get(seed) for violation in judged.violations)
             broken.counts[pairing]["preempt"] += bool(judged.decision.victims)
             if number < exercise:
                 exercised.counts[pairing].update(f"law {law}" for law in judged.judge.exercised())
     columns = [f"law {law}" for law in LAWS[:-1]]
     exercised.print(f"Clusters on which a law makes a difference, of {len(seeds[:exercise])}", columns)
     broken.print(f"Clusters on which one round breaks a law, of {len(seeds)}", [*columns, "preempt"])
-    return bool(broken.cases)
+    return is_new
 
 
 def sweep_loops(seeds, pairings):

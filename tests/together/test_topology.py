@@ -202,6 +202,10 @@ def test_no_app_is_ever_in_two_racks(name, seeds=range(2)):
     assert kills
 
 
+def test_a_renewed_warning_does_not_move_a_place_to_a_victims_node_in_another_rack():
+    test_no_app_is_ever_in_two_racks("intra_queue", seeds=[5, 21])
+
+
 def decided(plugins, cluster):
     queues = {"root.a": {"guarantee": "100%"}, "root.b": {"guarantee": "0%", "weight": 0}}
     return Engine(plugins | {"topology": {}}, queues=queues).decide(cluster, NOW)

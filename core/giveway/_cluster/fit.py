@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from giveway._base.errors import PluginError, describe
 from giveway._base.plugin_errors import HOST, as_plugin_error
@@ -48,6 +49,11 @@ class Fit:
     def refusal_together(self, app: str, nodes: Collection[str]) -> Reason | None:
         """Say why an app may not use some nodes at once, or return None."""
         return self.domains.refusal(app, nodes) if self.domains else None
+
+    def in_domain_of(self, app: str, nodes: Collection[str]) -> AbstractContextManager[None]:
+        """Within the block, confine an app to the first of its domains that has some nodes, if any has."""
+        domain = next((each for each in self.domains_of(app) or () if each.nodes.issuperset(nodes)), None)
+        return self.domains.only(app, domain) if self.domains and domain else nullcontext()
 
     def _refusal_on(self, app: str, request: Request, node: Node) -> Reason | None:
         if not node.schedulable:

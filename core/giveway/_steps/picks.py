@@ -253,6 +253,8 @@ def violation_in_places(
     for app, count in by_app.items():
         if count < (missing := state.missing_places(ledger.apps[app])):
             return f"the gang {app!r} needs places for {missing} members at once"
+    if state.fit.domains and splits_an_app(state, places):
+        return "its places are not within one domain"
     if node := state.room.overfull_node(places, victims):
         return f"its places do not fit on {node!r}"
     return None

@@ -143,9 +143,11 @@ def _renew_by_sharing(warning: Preemption, handler: ClaimHandler) -> bool:
     if not draft.places:
         return False
     order = {victim.id: position for position, victim in enumerate(victims)}
-    draft = reprieve_by_moving(
-        empty, goal.claimant, draft, lambda victim: order.get(victim.id, len(order)), state.fit
-    )
+    # Places may move to the nodes of the victims, and those of a gang may be in other domains.
+    with state.fit.in_domain_of(places[0].app, draft.placed):
+        draft = reprieve_by_moving(
+            empty, goal.claimant, draft, lambda victim: order.get(victim.id, len(order)), state.fit
+        )
     draft = without_followers(goal.claimant, draft)
     return _commit_if_allowed(warning, handler, draft.victims, draft.places)
 
