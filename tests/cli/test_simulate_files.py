@@ -58,7 +58,7 @@ def test_names_stay_text(tmp_path):
     report = Report(tmp_path / "out")
     assert not {"script", "u"} & set(report.tags)
     assert "=1+<script>\\x1b[31m" in report.texts
-    assert report.texts.count(f"root.{queue}") == 3  # in two charts and in the kill
+    assert report.texts.count(f"root.{queue}") == 4  # in three charts and in the kill
     assert "'=1+<script>\\x1b[31m" in {row["job"] for row in read_runs(tmp_path / "out")}
 
 
