@@ -300,6 +300,21 @@ def test_a_leaf_on_many_nodes_tries_its_own_lower_apps_and_then_a_mix(selector):
 
 
 @pytest.mark.parametrize("selector", ["leastloss", "newest"])
+def test_a_mix_on_many_nodes_does_not_depend_on_their_order(selector):
+    names = [f"n{n:02}" for n in range(30)]
+    queues = {"root.a": {"guarantee": {"slots": 4}}, "root.b": {"guarantee": {"slots": 0}}}
+    engine = Engine({"capacity": {"intra_queue": True}, selector: {}}, queues=queues)
+
+    def losers(order):
+        cluster = Cluster([Node(name, {"slots": 3 if name == "n00" else 2}) for name in order])
+        cluster.put(App("low", "root.a"), Container("low-1", "low", "n00", {"slots": 3}))
+        cluster.put(*job("b", runs=58, on=names[1:]), *job("x", "a", asks=2, size=2, priority=9))
+        return sorted(victim.container.id for victim in engine.decide(cluster, 0).victims)
+
+    assert losers(names) == losers(names[::-1]) != []
+
+
+@pytest.mark.parametrize("selector", ["leastloss", "newest"])
 def test_two_passes_leave_no_gang_below_its_minimum(selector):
     members = [Container(f"g{n}", "g", node, {"cpu": 4}, started=n) for n, node in enumerate("bab")]
     apps = [App("g", "root.x", gang=2), App("q", "root.y.a", [Request({"cpu": 3}, 3)])]

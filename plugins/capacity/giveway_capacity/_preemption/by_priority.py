@@ -4,6 +4,7 @@ An app gets room from any mix of idle room, less important apps of its leaf and,
 what it is due, other leaves that have borrowed. The engine weighs that mix on each node.
 """
 
+import heapq
 from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import groupby, islice
 
@@ -79,8 +80,10 @@ class PriorityPass:
             yield self._claim(lower, wants, terms, passes[0], [], None)
         elif sum(want.count for want in wants) > 1:
             # What a lower app gives up for one container may let the next take from a borrower elsewhere.
-            others = (node.id for node in cluster.nodes.values() if node.id not in nodes)
-            nodes |= set(islice(others, _MOST_MIXED_NODES - len(nodes)))
+            others = (
+                node.id for node in cluster.nodes_in(wants[0].request.partition) if node.id not in nodes
+            )
+            nodes |= set(heapq.nsmallest(_MOST_MIXED_NODES - len(nodes), others))
         for imbalances in passes:
             unserved = [want for want in wants if round.promised(want.app, want.request) < want.count]
             if not unserved:
