@@ -89,6 +89,7 @@ def test_none_is_the_default_of_an_engine_too():
 def test_a_decision_as_plain_data():
     decision = engine().decide(busy(), 100)
     victim = {"container": "c3", "phase": "warned", "kill_at": 115, "for": None, "plugin": "select"}
+    victim["moves_to"] = None
     why = {"code": "because", "reason": "it is the newest", "settings": ["grace"]}
     plain = decision.to_plain()
     assert (plain["victims"], plain["waiting"], plain["wake"]) == ([victim | why], [], 115)

@@ -7,7 +7,7 @@ from typing import Any
 from giveway import InputError
 from giveway_cli._inputs.files import parse_toml
 
-_QUEUE_KEYS = {"guarantee", "limit", "weight", "preemptable", "partitions"}
+_QUEUE_KEYS = {"guarantee", "limit", "weight", "preemptable", "grace", "partitions"}
 
 
 def overridden(policy: Mapping[str, Any], changes: Mapping[str, str]) -> dict[str, Any]:

@@ -18,7 +18,8 @@ class Victim:
 
     In the phase `warned`, tell it that it may be killed at `kill_at`; in the phase `kill`, kill it.
     One that is `killable` is past its time, and runs on until its room is needed.
-    `plugin` picked it, for the app `claimant` if the pick names one.
+    `plugin` picked it, for the app `claimant` if the pick names one. If it `moves_to` a node, room is held
+    there for the container that replaces it.
     """
 
     container: Container
@@ -27,6 +28,7 @@ class Victim:
     claimant: str | None
     plugin: str
     reason: Reason
+    moves_to: str | None = None
 
 
 @attrs.frozen
@@ -89,6 +91,7 @@ class Decision:
                     "kill_at": victim.kill_at,
                     "for": victim.claimant,
                     "plugin": victim.plugin,
+                    "moves_to": victim.moves_to,
                     **explain(victim.reason),
                 }
                 for victim in self.victims

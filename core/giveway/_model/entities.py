@@ -101,7 +101,8 @@ class App:
     """A job in a leaf queue: the owner of containers and of requests for more.
 
     It makes progress only with at least `gang` containers, and a killed one needs `restart` seconds to
-    get going again. `duration` is the most seconds that a run is declared to take.
+    get going again. `duration` is the most seconds that a run is declared to take. If it is `elastic`, the
+    containers beyond its `gang` can go without losing work, and each costs only the `restart`.
     """
 
     id: str
@@ -113,6 +114,7 @@ class App:
     gang: int = attrs.field(default=0, validator=_countable, kw_only=True)
     restart: float = attrs.field(default=0, validator=not_negative, kw_only=True)
     duration: float | None = attrs.field(default=None, validator=not_negative, kw_only=True)
+    elastic: bool = attrs.field(default=False, kw_only=True)
     labels: Mapping[str, str] = attrs.field(default=EMPTY, converter=_labels, kw_only=True)
 
     @queue.validator
@@ -129,7 +131,8 @@ class Container:
 
     `partition` is the one that it asked for, if not its node's. A `reserved` one keeps a place but does
     not run yet. Work done before `checkpointed` survives a kill. One that is `stopping` is already on
-    its way out, and should be gone by that time.
+    its way out, and should be gone by that time. One that is `ready` has saved its work, so a kill need not
+    wait for it.
     """
 
     _comes_in_bulk: ClassVar[bool] = True  # so `plain_columns` may make it without `__init__`
@@ -146,6 +149,7 @@ class Container:
     checkpointed: float | None = attrs.field(default=None, kw_only=True)
     next_checkpoint: float | None = attrs.field(default=None, kw_only=True)
     stopping: float | None = attrs.field(default=None, kw_only=True)
+    ready: bool = attrs.field(default=False, kw_only=True)
     labels: Mapping[str, str] = attrs.field(default=EMPTY, converter=_labels, kw_only=True)
 
 

@@ -76,9 +76,10 @@ class Queue:
     """A branch or a leaf of the policy, named by its path, such as `root.research.vision`.
 
     `guarantee` and `limit` are amounts (`{"gpu": 8}`) or a percentage of the parent's (`"25%"`).
-    `preemptable` is the parent's unless given. `options` has a table for each plugin that is to treat
-    this queue differently. A name that ends in `.*` is the pattern for leaves that are not listed, and
-    one that ends in `.**` also makes the parents that they need.
+    `grace` is the seconds from the warning of a victim in it to the kill, whatever the engine or a claim
+    says. That and `preemptable` are the parent's unless given. `options` has a table for each plugin that is
+    to treat this queue differently. A name that ends in `.*` is the pattern for leaves that are not listed,
+    and one that ends in `.**` also makes the parents that they need.
     """
 
     name: str = attrs.field()
@@ -86,6 +87,7 @@ class Queue:
     limit: Written = attrs.field(default=None, converter=_frozen_amount, validator=_check_amount)
     weight: float = attrs.field(default=1, validator=not_negative, kw_only=True)
     preemptable: bool | None = attrs.field(default=None, kw_only=True)
+    grace: float | None = attrs.field(default=None, validator=not_negative, kw_only=True)
     partitions: Mapping[str, Allotment] = attrs.field(default=EMPTY, converter=frozen, kw_only=True)
     options: Mapping[str, Mapping[str, Any]] = attrs.field(
         default=EMPTY, converter=frozen, kw_only=True, hash=False

@@ -12,7 +12,7 @@ from giveway._policy.settings import inherited_by_children, with_queue_options
 
 
 class Hierarchy:
-    """The listed queues and their implied parents, with `preemptable` and plugins' options handed down."""
+    """The listed queues and their implied parents, with what each inherits handed down."""
 
     def __init__(self, listed: Iterable[Queue], plugins: Mapping[str, object]) -> None:
         self.listed = tuple(listed)
@@ -47,6 +47,8 @@ class Hierarchy:
         if queue.preemptable is None:
             inherited = self.queues[queue.parent].preemptable if queue.parent else True
             queue = attrs.evolve(queue, preemptable=inherited)
+        if queue.grace is None and queue.parent and self.queues[queue.parent].grace is not None:
+            queue = attrs.evolve(queue, grace=self.queues[queue.parent].grace)
         self.queues[queue.name] = queue
         if queue.parent:
             self.children.setdefault(queue.parent, []).append(queue)

@@ -95,6 +95,11 @@ class RoundState:
         mark = self.marks.get(container.id)
         return mark if mark and mark.phase == "warned" and mark.is_of(container) else None
 
+    def kill_of(self, container: Container) -> Mark | None:
+        """Return the order to kill a container that an earlier round gave, if there is one."""
+        mark = self.marks.get(container.id)
+        return mark if mark and mark.phase == "kill" and mark.is_of(container) else None
+
     def missing_places(self, app: App) -> int:
         """Count the members that a gang lacks and that have no room held yet."""
         return gangs.missing_places(self.ledger, app, self.room.promised)

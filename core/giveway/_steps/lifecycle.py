@@ -6,7 +6,7 @@ may be a selector's, or the engine's own renewal of an earlier one.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Literal, cast
 
 import attrs
@@ -15,6 +15,7 @@ from giveway._cluster import gangs
 from giveway._model.decision import Event, Victim
 from giveway._model.entities import Container
 from giveway._model.proposals import Terms
+from giveway._model.reason import Setting
 from giveway._model.state import Mark, Phase
 from giveway._round.state import RoundState
 
@@ -52,17 +53,26 @@ class Timing:
 
 
 def mark_victims(
-    state: RoundState, victims: Sequence[Container], terms: Terms, not_before: float | None
+    state: RoundState, victims: Sequence[Container], terms: Terms, not_before: float | None, ready: Set[str]
 ) -> tuple[Mark, ...]:
-    """Mark the victims of one pick. They die together, when the last is due; a reservation goes at once."""
+    """Mark the victims of one pick. They die together, when the last is due.
+
+    A reservation goes at once, and so do the victims that are `ready`, by id.
+    """
     now, apps = state.now, state.ledger.apps
     warnings = [state.warning_of(victim) for victim in victims]
     last_due = -math.inf if not_before is None else not_before
-    for warning in warnings:
-        last_due = max(last_due, _due_at(warning, terms, now))
+    for victim, warning in zip(victims, warnings, strict=True):
+        if victim.id not in ready:
+            grace = state.queues[apps[victim.app].queue].grace
+            wait = (terms.wait or 0) if grace is None else grace
+            last_due = max(last_due, _due_at(warning, wait, now, is_firm=terms.firm))
     marks = []
     for victim, warning in zip(victims, warnings, strict=True):
-        kill_at = now if victim.reserved else last_due
+        if victim.id in ready and (ordered := state.kill_of(victim)):
+            marks.append(ordered)
+            continue
+        kill_at = now if victim.reserved or victim.id in ready else last_due
         trigger: Trigger = "due"
         if now < kill_at:
             trigger = "picked"
@@ -85,12 +95,42 @@ def mark_victims(
     return tuple(marks)
 
 
-def _due_at(warning: Mark | None, terms: Terms, now: float) -> float:
-    wait = terms.wait or 0
+def ready_to_go(state: RoundState, victims: Sequence[Container]) -> set[str]:
+    """Return the ids of the victims that need not be waited for.
+
+    One that would take the rest of its app along waits until all of those are ready too.
+    """
+    ready = set[str]()
+    for name in {victim.app for victim in victims if victim.ready}:
+        own = [victim for victim in victims if victim.app == name]
+        leaving = {victim.id for victim in own}
+        members = gangs.running_members(state.ledger, name)
+        staying = sum(each.id not in leaving and each not in state.taken for each in members)
+        app = state.ledger.apps[name]
+        ends_app = any(victim.master for victim in own) or (gangs.is_gang(app) and staying < app.gang)
+        if not ends_app or all(member.ready for member in members):
+            ready.update(victim.id for victim in own if victim.ready)
+    return ready
+
+
+def setting_of_wait(state: RoundState, victims: Sequence[Container], terms: Terms) -> Setting:
+    """Return the setting that gives the longest wait of some victims: a queue's `grace`, or the claim's."""
+    queues, apps = state.queues, state.ledger.apps
+    leaves = {apps[victim.app].queue for victim in victims}
+    own = [(grace, leaf) for leaf in leaves if (grace := queues[leaf].grace) is not None]
+    if not own or (len(own) < len(leaves) and max(own)[0] <= (terms.wait or 0)):
+        return terms.setting
+    grace, queue = max(own)
+    while queues[queue].parent and queues[queues[queue].parent].grace == grace:
+        queue = queues[queue].parent
+    return Setting("grace", queue=queue)
+
+
+def _due_at(warning: Mark | None, wait: float, now: float, *, is_firm: bool) -> float:
     if warning is None:
         return now + wait
     due = warning.warned + wait
-    if terms.firm and due < warning.kill_at:
+    if is_firm and due < warning.kill_at:
         # A more urgent claim brings an announced time forward, but not at shorter notice than its own.
         return min(warning.kill_at, max(now, warning.warned) + wait)
     return due

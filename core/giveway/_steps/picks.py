@@ -9,13 +9,13 @@ from giveway._base.errors import PluginError, describe
 from giveway._cluster.room import hold_for
 from giveway._model.entities import Container, Request
 from giveway._model.proposals import Pick, Source, Want
-from giveway._model.reason import Reason
+from giveway._model.reason import Reason, Setting
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
 from giveway._model.state import ClaimKey, Hold, Mark
 from giveway._round.round import Claim
 from giveway._round.state import RoundState, ServedClaim
-from giveway._steps.lifecycle import mark_victims
+from giveway._steps.lifecycle import mark_victims, ready_to_go, setting_of_wait
 from giveway._steps.preemptions import Preemption, Preemptions
 from giveway._victims.draft import FilteredVictims
 from giveway._victims.goal import Goal
@@ -43,7 +43,8 @@ class ClaimHandler:
         self.apps = {app for app, _ in self._wanted}
         self._latest_on_node = preemptions.latest_on_node if claim.sharing else {}
         self._latest_reason: Reason | None = None
-        self._joined: dict[int, Reason] = {}  # that one, by the identity of a source's reason
+        # That one, by the identity of a source's reason and by the queue that sets the wait.
+        self._joined: dict[tuple[int, str | None], Reason] = {}
 
     def still_wanted(self, app: str, request: Request) -> int:
         """Count the containers of a request that the claim wants, and for which no room is held yet."""
@@ -73,7 +74,7 @@ class ClaimHandler:
             claimant = describe(pick.claimant)
             raise PluginError(plugin, f"made a pick for {claimant}, which is no app of the cluster")
         if pick.victims:
-            self.commit(plugin, pick, self._full_reason(pick), self._other_reasons(pick))
+            self.commit(plugin, pick, *self._reasons_of(pick))
         else:
             self.hold_without_victims(pick.places)
 
@@ -120,7 +121,8 @@ class ClaimHandler:
         else:
             holds, claimant = self._holds_for_any(victims), pick.claimant
         not_before = self.preemptions.gang_deadlines.earliest_kill(victims, pick.not_before)
-        marks = mark_victims(state, victims, self.claim.terms, not_before) + stopping
+        ready = ready_to_go(state, victims)
+        marks = mark_victims(state, victims, self.claim.terms, not_before, ready) + stopping
         preemption = Preemption(
             self.key, plugin, reason, state.now, marks, holds, claimant, pick.not_before, other_reasons
         )
@@ -159,25 +161,23 @@ class ClaimHandler:
             return False
         return draft.taken.ids <= listed.union(each.id for each in draft.followers) and goal.is_owed(draft)
 
-    def _full_reason(self, pick: Pick) -> Reason:
-        """Return a pick's reason, joined to that of the source of its first victim."""
-        return self._reason_with(pick.reason, self.filter.source_of[pick.victims[0].app])
+    def _reasons_of(self, pick: Pick) -> tuple[Reason, dict[str, Reason]]:
+        """Return the reason of a pick's first victim, and by app, those of the victims of other sources."""
+        wait, source_of = setting_of_wait(self.state, pick.victims, self.claim.terms), self.filter.source_of
+        first = source_of[pick.victims[0].app]
+        others = dict.fromkeys(victim.app for victim in pick.victims if source_of[victim.app] is not first)
+        return self._reason_with(pick.reason, first, wait), {
+            app: self._reason_with(pick.reason, source_of[app], wait) for app in others
+        }
 
-    def _reason_with(self, reason: Reason, source: Source) -> Reason:
+    def _reason_with(self, reason: Reason, source: Source, wait: Setting) -> Reason:
         """Join a reason to a source's. The result is reused while the reason repeats."""
         if reason is not self._latest_reason:
             self._latest_reason, self._joined = reason, {}
-        key = id(source.reason)
+        key = id(source.reason), wait.queue
         if key not in self._joined:
-            self._joined[key] = _joined(reason, source, self.claim)
+            self._joined[key] = _joined(reason, source.reason, wait)
         return self._joined[key]
-
-    def _other_reasons(self, pick: Pick) -> dict[str, Reason]:
-        """Return the reasons of the victims that are not from the first victim's source, by their app."""
-        source_of = self.filter.source_of
-        first = source_of[pick.victims[0].app]
-        others = (victim.app for victim in pick.victims if source_of[victim.app] is not first)
-        return {app: self._reason_with(pick.reason, source_of[app]) for app in dict.fromkeys(others)}
 
     def _holds_for_any(self, victims: Sequence[Container]) -> tuple[Hold, ...]:
         """Hold the room of victims for any of the claim's apps.
@@ -260,9 +260,8 @@ def violation_in_places(
     return None
 
 
-def _joined(reason: Reason, source: Source, claim: Claim) -> Reason:
+def _joined(reason: Reason, why: Reason | None, wait: Setting) -> Reason:
     """Put the entitlement's reason before the selector's, and the wait's setting before their settings."""
-    why, wait = source.reason, claim.terms.setting
     if why is None:
         return Reason(reason.code, reason.template, reason.facts, (wait, *reason.settings))
     settings = wait, *why.settings, *reason.settings

@@ -241,7 +241,7 @@ def _kind_of(base: Draft, goal: Goal, container: Container, tied: set[str]) -> H
     Floors treat all of a leaf alike. Once a rule has refused something, only those of one app count as alike.
     """
     app = base.taken.ledger.apps[container.app]
-    dies_alone = not container.master and not is_gang(app) and app.id not in tied
+    dies_alone = not (container.master or is_gang(app) or app.elastic) and app.id not in tied
     owner = app.queue if dies_alone and not goal.was_vetoed else app.id
     node = container.node if container.node in goal.needs else None
     return owner, node, container.size, container.master, app.priority, container.priority
