@@ -86,6 +86,7 @@ class Cycle:
     ) -> None:
         saved = contents_of(state)
         self._saved = state
+        self._places = places
         self._plugins = plugins
         self._hosts_cluster = cluster
         self._memories = Memories(saved.memories)
@@ -107,7 +108,7 @@ class Cycle:
         self._preemptions = Preemptions(self._state, timing)
         restore(saved, self._preemptions)
         self._soft_holds: SoftHolds | None = None
-        if plugins.having("giveway_holds"):
+        if places and plugins.having("giveway_holds"):
             self._soft_holds = additions.soft_holds(plugins, self._memories, self._round, self._preemptions)
         self._backoffs = Backoffs(saved.backoffs, self._state, timing.backoff)
 
@@ -142,6 +143,8 @@ class Cycle:
         reasons = WaitingReasons(state) if explain else None
         if reasons:
             reasons.note_restored(preemptions.active)
+            if not self._places and self._plugins.having("giveway_holds"):
+                self._soft_holds = additions.preview(self._plugins, self._memories, self._round, preemptions)
         if preemptions.unrenewed:
             drop_warnings_covered_by_idle_room(preemptions)
             if self._plugins.having("giveway_holds"):
@@ -269,8 +272,10 @@ class Cycle:
                 self._shares[answer.queue, answer.partition] = answer
             elif isinstance(answer, Owed):
                 self._owed[answer.app] = self._owed.get(answer.app, NOTHING) + answer.amount
-            else:
+            elif plugin == self._plugins.entitlement.name:
                 self._reasons.add(answer)
+            else:
+                self._reasons.add_further(answer)
 
     def _serve(self, plugin: str, claim: Claim, dying: TakenSet) -> None:
         """Renew the warnings that a claim still needs, and have a selector pick victims for the rest."""
@@ -315,7 +320,7 @@ class Cycle:
             )
         barred: Set[str] = self._backoffs.waiting
         if plugin != self._plugins.entitlement.name:
-            barred = self._reasons.barred().union(barred)
+            barred = self._reasons.barred.union(barred)
         state.claim = ServedClaim(victim_filter, shares, len(state.taken.own), barred)
         return ClaimHandler(claim, state.claim, self._preemptions)
 

@@ -311,14 +311,28 @@ def test_an_app_that_does_not_start_on_its_free_room_is_passed_over_for_longer_e
     host = Host(1)
     host.asks("a-big", 4, submitted=0)
     host.asks("a-small", 1)
+    wakes = []
 
     def is_held(now):
+        placed = host.engine.place(host.cluster, now, host.state, nodes=[])
+        host.state = placed.state
+        wakes.append(placed.wake)
         host.step(now, place=False)
         return "is held for 'a-big'" in host.why("a-small")
 
-    assert (is_held(NOW), host.decision.wake) == (True, NOW + 60)
+    assert (is_held(NOW), wakes) == (True, [NOW + 60])
     times = {59: True, 60: False, 659: False, 660: True, 720: False, 1919: False, 1920: True}
     assert {time: is_held(NOW + time) for time in times} == times
+
+
+def test_a_round_that_only_explains_a_hold_leaves_no_trace_of_it():
+    host = Host(1)
+    host.asks("a-big", 4, submitted=0)
+    host.asks("a-small", 1)
+    host.step(place=False)
+    assert "is held for 'a-big'" in host.why("a-small")
+    silent = host.engine.decide(host.cluster, NOW, explain=False)
+    assert (host.decision.state.to_plain(), host.decision.wake) == (silent.state.to_plain(), silent.wake)
 
 
 @pytest.mark.parametrize(("end", "starts"), [(None, {"a-small": ["n1"]}), (9000, {})])

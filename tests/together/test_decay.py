@@ -159,16 +159,31 @@ def test_gangs_take_turns_in_their_rack_with_topology_and_backfill():
 
 
 @pytest.mark.parametrize("explain", [True, False])
-def test_nobody_takes_turns_where_fair_does_not_preempt(explain):
-    def kills(**settings):
-        engine, state = Engine({"fair": settings} | DECAY, queues=EQUAL), None
-        cluster = cluster_of(8, job("a", runs=1, size=8), job("b", asks=1, size=8))
-        for now in 0, 5 * HOUR:
-            decision = engine.decide(cluster, now, state, explain=explain)
-            state = decision.state
-        return len(decision.victims)
+@pytest.mark.parametrize(
+    ("settings", "kills"),
+    [
+        ({}, 1),
+        ({"fair_timeout": 60, "utilisation_gate": 0.5, "master_share": -1}, 1),
+        ({"preemption": False}, 0),
+        ({"fair_timeout": -1}, 0),
+        ({"utilisation_gate": 0.9}, 0),
+        ({"master_share": 0.5}, 0),
+        ({"spare_masters": True}, 0),
+    ],
+)
+def test_nobody_takes_turns_where_fair_does_not_preempt(settings, kills, explain):
+    engine = Engine({"fair": settings} | DECAY, queues=EQUAL)
+    apps = App("a", "root.a"), App("b", "root.b", [Request({"slots": 8}, master=True)])
+    cluster = Cluster(
+        [Node("n1", {"slots": 10})], apps, [Container("a-1", "a", "n1", {"slots": 8}, master=True)]
+    )
+    assert len(engine.decide(cluster, 5 * HOUR, explain=explain).victims) == kills
 
-    assert (kills(), kills(preemption=False)) == (1, 0)
+
+def test_no_turn_is_promised_where_fair_does_not_preempt():
+    cluster = cluster_of(8, job("a", runs=1, size=8), job("b", asks=1, size=8))
+    (row,) = Engine({"fair": {"preemption": False}} | DECAY, queues=EQUAL).decide(cluster, 0).waiting
+    assert str(row.reason) == "preemption is off"
 
 
 def test_a_guard_that_puts_off_a_turn_is_named():

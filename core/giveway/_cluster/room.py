@@ -38,10 +38,14 @@ Change = Callable[[str, str | None, Resource], Resource]
 
 @attrs.define(eq=False)
 class Booking:
-    """A hold as it is counted in this round. It shrinks as starts use it."""
+    """A hold as it is counted in this round. It shrinks as starts use it.
+
+    A *loose* one belongs to no pick with victims, so it ends with the round.
+    """
 
     hold: Hold
     claimants: Sequence[str]
+    is_loose: bool = False
 
     def is_for(self, app: str) -> bool:
         """Say whether an app may use the held room."""

@@ -119,7 +119,11 @@ class Owed:
 
 @attrs.frozen
 class Waiting:
-    """Why nothing is preempted for an app. The first reason given in a round stands."""
+    """Why nothing is preempted for an app. The first reason given in a round stands.
+
+    If any row of an app is `final`, nobody is killed for it by a later plugin's claim either.
+    """
 
     app: str = attrs.field(validator=_TEXT)
     reason: Reason = attrs.field(validator=attrs.validators.instance_of(Reason))
+    final: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)

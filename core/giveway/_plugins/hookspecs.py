@@ -93,7 +93,7 @@ def giveway_claims(round: Round, memory: Memory) -> Iterable[Claim | Share | Owe
 def giveway_more_claims(round: Round, memory: Memory) -> Iterable[Claim | Waiting] | None:
     """Make claims after the entitlement's. Guards, `preemptable` and the back-off bind these too.
 
-    Nobody is killed for an app whose wait the entitlement has given the code `preemption-off` or `app-limit`.
+    Nobody is killed for an app with a `final` row. The reason of a `Waiting` is added to the entitlement's.
     """
 
 

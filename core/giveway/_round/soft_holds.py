@@ -24,7 +24,6 @@ class SoftHolds(Set[str]):
     def __init__(self, state: RoundState) -> None:
         self.holds: dict[str, SoftHold] = {}  # by app, the first first
         self.loans: dict[str, Loan] = {}  # by the app that lends
-        self.is_explaining = False  # A waiting app's bookings are then only those of idle room in this round.
         self._state = state
         self._on_node: dict[str, dict[str, Resource]] = {}  # by node and app
         self._lent_until: dict[Resource, float] = {}  # by size: the last end of a loan of idle room for it
@@ -83,7 +82,7 @@ class SoftHolds(Set[str]):
         lent = NOTHING
         for booking in state.room.bookings.get(node, ()):
             hold = booking.hold
-            if hold.app == app and hold.count and not self.is_explaining:
+            if hold.app == app and hold.count and not booking.is_loose:
                 kept = None  # its victims have died for it
             elif hold.app is not None and self._ends_in_time(app, hold.app):
                 lent += hold.size * hold.count

@@ -43,7 +43,6 @@ def _causes(state: RoundState, soft_holds: SoftHolds | None, app: str) -> list[R
         return [each.reason for each in (own, domains and domains[0]) if each]
     if soft_holds is None:
         return []
-    soft_holds.is_explaining = True
     with soft_holds.applied():
         is_kept_out = seat_anywhere(state, bundle) is None
     hold = soft_holds.in_the_way_of(start) if is_kept_out else None

@@ -93,6 +93,18 @@ def soft_holds(
     return found if found.holds or found.loans else None
 
 
+def preview(plugins: Plugins, memories: Memories, round: Round, preemptions: Preemptions) -> SoftHolds | None:
+    """Return the soft holds that a round which places would have, and leave no trace of having asked.
+
+    A round that starts nothing needs them only for its reasons, and explaining must not change what follows.
+    """
+    wakeups = preemptions.state.wakeups.times
+    before = len(wakeups)
+    found = soft_holds(plugins, Memories(memories.to_saved()), round, preemptions)
+    del wakeups[before:]
+    return found
+
+
 def expect_borrowers_to_end(preemptions: Preemptions) -> None:
     """Count the containers as leaving that have borrowed a warning's held room, and will end in time."""
     state = preemptions.state

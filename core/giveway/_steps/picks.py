@@ -130,6 +130,8 @@ class ClaimHandler:
         for victim in victims:
             if pick.places:
                 self._latest_on_node[victim.node] = preemption
+                if self.claim.sharing:
+                    self._adopt_loose_holds(preemption, victim.node)
             elif claimant is None:
                 self.partitions_served.add(state.ledger.nodes[victim.node].partition)
 
@@ -139,7 +141,15 @@ class ClaimHandler:
             hold = hold_for(place)
             if earlier := self._latest_on_node.get(place.node):
                 earlier.holds += (hold,)
-            self.preemptions.take((), [hold])
+            (booking,) = self.state.room.book(holds=[hold])
+            booking.is_loose = earlier is None
+
+    def _adopt_loose_holds(self, preemption: Preemption, node: str) -> None:
+        """Keep with a pick the idle room that its claimant already counts on, on the node of a victim."""
+        for booking in self.state.room.bookings.get(node, ()):
+            if booking.is_loose and booking.hold.app == preemption.claimant:
+                preemption.holds += (booking.hold,)
+                booking.is_loose = False
 
     def _violation_in_victims(self, victims: Sequence[Container]) -> str | None:
         """Add the victims to a new trial one by one, as the selector should have."""

@@ -26,7 +26,6 @@ _ROOM_IS_HELD = Reason("room-is-held", "room that was freed for it is held until
 _BEHIND_OTHERS = Reason("behind-others", "what its queue is due goes to apps that are ahead of it")
 _NO_VICTIM = Reason("no-victim", "it is owed room, but nothing was found that could give way")
 _NOT_OWED = Reason("not-owed", "the policy owes it nothing more")
-_BARRING = ("preemption-off", "app-limit")
 
 
 class WaitingReasons:
@@ -37,14 +36,19 @@ class WaitingReasons:
         self._rows: dict[str, Waiting] = {}
         self._served: set[str] = set()  # the apps for which something is preempted
         self._owed: set[str] = set()
+        self.barred: set[str] = set()  # the apps for which no further claim may kill
 
     def add(self, row: Waiting) -> None:
         """Record why an app waits, unless it has a reason already."""
         self._rows.setdefault(row.app, row)
+        if row.final:
+            self.barred.add(row.app)
 
-    def barred(self) -> set[str]:
-        """Return the apps for which the entitlement has said that nobody may be killed."""
-        return {app for app, row in self._rows.items() if row.reason.code in _BARRING}
+    def add_further(self, row: Waiting) -> None:
+        """Add what a plugin beside the entitlement says of a wait, unless a final reason makes it moot."""
+        if row.app in self._rows and row.app not in self.barred:
+            self._rows[row.app] = Waiting(row.app, followed_by(self._rows[row.app].reason, row.reason))
+        self.add(row)
 
     def note_restored(self, preemptions: Iterable[Preemption]) -> None:
         """Count all the apps of an earlier claim as served, if victims for any of them are still dying."""
@@ -76,7 +80,7 @@ class WaitingReasons:
                 self._served.add(app)
             elif app in self._rows:
                 if is_further and refusal:
-                    self._rows[app] = Waiting(app, followed_by(self._rows[app].reason, refusal))
+                    self.add_further(Waiting(app, refusal))
             elif all(map(self._has_room, wants)) and not self._is_limited(wants):
                 self.add(Waiting(app, _ROOM_IS_FREE))
             elif tried and app not in tried_apps:

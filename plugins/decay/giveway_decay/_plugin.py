@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from giveway import Reason, Setting
-from giveway.plugin import Claim, Memory, Priority, Round, Weight, hookimpl, setting
+from giveway.plugin import Claim, Memory, Round, Waiting, Weight, hookimpl, setting
 from giveway_decay._history import History
 from giveway_decay._shares import shares_by_weight
 from giveway_decay._standings import Factors, Standings, standings_in
 from giveway_decay._turns import Turn, Turns
 
-_ANY_TURN = "turns"  # in the memory: some app waited for its turn when this round began
 _WAKES = 32  # in a half-life, at most, for the factors of any number of queues
 _USED = "{queue} has used {times:.1f} times its share lately, so its weight counts {factor:.2g} times"
 _WAITS = "it is too large for the share of {queue}, and its turn comes in {wait} s"
@@ -31,7 +30,7 @@ class Decay:
     )
 
     @hookimpl
-    def giveway_adjust(self, round: Round, memory: Memory) -> list[Weight | Priority]:
+    def giveway_adjust(self, round: Round, memory: Memory) -> list[Weight]:
         """Charge the queues for their usage, and return the factors for their weights."""
         history = History(round, memory, self.half_life)
         standings = [standings_in(round, history, partition) for partition in history.parts]
@@ -40,24 +39,18 @@ class Decay:
             tick = self.half_life / _WAKES
             round.wake_at(math.floor((round.now + factors.next_change) / tick + 1) * tick)
 
-        answers: list[Weight | Priority] = []
+        answers = []
         settings = (Setting("half_life", "decay"),)
         for queue, factor, where in factors:
             facts = {"queue": queue, "times": where.of[queue].load - 1, "factor": factor}
             answers.append(Weight(queue, factor, Reason("used-lately", _USED, facts, settings)))
-        waiting = {turn.app.id: turn for turns in self._turns(round, standings) for turn in turns.waiting()}
-        memory.pop(_ANY_TURN, None)
-        for turn in waiting.values():
-            memory[_ANY_TURN] = True
-            # The priority stays as it is. It carries the reason to the app's row.
-            answers.append(Priority(turn.app.id, turn.app.priority, self._reason_to_wait(turn)))
         return answers
 
     @hookimpl
-    def giveway_more_claims(self, round: Round, memory: Memory) -> Iterator[Claim]:
+    def giveway_more_claims(self, round: Round, memory: Memory) -> Iterator[Claim | Waiting]:
         """Charge for this round's starts from now on, and yield a claim for each app whose turn has come."""
         history = History(round, memory, self.half_life)
-        if not (round.cluster.asking and (history.has_changed or _ANY_TURN in memory)):
+        if not round.cluster.asking:
             return
         by_weight = [partition for partition in history.parts if shares_by_weight(round, partition)]
         for turns in self._turns(round, [standings_in(round, history, partition) for partition in by_weight]):
@@ -65,6 +58,8 @@ class Decay:
                 for rival in turn.rivals:
                     if rival.wait:
                         round.wake_at(math.floor(round.now + rival.wait) + 1)
+                if round.explains:
+                    yield Waiting(turn.app.id, self._reason_to_wait(turn))
                 if claim := turns.claim(turn):
                     yield claim
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import attrs
 
 from giveway import Node, Reason, Resource, Start
-from giveway.plugin import Memory, QueueTree, Quota, Release, Round, Waiting, hookimpl
+from giveway.plugin import Memory, QueueTree, Quota, Release, Round, Rule, Waiting, hookimpl
 from giveway_fair._placement.delay import DelayScheduler
 from giveway_fair._placement.offers import NodeOffers, any_offer_matters
 from giveway_fair._preemption.claims import Answer, PartitionClaims
+from giveway_fair._preemption.floors import spared_master
 from giveway_fair._settings import Settings, setting_ref
 from giveway_fair._shares.admission import over_app_limit
 from giveway_fair._shares.partition import Shares
@@ -38,9 +39,19 @@ class Fair(Settings):
         if not round.cluster.asking and not round.explains:
             return
         not_runnable = over_app_limit(round, self)
-        yield from (Waiting(app, reason) for app, reason in not_runnable.items())
+        yield from (Waiting(app, reason, final=True) for app, reason in not_runnable.items())
         for partition in sorted(round.cluster.partitions):
             yield from PartitionClaims(Shares(round, self, partition, not_runnable), timers)
+
+    @hookimpl
+    def giveway_guard(self, round: Round) -> Rule | None:
+        """Return a rule that keeps `spare_masters` for the claims of other plugins too."""
+        queues = round.queues
+        if not round.cluster.asking or not any(
+            queues.options(self, leaf).spare_masters for leaf in queues.leaves
+        ):
+            return None
+        return lambda container, _: spared_master(round, self, container)
 
     @hookimpl
     def giveway_place(self, round: Round, nodes: Sequence[Node], memory: Memory) -> Iterator[Start | Release]:

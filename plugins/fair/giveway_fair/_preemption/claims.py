@@ -13,7 +13,7 @@ from giveway_fair._preemption.reasons import COOLING, PREEMPTION_OFF, below_util
 from giveway_fair._preemption.selector import node_by_node
 from giveway_fair._shares.admission import over_master_limit
 from giveway_fair._shares.partition import Shares
-from giveway_fair._starvation.findings import Starved
+from giveway_fair._starvation.findings import Starved, explain_timeout
 from giveway_fair._starvation.parent_minimum import with_parent_minimum
 from giveway_fair._starvation.per_app import find_starved_by_app_share
 from giveway_fair._starvation.per_leaf import (
@@ -57,7 +57,8 @@ class PartitionClaims:
         if shares.round.explains:
             yield from (Share(leaf, shares.partition, shares.of_queue(leaf)) for leaf in shares.queues.leaves)
         if not self._settings.preemption:
-            yield from (Waiting(app.id, PREEMPTION_OFF) for apps in shares.asking().values() for app in apps)
+            asking = (app for apps in shares.asking().values() for app in apps)
+            yield from (Waiting(app.id, PREEMPTION_OFF, final=True) for app in asking)
             return
 
         # Look for starved apps first, because their timers run even while the partition is too idle.
@@ -79,7 +80,22 @@ class PartitionClaims:
             if starved.for_minimum and self._settings.reservable_nodes:
                 self._timers.note_below_minimum(app)
             yield Owed(app, starved.owed)
-        yield from (Waiting(app, reason) for app, reason in self._reasons.items())
+        barred = self._barred()
+        yield from (Waiting(app, reason, final=app in barred) for app, reason in self._reasons.items())
+        yield from (
+            Waiting(app, reason, final=True) for app, reason in barred.items() if app not in self._reasons
+        )
+
+    def _barred(self) -> dict[str, Reason]:
+        """Return the apps for which these settings let no other plugin preempt, each with its reason."""
+        shares, barred = self._shares, dict[str, Reason]()
+        too_idle = below_utilisation(shares)
+        for leaf, apps in shares.asking().items():
+            reason = too_idle
+            if shares.options(leaf).fair_timeout < 0:
+                reason = explain_timeout(leaf, "fair_timeout", None)
+            barred |= {app.id: reason for app in apps} if reason else over_master_limit(shares, leaf, apps)
+        return barred
 
     def _leaves_to_check(self) -> Mapping[str, Sequence[App]]:
         """Return the asking apps by leaf, for the leaves that need a check.

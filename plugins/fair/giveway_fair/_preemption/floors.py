@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import attrs
 
 from giveway import App, Container, Reason, Resource, Setting
-from giveway.plugin import Source, Taken
-from giveway_fair._settings import setting_ref
+from giveway.plugin import Round, Source, Taken
+from giveway_fair._settings import Settings, setting_ref
 from giveway_fair._shares.partition import Shares
 from giveway_fair._starvation.per_leaf import share_dimensions
 
@@ -153,10 +153,16 @@ def _always_refused(shares: Shares, app: App, container: Container) -> Reason | 
         return _ELSEWHERE
     if container.reserved:
         return Reason("reserved", "a reservation frees no room")
-    if container.master and shares.options(app.queue).spare_masters:
-        setting = setting_ref("spare_masters", app.queue, worth_trying=False)
-        return Reason("master-spared", "the masters of {queue} are spared", {"queue": app.queue}, (setting,))
-    return None
+    return spared_master(shares.round, shares.settings, container) if container.master else None
+
+
+def spared_master(round: Round, settings: Settings, container: Container) -> Reason | None:
+    """Return a refusal if a container is a master of a leaf that has `spare_masters`."""
+    leaf = round.cluster.app_of(container).queue
+    if not (container.master and round.queues.options(settings, leaf).spare_masters):
+        return None
+    setting = setting_ref("spare_masters", leaf, worth_trying=False)
+    return Reason("master-spared", "the masters of {queue} are spared", {"queue": leaf}, (setting,))
 
 
 def _members_left(shares: Shares, app: App, taken: Taken) -> int:
