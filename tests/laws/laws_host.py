@@ -5,9 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from itertools import product
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import giveway
+from giveway.plugin import hookimpl
 from laws_judge import Judge
 from laws_model import DIMENSIONS, Container, Outcome, Place, Rules, Violation, World, lineage
 
@@ -35,6 +36,27 @@ def _pairings():
 
 
 PAIRINGS = _pairings()
+# Plugins that add to a policy, set so that they act at once. Turns are an exception to the laws.
+ADDITIONS = {
+    "decay": {"half_life": 300, "turns": False},
+    "topology": {"require": "rack"},
+    "backfill": {"after": 0},
+}
+
+
+def plugins_of(pairing, added=()):
+    return PAIRINGS[pairing] | {name: ADDITIONS[name] for name in added}
+
+
+@dataclass(eq=False)
+class Factors:
+    """A plugin that notes the weight factors of the latest round."""
+
+    latest: ClassVar[dict] = {}
+
+    @hookimpl
+    def giveway_adjust(self, round):
+        Factors.latest = dict(round.weight_factors)
 
 
 def engine_of(queues, plugins, **settings):
@@ -48,16 +70,20 @@ def _engine(plugins, keywords):
 
 @cache
 def _plugin_objects(plugins):
-    return dict(giveway.Engine(json.loads(plugins)).plugins)
+    objects = dict(giveway.Engine(json.loads(plugins)).plugins)
+    return objects | {"factors": Factors()} if "decay" in objects else objects
 
 
-def cluster_of(world):
+def cluster_of(world, plugins=()):
     requests = {app: [] for app in world.apps()}
     for request, count in Counter(world.asked()).items():
         fields = {"id": request.id, "priority": request.priority, "master": request.master}
         fields |= {"nodes": request.nodes, "strict": bool(request.nodes)}
         requests[request.app].append(giveway.Request(request.size, count, **fields))
-    nodes = [giveway.Node(name, capacity) for name, capacity in world.nodes.items()]
+    nodes = [giveway.Node(name, capacity, rack="r1") for name, capacity in world.nodes.items()]
+    if "topology" in plugins:
+        # The judge knows no racks. With an empty one, gangs are confined and have the same room as before.
+        nodes.append(giveway.Node("empty", {}, rack="r2"))
     apps = [_app_of(app, own) for app, own in requests.items()]
     return giveway.Cluster(nodes, apps, [_container_of(container) for container in world.containers])
 
@@ -104,11 +130,11 @@ def rules_of(world, plugins, tree, decision):
             for queue in lineage(share.queue):
                 rules.shares[queue].update(dict(share.due))
     if rules.fair:
-        rules.shares |= _top_fair_shares(world)
+        rules.shares |= _top_fair_shares(world, Factors.latest if "decay" in plugins else {})
     return rules
 
 
-def _top_fair_shares(world):
+def _top_fair_shares(world, factors):
     """Return the fair shares of the root's children, by asking about a tree in which they are leaves.
 
     Adding up the leaves would not do. Their shares are rounded up, and limits may leave some undivided.
@@ -116,6 +142,8 @@ def _top_fair_shares(world):
     queues = {name: queue for name, queue in world.queues.items() if len(lineage(name)) == 1}
     if queues == world.queues:
         return {}
+    for name in queues.keys() & factors.keys():
+        queues[name] = queues[name] | {"weight": queues[name].get("weight", 1) * factors[name]}
     nodes = [giveway.Node(name, capacity) for name, capacity in world.nodes.items()]
     active = dict.fromkeys(app.queues[-1] for app in world.apps())
     apps = [giveway.App(queue, queue, [giveway.Request(dict.fromkeys(DIMENSIONS, 1))]) for queue in active]
@@ -184,7 +212,7 @@ def one_round(world, plugins):
     """Start what fits on idle room, and then judge who gives way."""
     world, engine = copy_of(world), engine_of(world.queues, plugins)
     while True:
-        cluster = cluster_of(world)
+        cluster = cluster_of(world, plugins)
         decision = engine.step(cluster, world.now)
         if not decision.starts:
             return judged(world, plugins, engine, cluster, decision)
@@ -214,7 +242,7 @@ def closed_loop(world, plugins, *, judging=True, **settings):
     world, engine = copy_of(world), engine_of(world.queues, plugins, **settings)
     loop, state, afresh, end = Loop(), None, True, world.now + DAY
     for _ in range(MOST_ROUNDS):
-        cluster = cluster_of(world)
+        cluster = cluster_of(world, plugins)
         decision = engine.step(cluster, world.now, state)
         loop.backed_off |= any(waiting.reason.code == "backing-off" for waiting in decision.waiting)
         if judging and afresh and not decision.starts and not loop.backed_off and len(loop.kills) < 5:

@@ -1,6 +1,7 @@
 """Hold every pairing of an entitlement and a selector to the laws, on many seeded clusters.
 
 python tests/laws/sweep.py --rounds 20000 --loops 2000
+python tests/laws/sweep.py --rounds 1000 --add decay topology backfill
 python tests/laws/sweep.py --show 17 --pairing capacity+leastloss
 """
 
@@ -10,7 +11,7 @@ from collections import Counter, defaultdict
 from fnmatch import fnmatch
 
 from laws_clusters import world_of
-from laws_host import PAIRINGS, closed_loop, one_round
+from laws_host import ADDITIONS, PAIRINGS, closed_loop, one_round, plugins_of
 from laws_show import show_loop, show_round
 
 LAWS = range(1, 9)
@@ -42,8 +43,8 @@ def sweep_rounds(seeds, pairings, exercise):
     broken, exercised, is_new = Tally(), Tally(), False
     for number, seed in enumerate(seeds):
         world = world_of(seed)
-        for pairing in pairings:
-            judged = one_round(world, PAIRINGS[pairing])
+        for pairing, plugins in pairings.items():
+            judged = one_round(world, plugins)
             broken.add(pairing, seed, judged.violations)
             is_new |= any(violation.law != KNOWN.get(seed) for violation in judged.violations)
             broken.counts[pairing]["preempt"] += bool(judged.decision.victims)
@@ -59,14 +60,14 @@ def sweep_loops(seeds, pairings):
     broken, endless = Tally(), []
     for seed in seeds:
         world = world_of(seed)
-        for pairing in pairings:
-            loop = closed_loop(world, PAIRINGS[pairing])
+        for pairing, plugins in pairings.items():
+            loop = closed_loop(world, plugins)
             broken.add(pairing, seed, loop.violations)
             counts = broken.counts[pairing]
             counts["kill"] += bool(loop.kills)
             counts["back off"] += loop.backed_off
             # A loop that never waited would be the same without the back-off.
-            if loop.backed_off and closed_loop(world, PAIRINGS[pairing], judging=False, backoff=0).endless:
+            if loop.backed_off and closed_loop(world, plugins, judging=False, backoff=0).endless:
                 counts["need it"] += 1
                 endless.append(f"{seed} {pairing}")
     columns = [*(f"law {law}" for law in LAWS), "kill", "back off", "need it"]
@@ -83,20 +84,22 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--exercise", type=int, default=500, help="on how many to count which laws matter")
     parser.add_argument("--pairing", nargs="+", default=["*"], help="names, or patterns such as 'fair*'")
+    parser.add_argument("--add", nargs="+", choices=ADDITIONS, default=[], help="plugins to list as well")
     parser.add_argument("--show", type=int, metavar="SEED", help="print one cluster and its round")
     parser.add_argument("--show-loop", type=int, metavar="SEED", help="print one cluster and its loop")
     args = parser.parse_args()
-    pairings = [name for name in PAIRINGS if any(fnmatch(name, pattern) for pattern in args.pairing)]
+    names = [name for name in PAIRINGS if any(fnmatch(name, pattern) for pattern in args.pairing)]
+    pairings = {name: plugins_of(name, args.add) for name in names}
     if not pairings:
         parser.error(f"the pairings are {', '.join(PAIRINGS)}")
     if not args.rounds and not args.loops and args.show is None and args.show_loop is None:
         parser.error("give --rounds, --loops, --show or --show-loop")
 
-    for pairing in pairings:
+    for pairing, plugins in pairings.items():
         if args.show is not None:
-            print(pairing, show_round(one_round(world_of(args.show), PAIRINGS[pairing])))
+            print(pairing, show_round(one_round(world_of(args.show), plugins)))
         if args.show_loop is not None:
-            print(pairing, show_loop(closed_loop(world_of(args.show_loop), PAIRINGS[pairing])))
+            print(pairing, show_loop(closed_loop(world_of(args.show_loop), plugins)))
     failed = False
     if args.rounds:
         failed |= sweep_rounds(range(args.first, args.first + args.rounds), pairings, args.exercise)

@@ -3,7 +3,7 @@
 import pytest
 
 from laws_clusters import world_of
-from laws_host import PAIRINGS, closed_loop, one_round
+from laws_host import ADDITIONS, PAIRINGS, closed_loop, one_round, plugins_of
 from laws_show import show_loop, show_round
 
 
@@ -28,6 +28,26 @@ def test_the_killing_stops_in_a_closed_loop(pairing):
     for seed in sample(pairing, 8):
         loop = closed_loop(world_of(seed), PAIRINGS[pairing])
         assert not loop.violations, f"seed {seed} {show_loop(loop)}"
+
+
+@pytest.mark.parametrize("added", [*([name] for name in ADDITIONS), list(ADDITIONS)], ids="+".join)
+def test_the_laws_hold_with_plugins_that_add_to_the_policy(added):
+    preempted = 0
+    for pairing in PAIRINGS:
+        seeds, plugins = sample(pairing, 5), plugins_of(pairing, added)
+        for seed in seeds:
+            judged = one_round(world_of(seed), plugins)
+            assert not judged.violations, f"seed {seed} {pairing} {show_round(judged)}"
+            preempted += bool(judged.decision.victims)
+        loop = closed_loop(world_of(seeds[0]), plugins)
+        assert not loop.violations, f"seed {seeds[0]} {pairing} {show_loop(loop)}"
+    assert preempted
+
+
+def test_idle_room_that_a_soft_hold_kept_from_a_claimant_is_held_beside_its_victim():
+    judged = one_round(world_of(79), plugins_of("capacity:intra:balance+newest", ["backfill"]))
+    assert not judged.violations, show_round(judged)
+    assert sum(hold.count for hold in judged.decision.holds) == 2
 
 
 @pytest.mark.parametrize(
