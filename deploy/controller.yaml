@@ -100,6 +100,13 @@ metadata: {name: giveway-observe}
 rules:
   - {apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  # Workloads say how large their gangs are. These kinds need not be installed.
+  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+  - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [list, watch]}
+  - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [list, watch]}
+  - apiGroups: [kubeflow.org]
+    resources: [pytorchjobs, tfjobs, xgboostjobs, paddlejobs, jaxjobs, mpijobs]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -115,4 +122,7 @@ metadata: {name: giveway-enforce}
 rules:
   - {apiGroups: [""], resources: [pods, pods/status], verbs: [patch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  # To suspend and resume. Without these two, pods are always evicted.
+  - {apiGroups: [batch], resources: [jobs], verbs: [patch]}
+  - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [patch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}

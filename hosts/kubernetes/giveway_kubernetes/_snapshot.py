@@ -10,10 +10,13 @@ import attrs
 from giveway import App, Engine, Request, Snapshot
 from giveway_kubernetes._client.access import Access, connect
 from giveway_kubernetes._client.api import NODES, PODS
+from giveway_kubernetes._client.workloads import read_workloads
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.dimensions import offered_by, remarks_on_default
 from giveway_kubernetes._mapping.queues import NamespaceQueues
 from giveway_kubernetes._mapping.remarks import remarks_on_policy
+from giveway_kubernetes._mapping.workloads import Workloads
+from giveway_kubernetes._objects.kinds import kinds_of
 from giveway_kubernetes._objects.nodes import KubeNode, read_node
 from giveway_kubernetes._objects.pods import Pod, read_pod
 
@@ -40,7 +43,11 @@ def take_snapshot(access: Access, namespaces: Mapping[str, str], *, engine: Engi
         # Pods first, so that none is on a node that is too new to be listed.
         pods, _ = api.read_all(PODS, read_pod)
         kube_nodes, _ = api.read_all(NODES, read_node)
-    return _capture(kube_nodes.values(), pods.values(), queues, engine, time.time())
+        named = (pod.member.workload for pod in pods.values() if pod.namespace in namespaces)
+        workloads, refusals = read_workloads(api, kinds_of(named))
+    found = _capture(kube_nodes.values(), pods.values(), queues, engine, time.time(), Workloads(workloads))
+    unread = [f"{error}; the sizes of gangs are taken from their pods" for error in refusals.values()]
+    return attrs.evolve(found, warnings=(*found.warnings, *unread))
 
 
 def snapshot_of(
@@ -53,7 +60,12 @@ def snapshot_of(
 ) -> Capture:
     """Make a snapshot like `take_snapshot`'s, from objects already parsed from the API server's JSON."""
     return _capture(
-        map(read_node, nodes), list(map(read_pod, pods)), NamespaceQueues(namespaces, engine), engine, now
+        map(read_node, nodes),
+        list(map(read_pod, pods)),
+        NamespaceQueues(namespaces, engine),
+        engine,
+        now,
+        Workloads(),
     )
 
 
@@ -63,8 +75,9 @@ def _capture(
     queues: NamespaceQueues,
     engine: Engine | None,
     now: float,
+    workloads: Workloads,
 ) -> Capture:
-    mapping = ClusterMapping(kube_nodes, pods, queues, {}, now)
+    mapping = ClusterMapping(kube_nodes, pods, queues, {}, now, workloads)
     for app in list(mapping.cluster.asking.values()):
         requests = [_with_usable_nodes(app, request, mapping) for request in app.requests]
         mapping.cluster.put(attrs.evolve(app, requests=requests))

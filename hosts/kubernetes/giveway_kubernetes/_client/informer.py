@@ -3,15 +3,17 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
-from giveway_kubernetes._client.api import BUDGETS, LONGEST_SILENCE, NODES, PODS, Api
+from giveway_kubernetes._client.api import BUDGETS, LONGEST_SILENCE, NODES, PODS, Api, ApiError
 from giveway_kubernetes._log import log
 from giveway_kubernetes._objects.disruption_budgets import read_budget
 from giveway_kubernetes._objects.keys import Json
+from giveway_kubernetes._objects.kinds import SUSPENDABLE, kinds_of
 from giveway_kubernetes._objects.nodes import read_node
-from giveway_kubernetes._objects.pods import read_pod
+from giveway_kubernetes._objects.pods import Pod, read_pod
+from giveway_kubernetes._objects.workloads import Kind, Workload
 from giveway_kubernetes._planning.plan import Objects
 
 T = TypeVar("T")
@@ -20,9 +22,21 @@ LONGEST_BACKOFF = 8
 
 
 class Informer(Generic[T]):
-    """A local copy of one collection, which a thread keeps current by list and watch."""
+    """A local copy of one collection, which a thread keeps current by list and watch.
 
-    def __init__(self, api: Api, path: str, read: Callable[[Json], T], changed: threading.Event) -> None:
+    An `optional` collection is empty for as long as the server will not list it.
+    """
+
+    def __init__(
+        self,
+        api: Api,
+        path: str,
+        read: Callable[[Json], T],
+        changed: threading.Event,
+        *,
+        optional: bool = False,
+    ) -> None:
+        self._optional = optional
         self._api = api
         self._path = path
         self._read = read
@@ -68,11 +82,25 @@ class Informer(Generic[T]):
                     version = self._watch(version)
                     backoff = 1
             except Exception as error:  # whatever a server sends, this thread must go on
-                self._last_contact = -math.inf
-                if not self._closed.is_set():
-                    log.warning("%s; nothing is done until %s is listed again", error, self._path)
+                self._note_failure(error)
                 self._closed.wait(backoff)
                 backoff = min(backoff * 2, LONGEST_BACKOFF)
+
+    def _note_failure(self, error: Exception) -> None:
+        status = error.status if isinstance(error, ApiError) else 0
+        # With no answer, or a watch that is too old, the collection is still there.
+        is_missing = self._optional and status not in (None, 410)
+        with self._lock:
+            if is_missing and self._values:
+                self._values = {}
+                self._changed.set()
+            self._last_contact = time.monotonic() if is_missing else -math.inf
+        if self._closed.is_set():
+            return
+        if not is_missing:
+            log.warning("%s; nothing is done until %s is listed again", error, self._path)
+        elif status != 404:  # a kind that is not installed is no fault
+            log.warning("%s; the controller goes on without %s", error, self._path)
 
     def _list(self) -> str:
         with self._lock:
@@ -102,17 +130,53 @@ class Informer(Generic[T]):
             self._changed.set()
 
 
+class WorkloadInformers:
+    """An informer for each kind of workload that is in use.
+
+    Kinds that can be suspended are always watched, as a suspended workload has no pod to show it.
+    """
+
+    def __init__(self, api: Api, changed: threading.Event) -> None:
+        self._api = api
+        self._changed = changed
+        self._by_kind: dict[Kind, Informer[Workload]] = {}
+        for kind in SUSPENDABLE:
+            self.of(kind)
+
+    def close(self) -> None:
+        for informer in self._by_kind.values():
+            informer.close()
+
+    def of(self, kind: Kind) -> Informer[Workload]:
+        """Return the informer of a kind, and start it if it is new."""
+        if kind not in self._by_kind:
+            self._by_kind[kind] = Informer(self._api, kind.path(), kind.read, self._changed, optional=True)
+        return self._by_kind[kind]
+
+    def values(self, pods: Iterable[Pod]) -> list[Workload] | None:
+        """Return all workloads of these pods' kinds, or None if any informer is not current."""
+        for kind in kinds_of(pod.member.workload for pod in pods):
+            self.of(kind)
+        found = []
+        for informer in self._by_kind.values():
+            if (values := informer.values()) is None:
+                return None
+            found += values
+        return found
+
+
 class Informers:
-    """The informers of pods, nodes and disruption budgets. Any of them sets `changed`."""
+    """The informers of pods, nodes, disruption budgets and workloads. Any of them sets `changed`."""
 
     def __init__(self, api: Api) -> None:
         self.changed = threading.Event()
         self.pods = Informer(api, PODS, read_pod, self.changed)
         self._kube_nodes = Informer(api, NODES, read_node, self.changed)
         self._budgets = Informer(api, BUDGETS, read_budget, self.changed)
+        self.workloads = WorkloadInformers(api, self.changed)
 
     def close(self) -> None:
-        for informer in self.pods, self._kube_nodes, self._budgets:
+        for informer in self.pods, self._kube_nodes, self._budgets, self.workloads:
             informer.close()
 
     @property
@@ -122,6 +186,7 @@ class Informers:
     def objects(self) -> Objects | None:
         """Return all the objects, or None if any informer is not current."""
         pods, kube_nodes, budgets = self.pods.values(), self._kube_nodes.values(), self._budgets.values()
-        if pods is None or kube_nodes is None or budgets is None:
+        workloads = self.workloads.values(pods or ())
+        if pods is None or kube_nodes is None or budgets is None or workloads is None:
             return None
-        return Objects(kube_nodes, pods, budgets)
+        return Objects(kube_nodes, pods, budgets, workloads)

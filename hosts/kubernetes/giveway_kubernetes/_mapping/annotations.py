@@ -7,8 +7,8 @@ import attrs
 
 from giveway_kubernetes._objects.keys import CHECKPOINTED, GANG, RESTART, parse_time
 from giveway_kubernetes._objects.pods import Pod
+from giveway_kubernetes._objects.workloads import LARGEST_GANG
 
-LARGEST_GANG = 100_000
 LONGEST_RESTART = 86_400
 
 
@@ -16,8 +16,8 @@ LONGEST_RESTART = 86_400
 class Hints:
     """The values of a pod's annotations, and a remark on each one that was ignored."""
 
-    gang: int = 0
-    restart: int = 0
+    gang: int | None = None
+    restart: int | None = None
     checkpointed: float | None = None
     remarks: tuple[str, ...] = ()
 
@@ -34,12 +34,14 @@ def read_hints(pod: Pod, now: float) -> Hints:
         found = reprlib.repr(pod.annotations[key])
         remarks.append(f"the annotation {key} is ignored: expected {expected}, found {found}")
 
-    def number(key: str, most: int) -> int:
-        text = pod.annotations.get(key, "0").strip()
+    def number(key: str, most: int) -> int | None:
+        if key not in pod.annotations:
+            return None
+        text = pod.annotations[key].strip()
         if re.fullmatch("[0-9]{1,9}", text) and int(text) <= most:
             return int(text)
         ignore(key, f"a whole number from 0 to {most}")
-        return 0
+        return None
 
     gang, restart = number(GANG, LARGEST_GANG), number(RESTART, LONGEST_RESTART)
     checkpointed = parse_time(pod.annotations.get(CHECKPOINTED, "").strip())

@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from giveway import App, Cluster, Container, Node, Reason, Request, Resource
 from giveway_kubernetes._mapping.annotations import Hints, read_hints
+from giveway_kubernetes._mapping.apps import labels_of, priority_of
+from giveway_kubernetes._mapping.gangs import Gangs
 from giveway_kubernetes._mapping.queues import NamespaceQueues
+from giveway_kubernetes._mapping.workloads import Workloads
 from giveway_kubernetes._objects.keys import GATE, NODE, PLACED_AT, QUEUE, parse_time
 from giveway_kubernetes._objects.node_filter import Needs
 from giveway_kubernetes._objects.nodes import KubeNode
@@ -19,7 +22,7 @@ SECONDS_TO_BIND = 5
 class ClusterMapping:
     """The engine's `cluster` for one moment, and the pods behind its containers and requests.
 
-    The pods of one owner are an app. Those that have a node are its containers, and the others its requests.
+    A workload's pods are an app. Those that have a node are its containers, and the others its requests.
     Pods of namespaces that are not mapped only make their nodes smaller.
 
     `grants` has the nodes, by uid, of pods that have their room although they are still gated.
@@ -32,18 +35,21 @@ class ClusterMapping:
         queues: NamespaceQueues,
         grants: Mapping[str, str],
         now: float,
+        workloads: Workloads,
     ) -> None:
         self.now = now
+        self.workloads = workloads
         self.kube_nodes = {kube_node.name: kube_node for kube_node in kube_nodes}
         self.pods = {
             pod.id: pod for pod in pods if pod.namespace in queues.default_leaves and not pod.has_ended
         }
         self.pending_pods: dict[tuple[str, str], list[Pod]] = {}  # by app and request, oldest first
         self.remarks: defaultdict[str, list[str]] = defaultdict(list)  # by pod
+        self.guessed_gangs: set[str] = set()  # by app: nothing but its number of pods tells its size
         self._queues = queues
         self._grants = grants
         self._refusals: dict[tuple[Needs, str], Reason | None] = {}
-        self._finishing_owners = {pod.owner_uid for pod in pods if pod.phase == "Succeeded" and pod.owner_uid}
+        self._gangs = Gangs(pods, workloads)
         self._allowed_labels = queues.allowed_labels(
             {(pod.namespace, pod.labels[QUEUE]) for pod in self.pods.values() if QUEUE in pod.labels}
         )
@@ -79,7 +85,7 @@ class ClusterMapping:
         ]
 
     def _app_and_containers(self, members: Sequence[Pod]) -> list[App | Container]:
-        """Return the app and containers for the pods of one owner, which are given oldest first."""
+        """Return the app and containers for the pods of one app, which are given oldest first."""
         containers, pending_pods, hints = [], [], {}
         for pod in members:
             hints[pod.id] = self._hints(pod)
@@ -91,22 +97,21 @@ class ClusterMapping:
         if not containers and not pending_pods:
             return []
 
-        staying = [pod for pod in members if pod.stopping is None]
-        oldest = (staying or members)[0]
-        gang = hints[oldest.id].gang
-        if oldest.owner_uid in self._finishing_owners:
-            # Members that have succeeded are not replaced, so the rest must not wait for them.
-            gang = min(gang, len(staying))
+        staying = [pod for pod in members if pod.stopping is None] or members
+        oldest, told = staying[0], [hints[pod.id] for pod in staying]
+        gang = self._gangs.of(staying, next((each.gang for each in told if each.gang is not None), None))
+        if gang.is_guessed:
+            self.guessed_gangs.add(oldest.app)
         app = App(
             oldest.app,
             self._queue(oldest),
             self._requests(pending_pods),
             user=oldest.namespace,
-            priority=oldest.priority,
+            priority=priority_of(staying),
             submitted=oldest.created,
-            gang=gang,
-            restart=hints[oldest.id].restart,
-            labels=oldest.labels,
+            gang=gang.size,
+            restart=next((each.restart for each in told if each.restart is not None), 0),
+            labels=labels_of(staying),
         )
         return [app, *containers]
 
@@ -151,6 +156,7 @@ class ClusterMapping:
             pod.size,
             started=pod.started,
             priority=pod.priority,
+            master=pod.member.is_master,
             checkpointed=hints.checkpointed if pod.node else self.now,
             stopping=pod.stopping,
             labels=pod.labels,
@@ -160,13 +166,21 @@ class ClusterMapping:
         """Return one request for each group of interchangeable pods, and note its pods in `pending_pods`."""
         alike = defaultdict(list)
         for pod in pending_pods:
-            alike[pod.size, pod.priority, pod.needs, pod.is_gated].append(pod)
+            alike[pod.size, pod.priority, pod.needs, pod.is_gated, pod.member.is_master].append(pod)
         requests = []
         for pods in alike.values():
             first = pods[0]
             request_id = _request_id(first)
             self.pending_pods[first.app, request_id] = pods
-            requests.append(Request(first.size, len(pods), id=request_id, priority=first.priority))
+            requests.append(
+                Request(
+                    first.size,
+                    len(pods),
+                    id=request_id,
+                    priority=first.priority,
+                    master=first.member.is_master,
+                )
+            )
         return requests
 
 
@@ -177,7 +191,8 @@ def _request_id(pod: Pod) -> str:
     of a `repr`, which includes the class and field names of `Needs` and its parts: do not rename those.
     """
     key = sorted(pod.size.items()), pod.priority, [pod.needs, pod.is_gated]
-    return hashlib.blake2s(repr(key).encode(), digest_size=6).hexdigest()
+    digest = hashlib.blake2s(repr(key).encode(), digest_size=6).hexdigest()
+    return f"{digest}-master" if pod.member.is_master else digest
 
 
 def granted_at(pod: Pod) -> float | None:

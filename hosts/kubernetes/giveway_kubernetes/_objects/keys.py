@@ -9,8 +9,12 @@ Json = Mapping[str, Any]
 PREFIX = "giveway/"
 GATE = "giveway/admission"
 
-# Written by the tenant: a label, and three annotations.
+# The name under which the API server records the fields that the controller sets.
+MANAGER = "giveway"
+
+# Written by the tenant: two labels, and then annotations.
 QUEUE = "giveway/queue"
+GROUP = "giveway/group"
 GANG = "giveway/gang"
 RESTART = "giveway/restart-seconds"
 CHECKPOINTED = "giveway/checkpointed-at"
@@ -20,6 +24,7 @@ EVICT_AT = "giveway/evict-at"
 EVICT_REASON = "giveway/evict-reason"
 NODE = "giveway/node"
 PLACED_AT = "giveway/placed-at"
+SUSPENDED_AT = "giveway/suspended-at"  # on a workload
 
 
 def format_time(time: float, precision: str = "seconds") -> str:

@@ -1,17 +1,16 @@
 """What giveway keeps of a pod."""
 
-import re
 from collections.abc import Mapping
 
 import attrs
 
 from giveway import Resource
 from giveway_kubernetes._objects.keys import GATE, PREFIX, Json, parse_time
+from giveway_kubernetes._objects.kinds import app_of, member_of
 from giveway_kubernetes._objects.node_filter import Needs, read_needs
 from giveway_kubernetes._objects.resources import size_of
+from giveway_kubernetes._objects.workloads import Member, Reference, owner_of
 
-# The API does not check an owner reference, so a tenant could put any text of any length there.
-_OWNER = re.compile(r"[\w.-]{1,63}/[\w.-]{1,253}", re.ASCII)
 _NO_NEEDS = Needs()
 
 
@@ -24,7 +23,8 @@ class Pod:
     namespace: str
     name: str
     app: str
-    owner_uid: str | None
+    owner: Reference | None
+    member: Member
     labels: Mapping[str, str]
     annotations: Mapping[str, str]
     size: Resource
@@ -50,6 +50,14 @@ class Pod:
         return f"/api/v1/namespaces/{self.namespace}/pods/{self.name}"
 
     @property
+    def reference(self) -> Reference:
+        return Reference("v1", "Pod", self.namespace, self.name, self.uid)
+
+    @property
+    def owner_uid(self) -> str | None:
+        return self.owner.uid if self.owner else None
+
+    @property
     def is_gated(self) -> bool:
         return GATE in self.gates
 
@@ -65,14 +73,16 @@ def read_pod(pod: Json) -> Pod:
     created = parse_time(metadata.get("creationTimestamp")) or 0
     # `startTime` is only a fallback: it is set after the binding, and a warning is lost if `started` changes.
     bound = parse_time(scheduled.get("lastTransitionTime") or status.get("startTime")) if node else None
-    owner, owner_uid = _owner(metadata)
+    owner = owner_of(metadata)
+    member = member_of(pod, owner)
     return Pod(
         uid=metadata["uid"],
         version=metadata["resourceVersion"],
         namespace=metadata["namespace"],
         name=metadata["name"],
-        app=f"{metadata['namespace']}/{owner}",
-        owner_uid=owner_uid,
+        app=app_of(metadata, member),
+        owner=owner,
+        member=member,
         labels=metadata.get("labels", {}),
         annotations={k: text for k, text in metadata.get("annotations", {}).items() if k.startswith(PREFIX)},
         size=size_of(pod),
@@ -89,15 +99,6 @@ def read_pod(pod: Json) -> Pod:
         stopping=_stopping(metadata),
         exit_seconds=spec.get("terminationGracePeriodSeconds", 0),
     )
-
-
-def _owner(metadata: Json) -> tuple[str, str | None]:
-    """Return the name and uid of a pod's controller. A pod without one stands for itself, with no uid."""
-    for reference in metadata.get("ownerReferences", ()):
-        name = f"{reference['kind'].lower()}/{reference['name']}"
-        if reference.get("controller") and _OWNER.fullmatch(name):
-            return name, reference["uid"]
-    return f"pod/{metadata['name']}", None
 
 
 def _stopping(metadata: Json) -> float | None:

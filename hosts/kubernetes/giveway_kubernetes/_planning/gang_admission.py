@@ -3,10 +3,27 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+import attrs
+
+from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._objects.nodes import KubeNode
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._planning.actions import Admit
 from giveway_kubernetes._planning.record import Record
+
+# A workload's pods appear one by one. One of unknown size is taken to be whole after this long a pause.
+SECONDS_TO_APPEAR = 5
+
+
+def await_further_pods(mapping: ClusterMapping) -> None:
+    """Make a gang lack one more member, if its size is a guess and its pods are still appearing."""
+    growing = {
+        app
+        for (app, _), pods in mapping.pending_pods.items()
+        if app in mapping.guessed_gangs and abs(mapping.now - pods[-1].created) < SECONDS_TO_APPEAR
+    }
+    apps = [mapping.cluster.apps[name] for name in sorted(growing)]
+    mapping.cluster.put(*(attrs.evolve(app, gang=app.gang + 1) for app in apps))
 
 
 def grants_of(admissions: Iterable[Admit]) -> dict[str, str]:

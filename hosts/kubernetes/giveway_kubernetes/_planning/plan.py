@@ -9,10 +9,12 @@ import attrs
 from giveway import Decision
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.policy import Policy
+from giveway_kubernetes._mapping.workloads import Workloads
 from giveway_kubernetes._objects.disruption_budgets import DisruptionBudget, DisruptionBudgets
 from giveway_kubernetes._objects.keys import NODE
 from giveway_kubernetes._objects.nodes import KubeNode
 from giveway_kubernetes._objects.pods import Pod
+from giveway_kubernetes._objects.workloads import Workload
 from giveway_kubernetes._options import Options
 from giveway_kubernetes._planning import gang_admission, victims
 from giveway_kubernetes._planning.actions import Action, EmitEvent, Evict, Nominate
@@ -28,6 +30,7 @@ class Objects:
     kube_nodes: Sequence[KubeNode]
     pods: Sequence[Pod]
     budgets: Sequence[DisruptionBudget]
+    workloads: Sequence[Workload] = ()
 
 
 @attrs.frozen(kw_only=True)
@@ -49,10 +52,15 @@ def plan_round(objects: Objects, policy: Policy, options: Options, last: Record,
     record = _next_record(last, objects, policy, now)
     passed_over = _passed_over_gated_pods(objects, policy, record, now)
     pods = [_unpinned_if_refused(pod, record) for pod in objects.pods if pod.uid not in passed_over]
-    mapping = ClusterMapping(objects.kube_nodes, pods, policy.queues, record.grants, now)
+    mapping = ClusterMapping(
+        objects.kube_nodes, pods, policy.queues, record.grants, now, Workloads(objects.workloads)
+    )
+    gang_admission.await_further_pods(mapping)
     rule = EvictionRule(mapping, DisruptionBudgets(objects.budgets), record, options.evictions_per_hour)
     engine = policy.engine_for(objects.kube_nodes)
     decision = engine.step(mapping.cluster, now, record.state(), fits=mapping.fits, rule=rule)
+
+    decision = attrs.evolve(decision, victims=victims.with_followers(decision.victims, mapping))
 
     record.engine = decision.state.to_plain()
     record.notices = victims.renew_notices(decision.victims, mapping, record, policy.grace)

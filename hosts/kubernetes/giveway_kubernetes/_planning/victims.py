@@ -7,6 +7,8 @@ An event is given once, but a write can fail, and the controller can crash after
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+import attrs
+
 from giveway import Decision, Victim
 from giveway_kubernetes._mapping.cluster import ClusterMapping, granted_at
 from giveway_kubernetes._objects.keys import EVICT_AT, NODE, format_time
@@ -15,6 +17,17 @@ from giveway_kubernetes._planning.record import Notice, Record
 
 # A policy may wait for longer than a date can say.
 LATEST_DEADLINE = 2**37
+
+
+def with_followers(victims: Sequence[Victim], mapping: ClusterMapping) -> Sequence[Victim]:
+    """Add the other pods of each master's app. The engine counts them as lost, but they would run on."""
+    by_id = {victim.container.id: victim for victim in victims}
+    for victim in victims:
+        if victim.container.master:
+            for other in mapping.cluster.containers_of(victim.container.app):
+                if other.stopping is None:
+                    by_id.setdefault(other.id, attrs.evolve(victim, container=other))
+    return list(by_id.values())
 
 
 def renew_notices(
@@ -58,11 +71,15 @@ def warnings(victims: Iterable[Victim], mapping: ClusterMapping, record: Record)
 
 def due_evictions(victims: Iterable[Victim], mapping: ClusterMapping, record: Record) -> Iterator[Evict]:
     """Yield an eviction for each pod or gang that the engine kills, once its warning has run out."""
+    # A master goes last, so that it is still a victim if the eviction of the others is cut short.
+    killed = sorted(
+        (each for each in victims if each.phase == "kill"), key=lambda each: each.container.master
+    )
+    ending = {victim.container.app for victim in killed if victim.container.master}
     together = defaultdict(list)
-    for victim in victims:
-        if victim.phase == "kill":
-            app = mapping.cluster.app_of(victim.container)
-            together[app.id if app.gang > 1 else victim.container.id].append(victim)
+    for victim in killed:
+        app = mapping.cluster.app_of(victim.container)
+        together[app.id if app.gang > 1 or app.id in ending else victim.container.id].append(victim)
     for members in together.values():
         pods = tuple(mapping.pods[victim.container.id] for victim in members)
         pod_notices = [record.notices[pod.uid] for pod in pods]

@@ -1,0 +1,46 @@
+"""A Job, as in Kubernetes 1.34. Its pods are a gang only if an annotation says so."""
+
+from giveway_kubernetes._objects.keys import Json
+from giveway_kubernetes._objects.workloads import Kind, Part, count_in, owner_of
+
+PART = "jobset.sigs.k8s.io/replicatedjob-name"
+_ENDS = ("Complete", "Failed", "SuccessCriteriaMet", "FailureTarget")
+
+
+def pods_at_once(spec: Json, finished: int = 0) -> int:
+    """Return how many pods a Job runs side by side, once so many have finished for good."""
+    parallelism = count_in(spec.get("parallelism"), 1)
+    if spec.get("completions") is None:
+        return parallelism
+    return max(min(parallelism, spec["completions"] - finished), 0)
+
+
+def _wanted(spec: Json, status: Json) -> int:
+    if any(each["type"] in _ENDS and each["status"] == "True" for each in status.get("conditions", ())):
+        return 0
+    succeeded = status.get("succeeded", 0)
+    if succeeded and spec.get("completions") is None:  # a work queue makes no more pods after a success
+        return count_in(status.get("active"))
+    return pods_at_once(spec, succeeded + _count_indexes(status.get("failedIndexes", "")))
+
+
+def _count_indexes(text: str) -> int:
+    """Count the indexes in a list such as `1,3-5`."""
+    spans = (span.split("-") for span in text.split(",") if span)
+    return sum(int(span[-1]) - int(span[0]) + 1 for span in spans)
+
+
+def _details(job: Json) -> Json:
+    metadata, spec, status = job["metadata"], job["spec"], job["status"]
+    owner = owner_of(metadata)
+    return {
+        "part": metadata.get("labels", {}).get(PART, ""),
+        "parts": (Part("", _wanted(spec, status)),),
+        "has_successes": bool(status.get("succeeded")),
+        # Any other owner may set `suspend` back, and any other controller may ignore it.
+        "can_be_suspended": (owner is None or owner.kind == "CronJob")
+        and spec.get("managedBy") in (None, "kubernetes.io/job-controller"),
+    }
+
+
+JOB = Kind("batch/v1", "Job", _details)

@@ -1,0 +1,215 @@
+"""The controller's rounds on a cluster in memory, with a clock that the test moves.
+
+The planning and the executor are the real ones. This is the only test module that knows their private names.
+"""
+
+import copy
+import tomllib
+from collections import defaultdict
+from datetime import datetime
+from unittest import mock
+
+from giveway_kubernetes import ApiError, Options
+from giveway_kubernetes._controller.executor import Executor
+from giveway_kubernetes._mapping.policy import Policy
+from giveway_kubernetes._objects.disruption_budgets import read_budget
+from giveway_kubernetes._objects.kinds import kind_of
+from giveway_kubernetes._objects.nodes import read_node
+from giveway_kubernetes._objects.pods import read_pod
+from giveway_kubernetes._objects.workloads import Reference
+from giveway_kubernetes._planning.plan import Objects, plan_round
+from giveway_kubernetes._planning.record import Record
+from kube_objects import GATE, NAMESPACES, NOW, at
+
+GRACE, PATIENCE = 30, 60
+POLICY = """
+grace = {grace}
+patience = {patience}
+[plugins.capacity]
+[plugins.leastloss]
+{plugins}
+[queues."root.a"]
+guarantee = "{a}%"
+{in_a}
+[queues."root.b"]
+guarantee = "{b}%"
+{in_b}
+"""
+
+
+def merge(target, patch):
+    """Apply a JSON merge patch."""
+    for key, value in patch.items():
+        if value is None:
+            target.pop(key, None)
+        elif isinstance(value, dict):
+            merge(target.setdefault(key, {}), value)
+        else:
+            target[key] = value
+
+
+def name_of(thing):
+    return thing["metadata"]["name"]
+
+
+class Rounds:
+    """Stands in for the API server. Pods and workloads are by name, whatever their namespace.
+
+    `refuse(method, path, is_dry_run)` may give an HTTP status with which a call fails.
+    """
+
+    address = "memory"
+
+    def __init__(self, nodes, *objects, b=50, grace=GRACE, plugins="", in_a="", in_b="", **options):
+        self.now = NOW
+        self.nodes, self.pods, self.workloads, self.budgets = list(nodes), {}, {}, []
+        self.add(*objects)
+        self.options = Options(namespaces=NAMESPACES, **options)
+        self._settings = {"grace": grace, "b": b, "plugins": plugins, "in_a": in_a, "in_b": in_b}
+        self.set_policy()
+        self.saved = "{}"
+        self.refuse = lambda method, path, is_dry_run: None
+        self.evicted, self.deleted, self._events = [], [], []
+
+    def set_policy(self, **settings):
+        self._settings |= settings
+        text = POLICY.format(patience=PATIENCE, a=100 - self._settings["b"], **self._settings)
+        self._policy = Policy(tomllib.loads(text), NAMESPACES)
+
+    def add(self, *objects):
+        for each in copy.deepcopy(objects):
+            (self.workloads if "kind" in each else self.pods)[name_of(each)] = each
+
+    def budget(self, labels, allowed=0, name="budget"):
+        metadata, spec = {"name": name, "namespace": "team-a"}, {"selector": {"matchLabels": labels}}
+        self.budgets.append({"metadata": metadata, "spec": spec, "status": {"disruptionsAllowed": allowed}})
+
+    def annotate(self, name, annotations):
+        merge(self.pods[name], {"metadata": {"annotations": annotations}})
+
+    # Time
+
+    def round(self, after=0):
+        """Run one round from the saved record, as a new leader would. Admitted pods are then bound."""
+        self.now += after
+        objects = Objects(
+            [read_node(node) for node in self.nodes],
+            [read_pod(pod) for pod in copy.deepcopy(list(self.pods.values()))],
+            [read_budget(budget) for budget in self.budgets],
+            [self._read(workload) for workload in self.workloads.values()],
+        )
+        self.plan = plan_round(objects, self._policy, self.options, Record.from_json(self.saved), self.now)
+        executor = Executor(self, mock.Mock(), self.options, self.plan.record, self.plan.pass_over_seconds)
+        with mock.patch("time.time", return_value=self.now):
+            for action in self.plan.actions:
+                try:
+                    executor.carry_out(action)
+                except ApiError as error:
+                    print(error)
+        self.saved = self.plan.record.model_dump_json()
+        self._bind()
+        return self
+
+    def exit(self):
+        """Let the pods that are being deleted exit."""
+        self.pods = {name: pod for name, pod in self.pods.items() if name not in self.stopping}
+        return self
+
+    def give_way(self):
+        """Run the rounds of a warning, an eviction and an admission."""
+        return self.round().round(after=self._settings["grace"]).exit().round(after=1)
+
+    def stop(self, *names, seconds=30):
+        for name in names:
+            self.pods[name]["metadata"]["deletionTimestamp"] = at(-seconds, self.now)
+        return self
+
+    def _bind(self):
+        for pod in self.pods.values():
+            node = pod["metadata"].get("annotations", {}).get("giveway/node")
+            is_free = not pod["spec"].get("schedulingGates") and "nodeName" not in pod["spec"]
+            if node and is_free and "conditions" not in pod["status"]:
+                bound = {"type": "PodScheduled", "status": "True", "lastTransitionTime": at(0, self.now)}
+                pod["spec"]["nodeName"], pod["status"] = node, {"phase": "Running", "conditions": [bound]}
+
+    # What can be seen
+
+    @property
+    def running(self):
+        bound = {name for name, pod in self.pods.items() if pod["status"]["phase"] == "Running"}
+        return bound - self.stopping
+
+    @property
+    def stopping(self):
+        return {name for name, pod in self.pods.items() if "deletionTimestamp" in pod["metadata"]}
+
+    @property
+    def gated(self):
+        return {name for name, pod in self.pods.items() if GATE in pod["spec"].get("schedulingGates", ())}
+
+    @property
+    def suspended(self):
+        return {name for name, workload in self.workloads.items() if workload["spec"].get("suspend")}
+
+    @property
+    def nominated(self):
+        nodes = {name: pod["status"].get("nominatedNodeName") for name, pod in self.pods.items()}
+        return {name: node for name, node in nodes.items() if node}
+
+    @property
+    def warned(self):
+        """The deadline of each warned pod, in seconds since the test began."""
+        told = {name: pod["metadata"].get("annotations", {}) for name, pod in self.pods.items()}
+        return {
+            name: datetime.fromisoformat(each["giveway/evict-at"]).timestamp() - NOW
+            for name, each in told.items()
+            if "giveway/evict-at" in each
+        }
+
+    def events(self, reason, kind="Pod"):
+        """The latest note of the Events with a reason, by the name of what they are about."""
+        notes = defaultdict(dict)
+        for event in self._events:
+            notes[event["reason"], event["regarding"]["kind"]][event["regarding"]["name"]] = event["note"]
+        return notes[reason, kind]
+
+    # The API server
+
+    def call(self, method, path, body=None, **query):
+        if status := self.refuse(method, path, "dryRun" in query):
+            raise ApiError(f"{method} {path}: {status}", status)
+        collection, _, rest = path.partition("/namespaces/")[2].partition("/")[2].partition("/")
+        name = rest.partition("/")[0]
+        if collection == "events":
+            return self._events.append(body)
+        if "fieldSelector" in query:
+            name = query["fieldSelector"].removeprefix("metadata.name=")
+            return {"items": [self.pods[name]] if name in self.pods else []}
+        found = (self.pods if collection == "pods" else self.workloads)[name]
+        if method == "POST" and self._is_under_a_spent_budget(found):
+            raise ApiError(f"{method} {path}: 429", 429)
+        if "dryRun" in query or method == "GET":
+            return copy.deepcopy(found)
+        if method == "PATCH":
+            if "suspend" in body.get("spec", {}):
+                self.set_suspend(name, body["spec"]["suspend"], by=query["fieldManager"])
+            merge(found, body)
+        else:
+            (self.evicted if method == "POST" else self.deleted).append(name)
+            self.stop(name, seconds=body.get("deleteOptions", body)["gracePeriodSeconds"])
+        return copy.deepcopy(found)
+
+    def set_suspend(self, name, value, *, by):
+        entry = {"manager": by, "fieldsV1": {"f:spec": {"f:suspend": {}}}}
+        merge(self.workloads[name], {"metadata": {"managedFields": [entry]}, "spec": {"suspend": value}})
+
+    def _is_under_a_spent_budget(self, pod):
+        labels = pod["metadata"].get("labels", {}).items()
+        return any(
+            budget["spec"]["selector"]["matchLabels"].items() <= labels
+            for budget in self.budgets
+            if not budget["status"]["disruptionsAllowed"]
+        )
+
+    def _read(self, workload):
+        return kind_of(Reference(workload["apiVersion"], workload["kind"], "", "")).read(workload)
