@@ -2,9 +2,11 @@
 
 import functools
 import heapq
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
+
+import attrs
 
 from giveway._base.errors import LARGEST
 from giveway._model.additions import Domain
@@ -17,6 +19,8 @@ from giveway._victims.reprieve import Rank
 from giveway._victims.sharing import Claimant
 
 HAS_ROOM, _HAS_VICTIMS, DOUBTFUL = range(3)
+
+_id_of = attrgetter("id")
 
 _Loss = tuple[str, Resource, frozenset[str]]  # a victim's leaf and size, and what is scarce on its node
 _MayGo = Callable[[_Loss], bool]
@@ -31,12 +35,49 @@ class Estimate(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """The next victims on a node that make room for more containers."""
+    """The next victims on a node that make room for more containers. Steps sort by rank, and then by node."""
 
     rank: Any
+    node: str
     victims: Sequence[Container]
     losses: Sequence[_Loss]
     places: int
+
+
+@attrs.define(eq=False)
+class _Clearing:
+    """How a domain would be cleared for up to `most` containers of one size."""
+
+    most: int
+    idle: int  # the places that need no victim
+    steps: Sequence[_Step]
+    estimates: dict[int, tuple[Estimate, set[_Loss]]] = attrs.Factory(dict)  # by count, with their losses
+
+
+class _Room:
+    """Some room, as containers of one size see it. Nodes have few kinds of room, so these are shared."""
+
+    def __init__(self, amount: Resource, size: Resource, known: dict[Resource, "_Room"]) -> None:
+        self.places = size.times_in(amount, LARGEST)
+        self.scarce = frozenset((size * (self.places + 1)).beyond(amount).keys())
+        self._amount = amount
+        self._size = size
+        self._known = known
+        self._after: dict[Resource, _Room] = {}
+
+    def plus(self, freed: Resource) -> "_Room":
+        """Return the room that there is once something has been freed."""
+        after = self._after.get(freed)
+        if after is None:
+            after = self._after[freed] = _room_of(self._amount + freed, self._size, self._known)
+        return after
+
+
+def _room_of(amount: Resource, size: Resource, known: dict[Resource, _Room]) -> _Room:
+    room = known.get(amount)
+    if room is None:
+        room = known[amount] = _Room(amount, size, known)
+    return room
 
 
 class Estimates:
@@ -47,11 +88,13 @@ class Estimates:
     ) -> None:
         self._state = state
         self._candidates = state.current_claim().filter.candidates
-        self._rank: Rank = rank or (lambda container: container.id)
+        self._rank: Rank = rank or _id_of
         self._cost = cost
         self._priorities = priorities
         self._by_rank: dict[str, list[Container]] = {}  # by node
-        self._known = defaultdict[frozenset[str], dict[object, tuple[Estimate, set[_Loss]]]](dict)
+        self._with_candidates: dict[str, frozenset[str]] = {}  # the nodes, by partition
+        self._rooms: dict[Resource, dict[Resource, _Room]] = {}  # by size and amount
+        self._known: dict[tuple[Resource, str], dict[frozenset[str], _Clearing]] = {}  # by size and partition
 
     def best_first(
         self,
@@ -62,28 +105,34 @@ class Estimates:
         is_fallback: Mapping[Domain, bool],
     ) -> Iterator[tuple[Domain, Estimate]]:
         """Yield the domains with their estimates for so many containers, from the best on."""
+        size, partition = request.size, request.partition
+        known = self._known.setdefault((size, partition), {})
+        if partition not in self._with_candidates:
+            self._with_candidates[partition] = frozenset(self._candidates.nodes_in(partition))
 
         @functools.cache
         def may_go(loss: _Loss) -> bool:
             return claimant is None or claimant.refusal(*loss, self._state.taken) is None
 
         @functools.cache
-        def with_prospects() -> set[str]:
-            roomy = self._state.room.nodes_fitting_later(request.size, request.partition)
-            return {*roomy, *self._candidates.nodes_in(request.partition)}
-
-        key = request.size, request.partition, count
+        def with_room() -> frozenset[str]:
+            return frozenset(self._state.room.nodes_fitting_later(size, partition))
 
         def estimate(domain: Domain, *, checked: bool) -> Estimate:
-            known = self._known[domain.nodes]
-            if key not in known or (checked and not all(map(may_go, known[key][1]))):
-                # A fallback may be the whole cluster, whose victims are dear to go through.
-                test = None if is_fallback[domain] else may_go
-                known[key] = self._work_out(domain.nodes & with_prospects(), request.size, count, test)
-            return known[key][0]
+            clearing = known.get(domain.nodes)
+            if clearing and count <= clearing.most:
+                found, losses = self._estimate(clearing, count)
+                if not checked or all(map(may_go, losses)):
+                    return found
+            nodes = (domain.nodes & self._with_candidates[partition]) | (domain.nodes & with_room())
+            # A fallback may be the whole cluster, whose victims are dear to go through.
+            clearing = known[domain.nodes] = self._clear(
+                nodes, size, count, None if is_fallback[domain] else may_go
+            )
+            return self._estimate(clearing, count)[0]
 
         # A floor that has been reached only makes a domain dearer, so an estimate is checked when it leads.
-        heap = sorted((estimate(domain, checked=False), at) for at, domain in enumerate(domains))
+        heap = sorted([(estimate(domain, checked=False), at) for at, domain in enumerate(domains)])
         while heap:
             old, at = heapq.heappop(heap)
             new = estimate(domains[at], checked=True)
@@ -94,43 +143,63 @@ class Estimates:
 
     def forget(self, changed: frozenset[str]) -> None:
         """Forget the estimates of the domains that have any of some nodes."""
-        for nodes in [nodes for nodes in self._known if not nodes.isdisjoint(changed)]:
-            del self._known[nodes]
+        for known in self._known.values():
+            for nodes in [nodes for nodes in known if not nodes.isdisjoint(changed)]:
+                del known[nodes]
 
-    def _work_out(
-        self, names: Set[str], size: Resource, count: int, may_go: _MayGo | None
-    ) -> tuple[Estimate, set[_Loss]]:
-        """Return an estimate, and the losses that it counts on. Without `may_go`, it looks for no victims."""
-        nodes = self._state.ledger.nodes
-        rooms = {name: self._state.room.later(name) for name in sorted(names) if nodes[name].schedulable}
-        lack = count - sum(size.times_in(room, count) for room in rooms.values())
-        if lack <= 0:
-            return Estimate(HAS_ROOM), set()
-        by_node = [self._steps(node, room, size, may_go) for node, room in rooms.items()] if may_go else []
-        victims, losses = list[Container](), set[_Loss]()
-        for step in heapq.merge(*by_node, key=lambda step: step.rank):
-            victims += step.victims
-            losses.update(step.losses)
-            lack -= step.places
-            if lack <= 0:
+    def _estimate(self, clearing: _Clearing, count: int) -> tuple[Estimate, set[_Loss]]:
+        """Return the estimate for so many containers, and the losses that it counts on."""
+        if count not in clearing.estimates:
+            lack, victims, losses = count - clearing.idle, list[Container](), set[_Loss]()
+            for step in clearing.steps:
+                if lack <= 0:
+                    break
+                victims += step.victims
+                losses.update(step.losses)
+                lack -= step.places
+            if lack > 0:
+                found, losses = Estimate(DOUBTFUL, cost=lack), set()
+            elif victims:
                 has_important = bool(self._priorities and any(map(self._priorities.may_have_lesser, victims)))
-                return Estimate(_HAS_VICTIMS, has_important, self._cost(victims)), losses
-        return Estimate(DOUBTFUL, cost=lack), set()
+                found = Estimate(_HAS_VICTIMS, has_important, self._cost(victims))
+            else:
+                found = Estimate(HAS_ROOM)
+            clearing.estimates[count] = found, losses
+        return clearing.estimates[count]
 
-    def _steps(self, node: str, room: Resource, size: Resource, may_go: _MayGo) -> Iterator[_Step]:
-        if node not in self._by_rank:
-            self._by_rank[node] = sorted(
-                self._candidates.on(node), key=lambda each: (self._rank(each), each.id)
-            )
+    def _clear(self, names: frozenset[str], size: Resource, count: int, may_go: _MayGo | None) -> _Clearing:
+        """Take the lowest-ranked steps on some nodes until so many fit. Without `may_go`, take none."""
+        nodes, later, known = (
+            self._state.ledger.nodes,
+            self._state.room.later,
+            self._rooms.setdefault(size, {}),
+        )
+        rooms = {name: _room_of(later(name), size, known) for name in names if nodes[name].schedulable}
+        places = idle = sum([room.places for room in rooms.values()])
+        if may_go is None or places >= count:
+            return _Clearing(count, idle, ())
+        by_node = {node: self._steps(node, room, may_go) for node, room in rooms.items()}
+        heap, taken = sorted([step for steps in by_node.values() if (step := next(steps, None))]), []
+        while heap and places < count:
+            taken.append(step := heapq.heappop(heap))
+            places += step.places
+            if places < count and (following := next(by_node[step.node], None)):
+                heapq.heappush(heap, following)
+        return _Clearing(count if places >= count else LARGEST, idle, taken)
+
+    def _steps(self, node: str, room: _Room, may_go: _MayGo) -> Iterator[_Step]:
+        containers = self._by_rank.get(node)
+        if containers is None:
+            containers = self._by_rank[node] = sorted(self._candidates.on(node), key=_id_of)
+            containers.sort(key=self._rank)
         apps, taken = self._state.ledger.apps, self._state.taken
-        places, victims, losses = size.times_in(room, LARGEST), [], []
-        scarce = frozenset((size * (places + 1)).beyond(room).keys())
-        for container in self._by_rank[node]:
+        places, scarce, victims, losses = room.places, room.scarce, [], []
+        for container in containers:
             loss = apps[container.app].queue, container.size, scarce
             if may_go(loss) and container not in taken:
                 victims.append(container)
                 losses.append(loss)
-                room += container.size
-                if more := size.times_in(room, LARGEST) - places:
-                    yield _Step(self._rank(container), victims, losses, more)
-                    places, victims, losses = places + more, [], []
+                room = room.plus(container.size)
+                if room.places > places:
+                    yield _Step(self._rank(container), node, victims, losses, room.places - places)
+                    places, victims, losses = room.places, [], []

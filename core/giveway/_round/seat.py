@@ -20,9 +20,9 @@ def seat(state: RoundState, bundle: Sequence[Want], nodes: Iterable[Node]) -> St
     if domains is None:
         return _fill(state, bundle, nodes)
     offered = {node.id: node for node in nodes}
-    position = {name: at for at, name in enumerate(offered)}
-    for domain in domains:
-        inside = sorted(domain.nodes & offered.keys(), key=position.__getitem__)
+    names, position = frozenset(offered), {name: at for at, name in enumerate(offered)}
+    for domain in domains if offered else ():
+        inside = sorted(domain.nodes & names, key=position.__getitem__)
         if inside and (start := _fill(state, bundle, [offered[name] for name in inside])):
             return start
     return None
