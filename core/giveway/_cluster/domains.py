@@ -25,11 +25,13 @@ class Domains:
 
     Attributes:
         tries: How often the round has made room in a domain only to compare it with others.
+        estimated: How many nodes it has gone through to estimate the cost of a domain.
         steps: How many steps its searches for whole gangs in domains have taken.
     """
 
     def __init__(self, ledger: Ledger, functions: Sequence[tuple[str, DomainsOf]]) -> None:
         self.tries = 0
+        self.estimated = 0
         self.steps = 0
         self._ledger = ledger
         self._functions = functions

@@ -4,11 +4,12 @@ import functools
 import heapq
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import attrs
 
 from giveway._base.errors import LARGEST
+from giveway._cluster.domains import Domains
 from giveway._model.additions import Domain
 from giveway._model.entities import Container, Request
 from giveway._model.resource import Resource
@@ -19,6 +20,9 @@ from giveway._victims.reprieve import Rank
 from giveway._victims.sharing import Claimant
 
 HAS_ROOM, _HAS_VICTIMS, DOUBTFUL = range(3)
+
+# Once a round has gone through so many nodes, an app adds only the most promising domains to those known.
+_NODES, _NEW_WHEN_BUSY = 8000, 12
 
 _id_of = attrgetter("id")
 
@@ -87,6 +91,7 @@ class Estimates:
         self, state: RoundState, rank: Rank | None, cost: Cost, priorities: Priorities | None
     ) -> None:
         self._state = state
+        self._domains = cast("Domains", state.fit.domains)
         self._candidates = state.current_claim().filter.candidates
         self._rank: Rank = rank or _id_of
         self._cost = cost
@@ -118,6 +123,10 @@ class Estimates:
         def with_room() -> frozenset[str]:
             return frozenset(self._state.room.nodes_fitting_later(size, partition))
 
+        def promise(at: int) -> tuple[int, int]:
+            nodes = domains[at].nodes
+            return len(nodes & with_room()), len(nodes & self._with_candidates[partition])
+
         def estimate(domain: Domain, *, checked: bool) -> Estimate:
             clearing = known.get(domain.nodes)
             if clearing and count <= clearing.most:
@@ -131,8 +140,13 @@ class Estimates:
             )
             return self._estimate(clearing, count)[0]
 
+        chosen: Sequence[int] = range(len(domains))
+        if self._domains.estimated > _NODES:
+            unknown = [at for at in chosen if domains[at].nodes not in known]
+            chosen = [at for at in chosen if domains[at].nodes in known]
+            chosen += heapq.nlargest(_NEW_WHEN_BUSY, unknown, key=promise)
         # A floor that has been reached only makes a domain dearer, so an estimate is checked when it leads.
-        heap = sorted([(estimate(domain, checked=False), at) for at, domain in enumerate(domains)])
+        heap = sorted([(estimate(domains[at], checked=False), at) for at in chosen])
         while heap:
             old, at = heapq.heappop(heap)
             new = estimate(domains[at], checked=True)
@@ -178,6 +192,7 @@ class Estimates:
         places = idle = sum([room.places for room in rooms.values()])
         if may_go is None or places >= count:
             return _Clearing(count, idle, ())
+        self._domains.estimated += len(rooms)
         by_node = {node: self._steps(node, room, may_go) for node, room in rooms.items()}
         heap, taken = sorted([step for steps in by_node.values() if (step := next(steps, None))]), []
         while heap and places < count:

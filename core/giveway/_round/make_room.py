@@ -40,7 +40,7 @@ Find = Callable[[Trial, Want], Trial | None]
 
 # In one round, for the searches of whole gangs in domains. A gang may need one in each of its domains.
 _STEPS_IN_DOMAINS = 3000
-_STEPS_OF_A_RETRY = 100
+_STEPS_OF_A_RETRY = 100  # for each ten nodes of the domain
 
 
 @attrs.define(eq=False)
@@ -385,7 +385,7 @@ class RoomMaker:
         if self._domain is not None:
             if self._domains.steps >= _STEPS_IN_DOMAINS:
                 return
-            self._domains.steps += _STEPS_OF_A_RETRY
+            self._domains.steps += _STEPS_OF_A_RETRY * max(len(self._domain) // 10, 1)
         if self._rank and (draft := room_for_whole_gang(search, failed.emptied(), claimant, wants, missing)):
             yield from self._finish(wants[0], draft, claimant)
 
