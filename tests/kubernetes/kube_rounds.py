@@ -11,8 +11,10 @@ from unittest import mock
 
 from giveway_kubernetes import ApiError, Options
 from giveway_kubernetes._controller.executor import Executor
+from giveway_kubernetes._mapping.hardware import with_hardware
 from giveway_kubernetes._mapping.policy import Policy
 from giveway_kubernetes._objects.disruption_budgets import read_budget
+from giveway_kubernetes._objects.inventory import Inventory, read_inventory
 from giveway_kubernetes._objects.kinds import kind_of
 from giveway_kubernetes._objects.nodes import read_node
 from giveway_kubernetes._objects.pods import read_pod
@@ -63,6 +65,7 @@ class Rounds:
     def __init__(self, nodes, *objects, b=50, grace=GRACE, plugins="", in_a="", in_b="", **options):
         self.now = NOW
         self.nodes, self.pods, self.workloads, self.budgets = list(nodes), {}, {}, []
+        self.inventory = []  # namespaces, volumes and devices, or None if they may not be listed
         self.add(*objects)
         self.options = Options(namespaces=NAMESPACES, **options)
         self._settings = {"grace": grace, "b": b, "plugins": plugins, "in_a": in_a, "in_b": in_b}
@@ -93,8 +96,12 @@ class Rounds:
         """Run one round from the saved record, as a new leader would. Admitted pods are then bound."""
         self.now += after
         objects = Objects(
-            [read_node(node) for node in self.nodes],
-            [read_pod(pod) for pod in copy.deepcopy(list(self.pods.values()))],
+            *with_hardware(
+                [read_node(node) for node in self.nodes],
+                [read_pod(pod) for pod in copy.deepcopy(list(self.pods.values()))],
+                Inventory() if self.inventory is None else read_inventory(self.inventory),
+                self.options.partition_by,
+            ),
             [read_budget(budget) for budget in self.budgets],
             [self._read(workload) for workload in self.workloads.values()],
         )

@@ -11,8 +11,9 @@ Each part imports only from those below it:
     _release       `giveway kube release`
     _client/       all traffic with the API server: informers, writes, the lease and the stored record
     _planning/     one round without I/O: from objects and the last record to actions and the next record
+    _placement/    asking the engine about pods with several pools, rules between pods or preferences
     _mapping/      from nodes, pods and namespaces to the engine's cluster, queues and policy
-    _objects/      from the API's JSON to small values: pods, nodes and disruption budgets
+    _objects/      from the API's JSON to small values: pods, nodes, volumes, devices and the like
     _log, _options
 
 Start reading at `plan_round` in `_planning/plan.py`. A warning becomes an eviction in `_planning/victims.py`.

@@ -21,3 +21,4 @@ class Options:
     exit_seconds: int = 600
     lease_seconds: int = 15
     nominate: bool = True
+    partition_by: str | None = None

@@ -43,6 +43,13 @@ map_option = click.option(
 )
 
 
+partition_option = click.option(
+    "--partition-by",
+    metavar="LABEL",
+    help="Share out each pool apart: the nodes with one value of this label.",
+)
+
+
 @contextmanager
 def using_kubernetes() -> Iterator[None]:
     """Check that the Kubernetes host is installed, and report its errors in the block as one line."""

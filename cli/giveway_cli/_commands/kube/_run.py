@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from giveway_cli._commands.kube._options import access_options, map_option, using_kubernetes
+from giveway_cli._commands.kube._options import access_options, map_option, partition_option, using_kubernetes
 from giveway_cli._options import PATH, F
 from giveway_cli._text import printable
 
@@ -42,6 +42,7 @@ def _number_option(flag: str, default: int, least: int, help: str) -> Callable[[
     help="The policy, read again as it changes.",
 )
 @map_option
+@partition_option
 @click.option(
     "--enforce", is_flag=True, help="Admit, warn and evict. Without this, only log what would be done."
 )

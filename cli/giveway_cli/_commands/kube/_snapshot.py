@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from giveway_cli._commands.kube._options import access_options, map_option, using_kubernetes
+from giveway_cli._commands.kube._options import access_options, map_option, partition_option, using_kubernetes
 from giveway_cli._options import PATH, json_option
 from giveway_cli._streams import echo, echo_json, warn
 
@@ -14,6 +14,7 @@ NEVER_SHOWN = "A plan of this file is a first round, and knows nothing of disrup
 
 @click.command()
 @map_option
+@partition_option
 @click.option("--out", type=PATH, metavar="STATE", required=True, help="The state file to write.")
 @click.option(
     "--policy", "policy_file", type=PATH, metavar="FILE", help="The queues among which a pod's label chooses."
@@ -23,6 +24,7 @@ NEVER_SHOWN = "A plan of this file is a first round, and knows nothing of disrup
 def snapshot(
     *,
     namespaces: dict[str, str],
+    partition_by: str | None,
     out: Path,
     policy_file: Path | None,
     kubeconfig: str | None,
@@ -41,7 +43,8 @@ def snapshot(
         from giveway_kubernetes import Access, take_snapshot
 
         engine = read_toml(policy_file, Engine.from_plain) if policy_file else None
-        capture = take_snapshot(Access(kubeconfig=kubeconfig, context=context), namespaces, engine=engine)
+        access = Access(kubeconfig=kubeconfig, context=context)
+        capture = take_snapshot(access, namespaces, engine=engine, partition_by=partition_by)
     kubeconfigs = [Path(name) for name in (kubeconfig or "").split(os.pathsep) if os.path.isfile(name)]
     write_json(out, capture.snapshot.to_plain(), inputs=[policy_file, *kubeconfigs])
 

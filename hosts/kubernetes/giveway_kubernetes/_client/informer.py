@@ -8,12 +8,15 @@ from typing import Generic, TypeVar
 
 from giveway_kubernetes._client.api import BUDGETS, LONGEST_SILENCE, NODES, PODS, Api, ApiError
 from giveway_kubernetes._log import log
+from giveway_kubernetes._mapping.hardware import with_hardware
 from giveway_kubernetes._objects.disruption_budgets import read_budget
+from giveway_kubernetes._objects.inventory import KINDS, Inventory
 from giveway_kubernetes._objects.keys import Json
 from giveway_kubernetes._objects.kinds import SUSPENDABLE, kinds_of
 from giveway_kubernetes._objects.nodes import read_node
 from giveway_kubernetes._objects.pods import Pod, read_pod
 from giveway_kubernetes._objects.workloads import Kind, Workload
+from giveway_kubernetes._options import Options
 from giveway_kubernetes._planning.plan import Objects
 
 T = TypeVar("T")
@@ -24,7 +27,8 @@ LONGEST_BACKOFF = 8
 class Informer(Generic[T]):
     """A local copy of one collection, which a thread keeps current by list and watch.
 
-    An `optional` collection is empty for as long as the server will not list it.
+    An `optional` collection is empty for as long as the server will not list it, and `is_missing` then.
+    `loss` says what the controller cannot do without it.
     """
 
     def __init__(
@@ -35,7 +39,10 @@ class Informer(Generic[T]):
         changed: threading.Event,
         *,
         optional: bool = False,
+        loss: str = "",
     ) -> None:
+        self.is_missing = False
+        self._loss = loss
         self._optional = optional
         self._api = api
         self._path = path
@@ -91,23 +98,24 @@ class Informer(Generic[T]):
         # With no answer, or a watch that is too old, the collection is still there.
         is_missing = self._optional and status not in (None, 410)
         with self._lock:
-            if is_missing and self._values:
-                self._values = {}
+            is_news = is_missing and not self.is_missing
+            if is_news:
+                self._values, self.is_missing = {}, True
                 self._changed.set()
             self._last_contact = time.monotonic() if is_missing else -math.inf
         if self._closed.is_set():
             return
         if not is_missing:
             log.warning("%s; nothing is done until %s is listed again", error, self._path)
-        elif status != 404:  # a kind that is not installed is no fault
-            log.warning("%s; the controller goes on without %s", error, self._path)
+        elif is_news and status != 404:  # a kind that is not installed is no fault
+            log.warning("%s; the controller goes on without %s", error, self._loss or self._path)
 
     def _list(self) -> str:
         with self._lock:
             self._expected.clear()  # a list shows every write before it
         values, version = self._api.read_all(self._path, self._read)
         with self._lock:
-            self._values, self._last_contact = values, time.monotonic()
+            self._values, self._last_contact, self.is_missing = values, time.monotonic(), False
         self._changed.set()
         return version
 
@@ -165,18 +173,47 @@ class WorkloadInformers:
         return found
 
 
-class Informers:
-    """The informers of pods, nodes, disruption budgets and workloads. Any of them sets `changed`."""
+class InventoryInformers:
+    """An informer for each kind in the inventory."""
 
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, changed: threading.Event) -> None:
+        self._by_field = {
+            kind.field: Informer(
+                api, kind.path, kind.read, changed, optional=True, loss=f"{kind.name} objects, so {kind.loss}"
+            )
+            for kind in KINDS
+        }
+
+    def close(self) -> None:
+        for informer in self._by_field.values():
+            informer.close()
+
+    def value(self) -> Inventory | None:
+        """Return the inventory, or None if any informer is not current."""
+        found = {}
+        for field, informer in self._by_field.items():
+            was_missing, values = informer.is_missing, informer.values()
+            if values is None:
+                return None
+            if not (was_missing or informer.is_missing):
+                found[field] = values
+        return Inventory(**found)
+
+
+class Informers:
+    """The informers of all that a round reads. Any of them sets `changed`."""
+
+    def __init__(self, api: Api, options: Options) -> None:
+        self._partition_by = options.partition_by
         self.changed = threading.Event()
         self.pods = Informer(api, PODS, read_pod, self.changed)
         self._kube_nodes = Informer(api, NODES, read_node, self.changed)
         self._budgets = Informer(api, BUDGETS, read_budget, self.changed)
         self.workloads = WorkloadInformers(api, self.changed)
+        self._inventory = InventoryInformers(api, self.changed)
 
     def close(self) -> None:
-        for informer in self.pods, self._kube_nodes, self._budgets, self.workloads:
+        for informer in self.pods, self._kube_nodes, self._budgets, self.workloads, self._inventory:
             informer.close()
 
     @property
@@ -187,6 +224,8 @@ class Informers:
         """Return all the objects, or None if any informer is not current."""
         pods, kube_nodes, budgets = self.pods.values(), self._kube_nodes.values(), self._budgets.values()
         workloads = self.workloads.values(pods or ())
-        if pods is None or kube_nodes is None or budgets is None or workloads is None:
+        inventory = self._inventory.value()
+        if pods is None or kube_nodes is None or budgets is None or workloads is None or inventory is None:
             return None
+        kube_nodes, pods = with_hardware(kube_nodes, pods, inventory, self._partition_by)
         return Objects(kube_nodes, pods, budgets, workloads)

@@ -22,6 +22,7 @@ from giveway_kubernetes._controller.leader import Leader
 from giveway_kubernetes._controller.metrics import Metrics, serving
 from giveway_kubernetes._controller.policy_reload import PolicySource
 from giveway_kubernetes._log import log
+from giveway_kubernetes._mapping.pools import check_label
 from giveway_kubernetes._mapping.queues import check_namespace, check_namespace_queues
 from giveway_kubernetes._options import Options
 from giveway_kubernetes._planning.plan import Objects, plan_round
@@ -46,6 +47,7 @@ def run(
     """
     check_namespace_queues(options.namespaces)
     check_namespace(options.home)
+    check_label(options.partition_by)
     source, metrics = PolicySource(policy_name, read_policy, options.namespaces), Metrics()
     with closing(connect(access)) as api, serving(metrics, *options.listen):
         for path in PODS, NODES, BUDGETS:
@@ -72,7 +74,7 @@ class Controller:
     def observe(self) -> None:
         """Run rounds that only log what they would do."""
         log.info("observing %s; nothing is changed without --enforce", self.api.address)
-        with closing(Informers(self.api)) as informers:
+        with closing(Informers(self.api, self.options)) as informers:
             self._run_rounds(informers, DryRun(), lambda: not self.stop.is_set())
 
     def enforce(self) -> None:
@@ -99,7 +101,7 @@ class Controller:
             store.save(store.loaded)
             log.info("leading %s as %s", self.api.address, identity)
             self.metrics.leader.set(1)
-            with closing(Informers(self.api)) as informers:
+            with closing(Informers(self.api, self.options)) as informers:
                 self._run_rounds(
                     informers,
                     Leader(self.api, store, informers, self.options, self.metrics, may_act),

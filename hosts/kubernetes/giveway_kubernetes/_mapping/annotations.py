@@ -5,11 +5,12 @@ import reprlib
 
 import attrs
 
-from giveway_kubernetes._objects.keys import CHECKPOINTED, GANG, RESTART, parse_time
+from giveway_kubernetes._objects.keys import CHECKPOINTED, DURATION, GANG, RESTART, parse_time
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._objects.workloads import LARGEST_GANG
 
 LONGEST_RESTART = 86_400
+LONGEST_DURATION = 366 * 86_400
 
 
 @attrs.frozen
@@ -19,6 +20,7 @@ class Hints:
     gang: int | None = None
     restart: int | None = None
     checkpointed: float | None = None
+    duration: int | None = None
     remarks: tuple[str, ...] = ()
 
 
@@ -44,9 +46,10 @@ def read_hints(pod: Pod, now: float) -> Hints:
         return None
 
     gang, restart = number(GANG, LARGEST_GANG), number(RESTART, LONGEST_RESTART)
+    duration = number(DURATION, LONGEST_DURATION)
     checkpointed = parse_time(pod.annotations.get(CHECKPOINTED, "").strip())
     if checkpointed is not None:
         checkpointed = max(pod.started, min(checkpointed, now))
     elif CHECKPOINTED in pod.annotations:
         ignore(CHECKPOINTED, "a time such as 2026-01-31T12:00:00Z")
-    return Hints(gang, restart, checkpointed, tuple(remarks))
+    return Hints(gang, restart, checkpointed, duration, tuple(remarks))

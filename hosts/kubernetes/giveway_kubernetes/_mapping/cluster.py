@@ -1,18 +1,25 @@
 """Nodes and pods as the engine's values, with the way back from those to the pods."""
 
+import functools
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+import attrs
 
 from giveway import App, Cluster, Container, Node, Reason, Request, Resource
 from giveway_kubernetes._mapping.annotations import Hints, read_hints
 from giveway_kubernetes._mapping.apps import labels_of, priority_of
+from giveway_kubernetes._mapping.fit import PodFit
 from giveway_kubernetes._mapping.gangs import Gangs
+from giveway_kubernetes._mapping.levels import levels_of
+from giveway_kubernetes._mapping.neighbours import NodeTest
+from giveway_kubernetes._mapping.pools import UsablePools
 from giveway_kubernetes._mapping.queues import NamespaceQueues
 from giveway_kubernetes._mapping.workloads import Workloads
 from giveway_kubernetes._objects.keys import GATE, NODE, PLACED_AT, QUEUE, parse_time
-from giveway_kubernetes._objects.node_filter import Needs
 from giveway_kubernetes._objects.nodes import KubeNode
+from giveway_kubernetes._objects.pod_rules import NO_RULES
 from giveway_kubernetes._objects.pods import Pod
 
 # kube-scheduler may try a granted pod before it has heard that the room is free, and succeed just after.
@@ -23,7 +30,7 @@ class ClusterMapping:
     """The engine's `cluster` for one moment, and the pods behind its containers and requests.
 
     A workload's pods are an app. Those that have a node are its containers, and the others its requests.
-    Pods of namespaces that are not mapped only make their nodes smaller.
+    Pods of namespaces that are not mapped, and static pods, only make their nodes smaller.
 
     `grants` has the nodes, by uid, of pods that have their room although they are still gated.
     """
@@ -41,14 +48,19 @@ class ClusterMapping:
         self.workloads = workloads
         self.kube_nodes = {kube_node.name: kube_node for kube_node in kube_nodes}
         self.pods = {
-            pod.id: pod for pod in pods if pod.namespace in queues.default_leaves and not pod.has_ended
+            pod.id: pod
+            for pod in pods
+            if pod.namespace in queues.default_leaves and not pod.has_ended and not pod.is_static
         }
         self.pending_pods: dict[tuple[str, str], list[Pod]] = {}  # by app and request, oldest first
         self.remarks: defaultdict[str, list[str]] = defaultdict(list)  # by pod
         self.guessed_gangs: set[str] = set()  # by app: nothing but its number of pods tells its size
+        self.levels: dict[str, dict[str, str]] = {}  # by app: the labels for `topology` that it was given
         self._queues = queues
         self._grants = grants
-        self._refusals: dict[tuple[Needs, str], Reason | None] = {}
+        granted = {name: self._granted_node(pod) or "" for name, pod in self.pods.items() if not pod.node}
+        self.fit = PodFit(self.kube_nodes, pods, granted)
+        self._tests: dict[tuple[str, str], NodeTest] = {}
         self._gangs = Gangs(pods, workloads)
         self._allowed_labels = queues.allowed_labels(
             {(pod.namespace, pod.labels[QUEUE]) for pod in self.pods.values() if QUEUE in pod.labels}
@@ -61,23 +73,37 @@ class ClusterMapping:
         self.cluster = Cluster(self._nodes(pods))
         self.cluster.put(*values)
 
+    @functools.cached_property
+    def pools(self) -> UsablePools:
+        return UsablePools(self.kube_nodes, self.fit)
+
     def fits(self, app: App, request: Request, node: Node) -> Reason | None:
         """Return why a request's pods may not use a node, or None. This is the engine's `fits`."""
-        needs = self.pending_pods[app.id, request.id][0].needs
-        if (needs, node.id) not in self._refusals:
-            self._refusals[needs, node.id] = needs.refusal(self.kube_nodes[node.id])
-        return self._refusals[needs, node.id]
+        key = app.id, request.id
+        if key not in self._tests:
+            self._tests[key] = self.fit.test_for(self.pending_pods[key][0], gang=self.waiting_gang(app.id))
+        return self._tests[key](self.kube_nodes[node.id])
+
+    def waiting_gang(self, app: str) -> Iterator[Pod]:
+        """Yield a pod of each of an app's requests, if it is a gang."""
+        if self.cluster.apps[app].gang > 1:
+            yield from (self.pending_pods[app, each.id][0] for each in self.cluster.apps[app].requests)
 
     def _nodes(self, pods: Iterable[Pod]) -> list[Node]:
-        """Return the engine's nodes, each without the room that pods of other namespaces use."""
+        """Return the engine's nodes, each without the room of the pods that are not governed."""
         unmanaged = defaultdict(list)
         for pod in pods:
-            if pod.node and not pod.has_ended and pod.namespace not in self._queues.default_leaves:
+            if (
+                pod.node
+                and not pod.has_ended
+                and (pod.is_static or pod.namespace not in self._queues.default_leaves)
+            ):
                 unmanaged[pod.node].append(pod.size)
         return [
             Node(
                 name,
                 (kube_node.allocatable - Resource.sum(unmanaged[name])).positive(),
+                partition=kube_node.partition,
                 schedulable=not kube_node.cordoned,
                 labels=kube_node.labels,
             )
@@ -102,6 +128,9 @@ class ClusterMapping:
         gang = self._gangs.of(staying, next((each.gang for each in told if each.gang is not None), None))
         if gang.is_guessed:
             self.guessed_gangs.add(oldest.app)
+        labels = labels_of(staying)
+        if pending_pods and (levels := levels_of(staying, gang.size, self.kube_nodes.values())):
+            self.levels[oldest.app], labels = levels, {**labels, **levels}
         app = App(
             oldest.app,
             self._queue(oldest),
@@ -111,9 +140,21 @@ class ClusterMapping:
             submitted=oldest.created,
             gang=gang.size,
             restart=next((each.restart for each in told if each.restart is not None), 0),
-            labels=labels_of(staying),
+            duration=self._duration(staying, told),
+            labels=labels,
         )
         return [app, *containers]
+
+    def _duration(self, pods: Sequence[Pod], hints: Sequence[Hints]) -> int | None:
+        """Return the longest time that any of some pods can run, if it is declared for them all."""
+        longest = 0
+        for pod, told in zip(pods, hints, strict=True):
+            owner = self.workloads.find(pod.owner)
+            declared = [each for each in (pod.duration, told.duration, owner and owner.duration) if each]
+            if not declared:
+                return None
+            longest = max(longest, min(declared))
+        return longest
 
     def _hints(self, pod: Pod) -> Hints:
         """Read a pod's annotations, and note a remark on each annotation or label that is ignored."""
@@ -166,11 +207,14 @@ class ClusterMapping:
         """Return one request for each group of interchangeable pods, and note its pods in `pending_pods`."""
         alike = defaultdict(list)
         for pod in pending_pods:
-            alike[pod.size, pod.priority, pod.needs, pod.is_gated, pod.member.is_master].append(pod)
+            rules = pod.rules, pod.preferences, self.fit.terms_about(pod)
+            alike[pod.size, pod.priority, pod.needs, pod.is_gated, pod.member.is_master, rules].append(pod)
         requests = []
         for pods in alike.values():
             first = pods[0]
             request_id = _request_id(first)
+            if (first.app, request_id) in self.pending_pods:  # they differ only in what the id leaves out
+                request_id += f"-{first.uid}"
             self.pending_pods[first.app, request_id] = pods
             requests.append(
                 Request(
@@ -178,6 +222,7 @@ class ClusterMapping:
                     len(pods),
                     id=request_id,
                     priority=first.priority,
+                    partition=self.pools.home_of(first),
                     master=first.member.is_master,
                 )
             )
@@ -188,9 +233,11 @@ def _request_id(pod: Pod) -> str:
     """Return the id of a pending pod's request.
 
     Saved holds name a request, so the id must be the same in every process and every release. It is a hash
-    of a `repr`, which includes the class and field names of `Needs` and its parts: do not rename those.
+    of a `repr`, which includes the class and field names of `Needs`, `Rules` and their parts: do not rename
+    those.
     """
-    key = sorted(pod.size.items()), pod.priority, [pod.needs, pod.is_gated]
+    rules = [] if attrs.evolve(pod.rules, doubt="") == NO_RULES else [pod.rules]
+    key = sorted(pod.size.items()), pod.priority, [pod.needs, pod.is_gated, *rules]
     digest = hashlib.blake2s(repr(key).encode(), digest_size=6).hexdigest()
     return f"{digest}-master" if pod.member.is_master else digest
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from giveway import Engine, InputError, Reason, Resource
+from giveway.plugin import installed_plugins
 from giveway_kubernetes._mapping import dimensions
 from giveway_kubernetes._mapping.queues import NamespaceQueues
 from giveway_kubernetes._mapping.remarks import remarks_on_policy
@@ -48,7 +49,8 @@ class Policy:
             self._plain["plugins"] = {**self._plain["plugins"], FALLBACK_SELECTOR: {}}
             self._engine = Engine.from_plain(self._plain)
         self.queues = NamespaceQueues(namespaces, self._engine)
-        self._checked_sizes: list[Resource] = []
+        self._with_topology: Engine | None = None
+        self._checked_sizes: list[tuple[str, Resource]] = []
         self._remarks: list[str] = []
 
     def engine_for(self, kube_nodes: Iterable[KubeNode]) -> Engine:
@@ -63,9 +65,19 @@ class Policy:
                 self._engine = Engine.from_plain({**self._plain, "dimensions": shared})
         return self._engine
 
+    def with_topology(self) -> Engine:
+        """Return the engine that `engine_for` last gave, with `topology` added if that is installed."""
+        if self._with_topology is None or self._with_topology.dimensions != self._engine.dimensions:
+            plain = {**self._plain, "plugins": {**self._plain["plugins"], "topology": {}}}
+            if self._engine.dimensions:
+                plain["dimensions"] = list(self._engine.dimensions)
+            is_installed = any(plugin.name == "topology" for plugin in installed_plugins())
+            self._with_topology = Engine.from_plain(plain) if is_installed else self._engine
+        return self._with_topology
+
     def new_remarks(self, kube_nodes: Collection[KubeNode], now: float) -> list[str]:
         """Return what the policy says in vain on these nodes, less what was true at the last call too."""
-        sizes = [kube_node.allocatable for kube_node in kube_nodes]
+        sizes = [(kube_node.partition, kube_node.allocatable) for kube_node in kube_nodes]
         if sizes == self._checked_sizes:
             return []
         known = self._remarks

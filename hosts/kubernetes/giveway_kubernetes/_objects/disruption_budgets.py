@@ -8,7 +8,7 @@ import attrs
 from giveway import Reason
 from giveway_kubernetes._objects.keys import Json
 from giveway_kubernetes._objects.pods import Pod
-from giveway_kubernetes._objects.selectors import Selector, equalities, expressions, selects
+from giveway_kubernetes._objects.selectors import Selector, label_selector, selects
 
 
 @attrs.frozen(kw_only=True)
@@ -35,16 +35,10 @@ def read_budget(budget: Json) -> DisruptionBudget:
     return DisruptionBudget(
         namespace=metadata["namespace"],
         name=metadata["name"],
-        selector=_read_selector(spec.get("selector")),
+        selector=label_selector(spec.get("selector")),
         allowed=status.get("disruptionsAllowed", 0) if is_counted else 0,
         unready_is_exempt=is_met or spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow",
     )
-
-
-def _read_selector(selector: Json | None) -> Selector | None:
-    if selector is None:
-        return None
-    return equalities(selector.get("matchLabels", {})) + expressions(selector.get("matchExpressions", ()))
 
 
 class DisruptionBudgets:

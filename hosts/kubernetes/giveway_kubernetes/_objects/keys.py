@@ -18,6 +18,9 @@ GROUP = "giveway/group"
 GANG = "giveway/gang"
 RESTART = "giveway/restart-seconds"
 CHECKPOINTED = "giveway/checkpointed-at"
+DURATION = "giveway/duration-seconds"
+TOPOLOGY = "giveway/topology"
+TOPOLOGY_PREFERRED = "giveway/topology-preferred"
 
 # Written by the controller.
 EVICT_AT = "giveway/evict-at"

@@ -3,6 +3,8 @@
 The names of these classes and their fields are part of the stored format: see `_mapping.cluster._request_id`.
 """
 
+import re
+
 import attrs
 
 from giveway import Reason
@@ -12,6 +14,7 @@ from giveway_kubernetes._objects.selectors import Requirement, Selector, equalit
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _NAME = "metadata.name"
+_DECIMAL = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _NOT_SELECTED = Reason("node-selector", "the node does not match the pod's nodeSelector")
 _NO_AFFINITY = Reason("node-affinity", "the node does not match the pod's required node affinity")
 
@@ -47,6 +50,19 @@ class Toleration:
         )
 
 
+@attrs.frozen
+class Threshold(Toleration):
+    """Tolerates the taints whose value is a number above its own (`Gt`) or below it (`Lt`)."""
+
+    operator: str
+
+    def covers(self, taint: Taint) -> bool:
+        if not (self.value and _DECIMAL.fullmatch(self.value) and _DECIMAL.fullmatch(taint.value)):
+            return False
+        is_beyond = Requirement(taint.key, self.operator, (self.value,)).is_met({taint.key: taint.value})
+        return is_beyond and Toleration(self.key, None, self.effect).covers(taint)
+
+
 @attrs.frozen(cache_hash=True)
 class Needs:
     """What a pod asks of a node besides room. It is `complete` if kube-scheduler tests nothing more."""
@@ -58,14 +74,22 @@ class Needs:
 
     def refusal(self, node: KubeNode) -> Reason | None:
         """Return why the pod may not use a node, or None."""
+        if refusal := self.refusal_by_labels(node):
+            return refusal
+        for taint in node.taints:
+            if not self.tolerates(taint):
+                return Reason("taint", "the pod does not tolerate the taint {taint}", {"taint": str(taint)})
+        return None
+
+    def refusal_by_labels(self, node: KubeNode) -> Reason | None:
         if not selects(self.selector, node.labels):
             return _NOT_SELECTED
         if self.terms and not any(term.matches(node) for term in self.terms):
             return _NO_AFFINITY
-        for taint in node.taints:
-            if not any(toleration.covers(taint) for toleration in self.tolerations):
-                return Reason("taint", "the pod does not tolerate the taint {taint}", {"taint": str(taint)})
         return None
+
+    def tolerates(self, taint: Taint) -> bool:
+        return any(toleration.covers(taint) for toleration in self.tolerations)
 
     def is_pinned_to(self, node: str) -> bool:
         return self.complete and any(_pin(node) in term.fields for term in self.terms)
@@ -95,20 +119,28 @@ def read_needs(spec: Json) -> Needs:
     required = spec.get("affinity", {}).get("nodeAffinity", {}).get(_REQUIRED, {})
     return Needs(
         selector=equalities(spec.get("nodeSelector", {})),
-        terms=tuple(
-            Term(expressions(term.get("matchExpressions", ())), expressions(term.get("matchFields", ())))
-            for term in required.get("nodeSelectorTerms") or ()
-        ),
-        tolerations=tuple(
-            Toleration(
-                key=each.get("key", ""),
-                value=None if each.get("operator") == "Exists" else each.get("value", ""),
-                effect=each.get("effect", ""),
-            )
-            for each in spec.get("tolerations", ())
-        ),
+        terms=read_terms(required),
+        tolerations=tuple(map(_read_toleration, spec.get("tolerations", ()))),
         complete=not _has_other_rules(spec),
     )
+
+
+def read_terms(node_selector: Json | None) -> tuple[Term, ...]:
+    """Return the terms of a node selector, of which a node must match one."""
+    return tuple(map(read_term, (node_selector or {}).get("nodeSelectorTerms") or ()))
+
+
+def read_term(term: Json) -> Term:
+    return Term(expressions(term.get("matchExpressions", ())), expressions(term.get("matchFields", ())))
+
+
+def _read_toleration(toleration: Json) -> Toleration:
+    key, value, effect, operator = (
+        toleration.get(name, "") for name in ("key", "value", "effect", "operator")
+    )
+    if operator in ("Gt", "Lt"):
+        return Threshold(key, value, effect, operator)
+    return Toleration(key, None if operator == "Exists" else value, effect)
 
 
 def _has_other_rules(spec: Json) -> bool:

@@ -21,22 +21,28 @@ class Taint:
 
 @attrs.frozen
 class KubeNode:
-    """A Kubernetes node, as opposed to the engine's `Node` that is made from it."""
+    """A Kubernetes node, as opposed to the engine's `Node` that is made from it.
+
+    Its `taints` keep pods away, and its `soft_taints` only make it their last choice.
+    """
 
     name: str
     allocatable: Resource
     labels: Mapping[str, str]
     taints: tuple[Taint, ...]
     cordoned: bool
+    soft_taints: tuple[Taint, ...] = ()
+    partition: str = ""
 
 
 def read_node(node: Json) -> KubeNode:
     metadata, spec = node["metadata"], node.get("spec", {})
-    taints = (Taint(each["key"], each.get("value", ""), each["effect"]) for each in spec.get("taints", ()))
+    taints = [Taint(each["key"], each.get("value", ""), each["effect"]) for each in spec.get("taints", ())]
     return KubeNode(
         name=metadata["name"],
         allocatable=capacity_of(node),
         labels=metadata.get("labels", {}),
         taints=tuple(taint for taint in taints if taint.effect != "PreferNoSchedule"),
         cordoned=spec.get("unschedulable", False),
+        soft_taints=tuple(taint for taint in taints if taint.effect == "PreferNoSchedule"),
     )

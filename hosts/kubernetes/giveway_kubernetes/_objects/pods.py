@@ -8,10 +8,19 @@ from giveway import Resource
 from giveway_kubernetes._objects.keys import GATE, PREFIX, Json, parse_time
 from giveway_kubernetes._objects.kinds import app_of, member_of
 from giveway_kubernetes._objects.node_filter import Needs, read_needs
+from giveway_kubernetes._objects.pod_rules import (
+    Claims,
+    Preferences,
+    Rules,
+    read_claims,
+    read_preferences,
+    read_rules,
+)
 from giveway_kubernetes._objects.resources import size_of
 from giveway_kubernetes._objects.workloads import Member, Reference, owner_of
 
 _NO_NEEDS = Needs()
+_MIRROR = "kubernetes.io/config.mirror"
 
 
 @attrs.frozen(kw_only=True)
@@ -29,6 +38,11 @@ class Pod:
     annotations: Mapping[str, str]
     size: Resource
     needs: Needs
+    rules: Rules
+    preferences: Preferences
+    claims: Claims
+    is_static: bool
+    duration: int | None
     priority: int
     gates: tuple[str, ...]
     node: str | None
@@ -87,6 +101,11 @@ def read_pod(pod: Json) -> Pod:
         annotations={k: text for k, text in metadata.get("annotations", {}).items() if k.startswith(PREFIX)},
         size=size_of(pod),
         needs=_NO_NEEDS if node else read_needs(spec),
+        rules=read_rules(pod),
+        preferences=read_preferences(pod),
+        claims=read_claims(pod),
+        is_static=bool(node) and _MIRROR in metadata.get("annotations", ()),
+        duration=spec.get("activeDeadlineSeconds"),
         priority=spec.get("priority", 0),
         gates=tuple(gate["name"] for gate in spec.get("schedulingGates", ())),
         node=node,

@@ -17,6 +17,7 @@ Milli = Counter[str]
 MIB = 2**20
 MORE_THAN_ANY_NODE = Decimal(2**63)
 LARGEST_AMOUNT = 10**15
+_POD_LEVEL = ("cpu", "memory", "hugepages-")
 
 
 def capacity_of(node: Json) -> Resource:
@@ -38,7 +39,7 @@ def size_of(pod: Json) -> Resource:
         (_while_running(each, status, "containerStatuses") for each in spec["containers"]), sidecars
     )
 
-    total = Milli({**(running | while_starting), **_requests(spec)}) + _milli(spec.get("overhead"))
+    total = Milli({**(running | while_starting), **_pod_level(spec, status)}) + _milli(spec.get("overhead"))
     amounts = {name: min(-(-milli // _unit(name)), LARGEST_AMOUNT) for name, milli in total.items()}
     return Resource(amounts, pods=1)
 
@@ -51,12 +52,25 @@ def _while_running(container: Json, status: Json, statuses: str) -> Milli:
     actual: Json = next((each for each in status.get(statuses, ()) if each["name"] == container["name"]), {})
     if "resources" not in actual:
         return _requests(container)
+    return _during_resize(container, actual, status)
+
+
+def _pod_level(spec: Json, status: Json) -> Mapping[str, int]:
+    """Return the requests of the pod as a whole, which replace those of its containers."""
+    asked = _requests(spec)
+    if not asked or "resources" not in status:
+        return asked
+    resized = _during_resize(spec, status, status)
+    return {name: milli for name, milli in resized.items() if name.startswith(_POD_LEVEL) and "/" not in name}
+
+
+def _during_resize(wanted: Json, actual: Json, status: Json) -> Milli:
     held = _requests(actual) | _milli(actual.get("allocatedResources"))
     infeasible = any(
         condition["type"] == "PodResizePending" and condition.get("reason") == "Infeasible"
         for condition in status.get("conditions", ())
     )
-    return held if infeasible else held | _requests(container)
+    return held if infeasible else held | _requests(wanted)
 
 
 def _requests(owner: Json) -> Milli:

@@ -1,4 +1,4 @@
-"""Tests of labels, which node affinity and disruption budgets have in common."""
+"""Tests of labels, which affinities, spread and disruption budgets have in common."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -45,6 +45,13 @@ def expressions(listed: Iterable[Json]) -> Selector:
 
 def equalities(labels: Mapping[str, str]) -> Selector:
     return tuple(Requirement(key, "In", (value,)) for key, value in sorted(labels.items()))
+
+
+def label_selector(selector: Json | None) -> Selector | None:
+    """Read a label selector. A missing one selects nothing and is None, while an empty one selects all."""
+    if selector is None:
+        return None
+    return equalities(selector.get("matchLabels", {})) + expressions(selector.get("matchExpressions", ()))
 
 
 def selects(selector: Selector, labels: Mapping[str, str]) -> bool:

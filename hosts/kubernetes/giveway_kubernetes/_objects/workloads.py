@@ -71,6 +71,7 @@ class Workload:
     part: str = ""
     parts: tuple[Part, ...] = ()
     least: int | None = None
+    duration: int | None = None
     has_successes: bool = False
     master_goes_first: bool = False
     is_deleted: bool = False

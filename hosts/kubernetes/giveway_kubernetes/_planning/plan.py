@@ -16,6 +16,7 @@ from giveway_kubernetes._objects.nodes import KubeNode
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._objects.workloads import Workload
 from giveway_kubernetes._options import Options
+from giveway_kubernetes._placement.decide import decide
 from giveway_kubernetes._planning import gang_admission, victims
 from giveway_kubernetes._planning.actions import Action, EmitEvent, Evict, Nominate
 from giveway_kubernetes._planning.eviction_rule import EvictionRule
@@ -25,7 +26,7 @@ from giveway_kubernetes._planning.record import Record
 
 @attrs.frozen
 class Objects:
-    """The cluster's objects at one moment."""
+    """The cluster's objects at one moment. The nodes and the pods have been through `with_hardware`."""
 
     kube_nodes: Sequence[KubeNode]
     pods: Sequence[Pod]
@@ -57,9 +58,7 @@ def plan_round(objects: Objects, policy: Policy, options: Options, last: Record,
     )
     gang_admission.await_further_pods(mapping)
     rule = EvictionRule(mapping, DisruptionBudgets(objects.budgets), record, options.evictions_per_hour)
-    engine = policy.engine_for(objects.kube_nodes)
-    decision = engine.step(mapping.cluster, now, record.state(), fits=mapping.fits, rule=rule)
-
+    decision = decide(policy, mapping, record.state(), rule)
     decision = attrs.evolve(decision, victims=victims.with_followers(decision.victims, mapping))
 
     record.engine = decision.state.to_plain()

@@ -36,6 +36,7 @@ def _details(job: Json) -> Json:
     return {
         "part": metadata.get("labels", {}).get(PART, ""),
         "parts": (Part("", _wanted(spec, status)),),
+        "duration": spec.get("activeDeadlineSeconds"),
         "has_successes": bool(status.get("succeeded")),
         # Any other owner may set `suspend` back, and any other controller may ignore it.
         "can_be_suspended": (owner is None or owner.kind == "CronJob")
