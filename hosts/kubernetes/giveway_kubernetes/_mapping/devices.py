@@ -165,7 +165,7 @@ class Devices:
         self, here: set[DeviceId], devices: frozenset[DeviceId], wanted: Counter[frozenset[DeviceId]]
     ) -> bool:
         suitable = here & devices
-        count = sum(count for others, count in wanted.items() if suitable & others)
+        count = sum(count for others, count in wanted.items() if others is devices or suitable & others)
         # If only some devices of a class suit the pod, an eviction might free the wrong ones.
         is_whole_class = any(
             devices <= members and suitable == here & members for members in self.stock.members.values()

@@ -88,7 +88,8 @@ def read_volume(volume: Json) -> Volume:
 def read_volume_claim(claim: Json) -> VolumeClaim:
     metadata, spec = claim["metadata"], claim["spec"]
     annotations, phase = metadata.get("annotations", {}), claim.get("status", {}).get("phase")
-    is_being_bound = bool(spec.get("volumeName")) and phase == "Pending"
+    is_bound = phase != "Pending" or "pv.kubernetes.io/bind-completed" in annotations
+    is_being_bound = bool(spec.get("volumeName")) and not is_bound
     return VolumeClaim(
         id=f"{metadata['namespace']}/{metadata['name']}",
         volume=spec.get("volumeName", ""),

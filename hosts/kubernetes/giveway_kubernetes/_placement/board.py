@@ -18,7 +18,7 @@ Key = tuple[str, str]
 """The ids of an app and of one of its requests."""
 
 _NEEDED = Reason("needed-by-claimant", "the pod has just been admitted, or a waiting pod must be near it")
-_TRIED = Reason("rules-between-pods", "the rules between pods would not let the pod start there")
+_TRIED = Reason("rules-between-pods", "its pods' affinities and spread would not let them all start there")
 
 
 class Seat(NamedTuple):
