@@ -54,6 +54,7 @@ from giveway._steps.backoff import Backoffs
 from giveway._steps.holds import held_under_limits, residents
 from giveway._steps.lazy_kills import LazyKiller
 from giveway._steps.lifecycle import Timing, events
+from giveway._steps.moves import allows_moves
 from giveway._steps.needless import spare_needless
 from giveway._steps.picks import ClaimHandler
 from giveway._steps.placement import Placer, default_starts, held_starts
@@ -195,12 +196,17 @@ class Cycle:
         """Return the state for the next round. It is the one that was passed in if nothing has changed."""
         saved, active = contents_of(self._saved), self._preemptions.active
         memories, backoffs = self._memories.to_saved(), self._backoffs.to_saved(active)
-        if not (active or saved.claims) and memories is saved.memories and backoffs == saved.backoffs:
+        is_calm = not (active or saved.claims or saved.moved)
+        if is_calm and memories is saved.memories and backoffs == saved.backoffs:
             return self._saved
         held = frozen(residents(self._hosts_cluster, active))
         return State(
             SavedState(
-                cases=self._preemptions.to_saved(), residents=held, memories=memories, backoffs=backoffs
+                cases=self._preemptions.to_saved(),
+                residents=held,
+                memories=memories,
+                backoffs=backoffs,
+                moved=frozen(self._state.moved),
             )
         )
 
@@ -283,7 +289,9 @@ class Cycle:
             handler = self._begin(plugin, claim, dying)
             rest = renew(handler)
             if claim.sources:
-                self._select(plugin, rest, handler)
+                self._accept_picks(*self._ask_selectors(plugin, rest), "giveway_select", handler)
+            elif handler.served.allows_moves and not claim.pinned:
+                self._offer_to_movers(rest, handler)
             self._state.claim = None
             if self._state.explains:
                 self._reasons.note_claim(handler, is_further=plugin != self._plugins.entitlement.name)
@@ -321,7 +329,9 @@ class Cycle:
         barred: Set[str] = self._backoffs.waiting
         if plugin != self._plugins.entitlement.name:
             barred = self._reasons.barred.union(barred)
-        state.claim = ServedClaim(victim_filter, shares, len(state.taken.own), barred)
+        state.claim = ServedClaim(
+            victim_filter, shares, len(state.taken.own), barred, allows_moves(claim, self._preemptions.timing)
+        )
         return ClaimHandler(claim, state.claim, self._preemptions)
 
     def _without_backing_off(self, claim: Claim) -> Claim:
@@ -332,10 +342,19 @@ class Cycle:
                 self._reasons.add(Waiting(want.app, self._backoffs.reason(want.app)))
         return attrs.evolve(claim, wants=[want for want in claim.wants if want.app not in waiting])
 
-    def _select(self, owner: str, claim: Claim, handler: ClaimHandler) -> None:
-        selector, answers = self._ask_selectors(owner, claim)
+    def _offer_to_movers(self, claim: Claim, handler: ClaimHandler) -> None:
+        """Let the first plugin that takes it serve a claim for which nobody may lose."""
+        for plugin in self._plugins.having("giveway_move"):
+            answers = plugin.call("giveway_move", self._memories, round=self._round, claim=claim)
+            if answers is not None:
+                self._accept_picks(plugin.name, answers, "giveway_move", handler)
+                return
+
+    def _accept_picks(
+        self, selector: str, answers: Iterable[object], hook: str, handler: ClaimHandler
+    ) -> None:
         try:
-            for answer in checked_results(selector, "giveway_select", answers, Pick, Release, Waiting):
+            for answer in checked_results(selector, hook, answers, Pick, Release, Waiting):
                 if isinstance(answer, Pick):
                     handler.accept(selector, answer)
                 elif isinstance(answer, Waiting):

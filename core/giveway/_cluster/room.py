@@ -48,8 +48,9 @@ class Booking:
     is_loose: bool = False
 
     def is_for(self, app: str) -> bool:
-        """Say whether an app may use the held room."""
-        return app in self.claimants if self.hold.app is None else app == self.hold.app
+        """Say whether an app may use the held room. Nobody may if it awaits a replacement."""
+        hold = self.hold
+        return app in self.claimants if hold.app is None else app == hold.app and hold.request is not None
 
 
 class Room:

@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 
 from giveway._base.errors import LARGEST
+from giveway._base.frozen import EMPTY
 from giveway._model.entities import Container, Request
 from giveway._model.reason import Reason, Setting
 from giveway._model.resource import Resource
@@ -20,6 +21,7 @@ def _not_a_bool(_: object, field: "attrs.Attribute[Any]", number: float) -> None
 _TIME = attrs.validators.and_(_not_a_bool, attrs.validators.ge(-LARGEST), attrs.validators.le(LARGEST))
 _SECONDS = attrs.validators.and_(_TIME, attrs.validators.ge(0))
 _TEXT = attrs.validators.instance_of(str)
+_MOVES = attrs.validators.deep_mapping(_TEXT, _TEXT, attrs.validators.instance_of(Mapping))  # type: ignore[type-abstract]
 _OPTIONAL_REASON = attrs.validators.optional(attrs.validators.instance_of(Reason))
 
 
@@ -81,6 +83,8 @@ class Pick:
     With `places`, the engine checks that those then fit, and holds the room for them; idle room needs
     no victims. Without, the victims' room is held for any app that the claim names, and `claimant` may
     say whom they die for. `not_before` puts the kill off beyond the claim's wait.
+
+    `moves` gives, by id, the victims that are to restart elsewhere, and the node to hold for each.
     """
 
     victims: Sequence[Container]
@@ -90,6 +94,7 @@ class Pick:
     not_before: float | None = attrs.field(
         default=None, kw_only=True, validator=attrs.validators.optional(_TIME)
     )
+    moves: Mapping[str, str] = attrs.field(default=EMPTY, kw_only=True, hash=False, validator=_MOVES)
 
 
 @attrs.frozen

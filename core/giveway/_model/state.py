@@ -15,6 +15,9 @@ from giveway._model.resource import NOTHING, Resource
 
 Phase = Literal["warned", "killable", "kill"]
 
+MOVE = "giveway.move"
+"""The kind of claim under which room is held for a container that has moved."""
+
 
 @attrs.frozen(kw_only=True)
 class Mark:
@@ -44,7 +47,8 @@ class Hold:
     """Room on a node that is kept for `count` containers of `size`.
 
     It is for one `app` and `request`, or if they are None, for any app that was owed when the room was
-    taken. It `expires` some time after its last victim is gone.
+    taken. With an `app` alone, it is for the replacement of a container that moves, which is not asked for
+    yet. It `expires` some time after its last victim is gone.
     """
 
     node: str
@@ -78,6 +82,7 @@ class SavedPreemption:
     claimant: str | None = None
     not_before: float | None = None
     other_reasons: Mapping[str, Reason] = EMPTY  # by app, for victims whose source has another reason
+    moves: Mapping[str, Hold] = EMPTY  # by container: the room for its replacement
 
 
 @attrs.frozen
@@ -114,6 +119,7 @@ class SavedState:
     residents: Mapping[str, tuple[str, ...]] = EMPTY
     memories: Mapping[str, Mapping[str, str | bool | float | None]] = EMPTY
     backoffs: Mapping[str, Backoff] = EMPTY  # by app
+    moved: Mapping[str, tuple[Hold, ...]] = EMPTY  # by claimant: where containers have moved for it
 
     def marks(self) -> dict[str, Mark]:
         """Return all marks, by the id of their container."""

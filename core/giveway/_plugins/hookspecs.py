@@ -106,6 +106,14 @@ def giveway_select(round: Round, claim: Claim, memory: Memory) -> Iterable[Pick 
 
 
 @hookspec(firstresult=True)
+def giveway_move(round: Round, claim: Claim, memory: Memory) -> Iterable[Pick | Waiting] | None:
+    """Serve a claim that has no sources by moves alone, or return None to leave it to the next plugin.
+
+    `giveway_select` is not asked about such a claim. For any other, its own picks may have moves.
+    """
+
+
+@hookspec(firstresult=True)
 def giveway_place(
     round: Round, nodes: Sequence[Node], memory: Memory
 ) -> Iterable[Start | Release | Pick] | None:

@@ -15,6 +15,7 @@ _UNREAD_FIELD = type(attrs.field())
 _YIELDS = {
     "giveway_claims": "Claim",
     "giveway_select": "Pick",
+    "giveway_move": "Pick",
     "giveway_place": "Start",
     "giveway_adjust": "Weight or Priority",
     "giveway_holds": "SoftHold",

@@ -15,6 +15,7 @@ from giveway._model.entities import App, Container
 from giveway._model.proposals import Want
 from giveway._model.resource import NOTHING, Resource
 from giveway._round.domain_choice import DomainChoice
+from giveway._round.moves import fewest_of
 from giveway._round.state import RoundState
 from giveway._round.trial import Trial, draft_of
 from giveway._round.wants import how_many
@@ -179,7 +180,8 @@ class RoomMaker:
         wants = gangs.hardest_first(wants)
         rest = self._gather_gang(batch, wants, lacked)
         if batch.count >= lacked:
-            if not (self._rank and breaks_law_as_whole(batch.draft, claimant, lacked, self._rank)):
+            rank = None if batch.draft.moves else self._rank
+            if not (rank and breaks_law_as_whole(batch.draft, claimant, lacked, rank)):
                 yield from self._in_batches(batch, rest)
                 return
         elif not batch.count and not (claimant and lacked <= SMALL_GANG and len(self._state.dimensions) > 1):
@@ -204,7 +206,7 @@ class RoomMaker:
         for want in wants:
             count = want.count
             while count > 0:
-                if batch.count < max(self._together, 1):
+                if batch.count < max(self._together, 1) and not batch.draft.moves:
                     if placed := self._extend(batch, want, count, NOTHING):
                         count -= placed
                         continue
@@ -244,7 +246,7 @@ class RoomMaker:
         """Return a branch with a place for at least one more container. A gang lacks at least `members`."""
         search = self._search
         if search is None:
-            found = self._find(Trial(draft), want)
+            found = self._find(Trial(self._state, draft), want)
             return draft_of(found) if found else None
         shortlist = None
         if claimant:
@@ -279,7 +281,7 @@ class RoomMaker:
     ) -> Draft | None:
         aim = Aim(Target(search, draft, claimant, want.app, want.request, shortlist))
         aim.prepare()
-        found = self._find(Trial(draft.branch(), aim), want)
+        found = self._find(Trial(self._state, draft.branch(), aim), want)
         if not found or (claimant and len(found.places) == len(draft.places)):
             return None
         branch = draft_of(found)
@@ -323,6 +325,21 @@ class RoomMaker:
 
     def _finish(self, want: Want, draft: Draft, claimant: Claimant | None) -> Iterator[tuple[Want, Trial]]:
         """Yield a draft without its needless victims, unless it only borrows idle room."""
+        final = self._with_fewest_moves(draft) if draft.moves else self._final(want, draft, claimant)
+        try:
+            if final and final.moves:
+                yield want, Trial(self._state, final)
+            elif final and not (claimant and _only_borrows(claimant, final)):
+                yield want, Trial(self._state, without_followers(claimant, final))
+        finally:
+            if self._search:
+                self._note_end(self._search, draft, final or draft.emptied())
+
+    def _with_fewest_moves(self, draft: Draft) -> Draft | None:
+        return fewest_of(self._state, draft.victims, draft.moves, draft.places, self._rank)
+
+    def _final(self, want: Want, draft: Draft, claimant: Claimant | None) -> Draft:
+        """Return the best that the laws and the selector's costs make of a draft without moves."""
         search, final = self._search, draft
         if search and self._rank and (len(draft.places) > 1 or len(draft.gained) > 1):
             final = self._improved(search, claimant, draft)
@@ -330,12 +347,7 @@ class RoomMaker:
                 final = on_less_important(search, final, claimant)
         if search and self._rank and self._domain is not None:
             final = self._cheapest_in(self._domain, search, claimant, final)
-        try:
-            if not (claimant and _only_borrows(claimant, final)):
-                yield want, Trial(without_followers(claimant, final))
-        finally:
-            if search:
-                self._note_end(search, draft, final)
+        return final
 
     def _cheapest_in(
         self, domain: frozenset[str], search: Search, claimant: Claimant | None, draft: Draft

@@ -100,7 +100,7 @@ class Round:
 
     def trial(self) -> Trial:
         """Begin to try victims for the claim that is being served."""
-        return Trial(self._state.draft())
+        return Trial(self._state, self._state.draft())
 
     def candidates(self, request: Request) -> Mapping[str, Sequence[Container]]:
         """Return the nodes on which the claim being served might find room for a request.

@@ -16,7 +16,7 @@ from giveway._model.entities import App, Container, lineage
 from giveway._model.proposals import Want
 from giveway._model.reason import Reason, followed_by
 from giveway._model.resource import NOTHING, Resource
-from giveway._model.state import Mark
+from giveway._model.state import Hold, Mark
 from giveway._policy.tree import QueueTree, binding_limit
 from giveway._victims.draft import Draft
 from giveway._victims.filter import Vetoes, VictimFilter
@@ -46,6 +46,7 @@ class ServedClaim:
     shares: Shares | None  # if the claim has a `Sharing`
     taken_before: int
     backing_off: Collection[str]  # the apps that may not claim now
+    allows_moves: bool
     wants: Sequence[Want] = ()  # as its selector got them
     shared_wants: Sequence[Want] = ()  # those of its `Sharing`, less what is already promised
     tried: dict[tuple[str, str], Want] = attrs.Factory(
@@ -72,6 +73,9 @@ class RoundState:
     # What plugins have said of a "queue" or an "app", for the reasons of its victims and its waits.
     notes: dict[tuple[str, str], list[Reason]] = attrs.Factory(dict)
     may_use_held_room: Set[str] | None = None  # the apps that might, while soft holds or loans apply
+    moved: dict[str, tuple[Hold, ...]] = attrs.Factory(
+        dict
+    )  # by claimant: where containers have moved for it
     explains: bool = True
     claim: ServedClaim | None = None
     # While placing: the containers that can be killed at once, and by queue and partition, the part of

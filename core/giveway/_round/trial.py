@@ -1,6 +1,8 @@
 """Victims and places under trial, as a selector sees them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from operator import attrgetter
+from types import MappingProxyType
 from typing import Any
 
 from giveway._cluster.taken import Taken
@@ -9,6 +11,8 @@ from giveway._model.proposals import Want
 from giveway._model.reason import Reason
 from giveway._model.resource import Resource
 from giveway._model.start import Place
+from giveway._round.moves import refusal_to_arrive, refusal_to_leave
+from giveway._round.state import RoundState
 from giveway._search.aim import Aim
 from giveway._victims.draft import Draft
 
@@ -20,9 +24,10 @@ class Trial:
     `victim_sets`, `shortlist` and `reopened`.
     """
 
-    __slots__ = ("_aim", "_draft")
+    __slots__ = ("_aim", "_draft", "_state")
 
-    def __init__(self, draft: Draft, aim: Aim | None = None) -> None:
+    def __init__(self, state: RoundState, draft: Draft, aim: Aim | None = None) -> None:
+        self._state = state
         self._draft = draft
         self._aim = aim
 
@@ -40,6 +45,11 @@ class Trial:
     def places(self) -> Sequence[Place]:
         """What has been placed, in order."""
         return self._draft.places
+
+    @property
+    def moves(self) -> Mapping[str, str]:
+        """The victims that restart elsewhere, by id, each with the node of its replacement."""
+        return MappingProxyType(self._draft.moves)
 
     @property
     def was_refused(self) -> bool:
@@ -62,7 +72,7 @@ class Trial:
 
     def branch(self) -> "Trial":
         """Return a copy that can be added to, or dropped, without changing this one."""
-        return Trial(self._draft.branch(), self._aim)
+        return Trial(self._state, self._draft.branch(), self._aim)
 
     def add(self, container: Container) -> Reason | None:
         """Add a victim, or say why it may not go and change nothing.
@@ -73,6 +83,24 @@ class Trial:
         if aim is None or aim.target.claimant is None:
             return draft.add(container, draft.filter.rule)
         return aim.target.goal(draft, container.node).add(draft, container)
+
+    def movable(self, want: Want, node: str) -> list[Container]:
+        """Return the containers on a node that may move to make room for a want, if another takes them."""
+        state, place = self._state, Place(want.app, want.request, node)
+        here = sorted(state.cluster.containers_on(node), key=attrgetter("id"))
+        return [each for each in here if refusal_to_leave(state, self._draft, place, each) is None]
+
+    def move(self, want: Want, container: Container, node: str) -> Reason | None:
+        """Add a victim that restarts on another node to make room for a want, or say why it may not.
+
+        That node must have room for it that is idle, or that this trial's victims free.
+        """
+        state, draft = self._state, self._draft
+        refusal = refusal_to_leave(state, draft, Place(want.app, want.request, container.node), container)
+        refusal = refusal or refusal_to_arrive(state, draft, container, node)
+        if refusal is None:
+            draft.move(container, node)
+        return refusal
 
     def room(self, node: str) -> Resource:
         """Return what will be free on a node once all that is taken has gone, less holds and places.
@@ -132,7 +160,8 @@ class Trial:
         those victims. Without this function, the search ends after some hundred steps.
         """
         aim = self._aimed()
-        return (Trial(draft, aim) for draft in aim.victim_sets(self._draft, node, candidates, promising))
+        found = aim.victim_sets(self._draft, node, candidates, promising)
+        return (Trial(self._state, draft, aim) for draft in found)
 
     def _aimed(self) -> Aim:
         if self._aim is None:

@@ -69,7 +69,7 @@ class Target:
             return room
         amounts, partition = dict(room), claimant.partition
         for queue, left in claimant.limits_left.items():
-            freed = draft.taken.used_in(queue, partition) - claimant.shares.taken.used_in(queue, partition)
+            freed = draft.freed_in(queue, partition)
             for name, amount in left.items():
                 amounts[name] = min(amounts.get(name, 0), amount + freed[name] - draft.total[name])
         return Resource(amounts)

@@ -12,7 +12,7 @@ import attrs
 from giveway._cluster.cluster import ClusterView
 from giveway._model.entities import Container, Request, lineage
 from giveway._model.resource import NOTHING, Resource
-from giveway._model.state import ClaimKey, Hold
+from giveway._model.state import MOVE, ClaimKey, Hold
 from giveway._round.state import RoundState
 from giveway._round.wants import passes_limit
 from giveway._steps.preemptions import Preemption, Preemptions
@@ -29,31 +29,52 @@ class _Arrival:
 class HoldShrinker:
     """Shrinks the saved holds, which it must be given oldest first. A new container uses up one hold only."""
 
-    def __init__(self, cluster: ClusterView, residents: Mapping[str, Sequence[str]]) -> None:
-        self._cluster = cluster
+    def __init__(self, state: RoundState, residents: Mapping[str, Sequence[str]]) -> None:
+        self._cluster = state.cluster
+        self._fit = state.fit
         self._residents = residents
         self._arrivals: dict[str, list[_Arrival]] = {}  # by node
         self._kept: Counter[tuple[str, str]] = Counter()  # by app and request
 
     def still_needed(self, holds: Iterable[Hold], claimants: Sequence[str]) -> tuple[Hold, ...]:
         """Return the holds less what has been used, and less what is no longer asked for."""
-        shrunk = (
-            self._for_any(hold, claimants) if hold.app is None else self._for_request(hold, hold.app)
-            for hold in holds
-        )
+        shrunk = (self._shrunk(hold, claimants) for hold in holds)
         return tuple(hold for hold in shrunk if hold.count and hold.size)
+
+    def _shrunk(self, hold: Hold, claimants: Sequence[str]) -> Hold:
+        if hold.app is None:
+            return self._for_any(hold, claimants)
+        return (
+            self._for_replacement(hold, hold.app)
+            if hold.request is None
+            else self._for_request(hold, hold.app)
+        )
+
+    def _for_replacement(self, hold: Hold, app: str) -> Hold:
+        """Give the hold of a container that has moved to its replacement, if that is asked for by now."""
+        if self._used_up(hold):
+            return attrs.evolve(hold, count=0)
+        node = self._cluster.nodes[hold.node]
+        for request in self._cluster.apps[app].requests if app in self._cluster.asking else ():
+            is_open = request.size == hold.size and request.count > self._kept[app, request.id]
+            if is_open and self._fit.refusal(app, request, node) is None:
+                self._kept[app, request.id] += 1
+                return attrs.evolve(hold, request=request.id)
+        return hold
+
+    def _used_up(self, hold: Hold) -> int:
+        """Count the containers of a hold for one app that have started, and match those with it."""
+        arrivals = self._arrivals_on(hold.node)
+        matching = [each for each in arrivals if each.app == hold.app and each.unmatched == hold.size]
+        for arrival in matching[: hold.count]:
+            arrivals.remove(arrival)
+        return min(len(matching), hold.count)
 
     def _for_request(self, hold: Hold, app: str) -> Hold:
         request = request_of(self._cluster, hold)
         if request is None:
             return attrs.evolve(hold, count=0)
-        arrivals = self._arrivals_on(hold.node)
-        matching = [each for each in arrivals if each.app == app and each.unmatched == hold.size][
-            : hold.count
-        ]
-        for arrival in matching:
-            arrivals.remove(arrival)
-        count = min(hold.count - len(matching), request.count - self._kept[app, request.id])
+        count = min(hold.count - self._used_up(hold), request.count - self._kept[app, request.id])
         self._kept[app, request.id] += count
         return hold if count == hold.count else attrs.evolve(hold, count=count)
 
@@ -99,14 +120,15 @@ def held_under_limits(preemptions: Preemptions) -> dict[tuple[str, str], Resourc
     """Return, by queue and partition, how much of its limit is kept for claimants that wait for the rest.
 
     Victims may exit one by one. If their replacements could start on idle room, the limit would be full
-    again.
+    again. The part of a container that has moved is kept until its replacement starts.
     """
     state, held = preemptions.state, dict[tuple[str, str], Resource]()
     for preemption in (*preemptions.active, *preemptions.unrenewed):
         if not preemption.has_places:
             continue
         holds = [hold for hold in preemption.holds if state.room.promised[hold.app or "", hold.request]]
-        if not holds or not is_limited(state, holds):
+        holds = [hold for hold in holds if hold.app in state.ledger.apps]
+        if not holds or not (preemption.claim.kind == MOVE or is_limited(state, holds)):
             continue
         total = Resource.sum(hold.size * hold.count for hold in holds)
         partition = state.ledger.nodes[holds[0].node].partition
@@ -121,7 +143,7 @@ def residents(cluster: ClusterView, preemptions: Iterable[Preemption]) -> dict[s
     apps_by_node: defaultdict[str, set[str]] = defaultdict(set)  # of the holds for one app
     nodes_by_claim: defaultdict[ClaimKey, set[str]] = defaultdict(set)  # of the holds for any claimant
     for preemption in preemptions:
-        for hold in preemption.holds:
+        for hold in preemption.all_holds:
             if hold.app is None:
                 nodes_by_claim[preemption.claim].add(hold.node)
             else:

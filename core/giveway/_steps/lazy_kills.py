@@ -72,6 +72,8 @@ class LazyKiller:
             self._withheld |= state.killable
             state.killable.clear()
             return
+        if pick.moves:
+            raise PluginError(plugin, "made a pick that it may not: only a selector's picks can have moves")
         if strays := [victim.id for victim in pick.victims if victim.id not in state.killable]:
             raise PluginError(plugin, f"made a pick that it may not: {strays[0]!r} is not killable")
         dying = self._preemptions_of(pick.victims)

@@ -95,10 +95,11 @@ def mark_victims(
     return tuple(marks)
 
 
-def ready_to_go(state: RoundState, victims: Sequence[Container]) -> set[str]:
+def ready_to_go(state: RoundState, victims: Sequence[Container], moves: Mapping[str, str]) -> set[str]:
     """Return the ids of the victims that need not be waited for.
 
-    One that would take the rest of its app along waits until all of those are ready too.
+    One that would take the rest of its app along waits until all of those are ready too. One that
+    `moves` waits for the victims on its destination.
     """
     ready = set[str]()
     for name in {victim.app for victim in victims if victim.ready}:
@@ -110,6 +111,9 @@ def ready_to_go(state: RoundState, victims: Sequence[Container]) -> set[str]:
         ends_app = any(victim.master for victim in own) or (gangs.is_gang(app) and staying < app.gang)
         if not ends_app or all(member.ready for member in members):
             ready.update(victim.id for victim in own if victim.ready)
+    if ready and moves:
+        not_free = {victim.node for victim in victims if victim.id not in ready or victim.id in moves}
+        ready -= {name for name, node in moves.items() if node in not_free}
     return ready
 
 

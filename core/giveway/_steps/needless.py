@@ -26,7 +26,12 @@ def spare_needless(preemptions: Preemptions, first: int) -> None:
     """Spare the needless victims of this round's preemptions, which are the active ones from `first` on."""
     by_app = defaultdict(list)
     for preemption in preemptions.active[first:]:
-        if preemption.claim.whole_apps and preemption.has_places and preemption.marks:
+        if (
+            preemption.claim.whole_apps
+            and preemption.has_places
+            and preemption.marks
+            and not preemption.moves
+        ):
             by_app[preemption.claimant, preemption.claim.terms].append(preemption)
     limits = _Limits(preemptions.state)
     for picks in by_app.values():

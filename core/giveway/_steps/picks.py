@@ -6,13 +6,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from giveway._base.errors import PluginError, describe
+from giveway._base.frozen import EMPTY
 from giveway._cluster.room import hold_for
 from giveway._model.entities import Container, Request
-from giveway._model.proposals import Pick, Source, Want
+from giveway._model.proposals import Pick, Want
 from giveway._model.reason import Reason, Setting
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
 from giveway._model.state import ClaimKey, Hold, Mark
+from giveway._round.moves import draft_with_moves
 from giveway._round.round import Claim
 from giveway._round.state import RoundState, ServedClaim
 from giveway._steps.lifecycle import mark_victims, ready_to_go, setting_of_wait
@@ -68,7 +70,7 @@ class ClaimHandler:
             return  # a selector need not know of the back-off, so this breaks no rule
         if self.state.fit.domains and splits_an_app(self.state, pick.places):
             return  # nor need it know of domains
-        if violation := self.violation(pick.victims, pick.places):
+        if violation := self.violation(pick.victims, pick.places, pick.moves):
             raise PluginError(plugin, f"made a pick that it may not: {violation}")
         if pick.claimant is not None and pick.claimant not in self.state.ledger.apps:
             claimant = describe(pick.claimant)
@@ -78,13 +80,19 @@ class ClaimHandler:
         else:
             self.hold_without_victims(pick.places)
 
-    def violation(self, victims: Sequence[Container], places: Sequence[Place]) -> str | None:
+    def violation(
+        self, victims: Sequence[Container], places: Sequence[Place], moves: Mapping[str, str] = EMPTY
+    ) -> str | None:
         """Say which rule a pick would break, or return None."""
         state = self.state
         for victim in victims:
             known = state.ledger.containers.get(victim.id) if isinstance(victim, Container) else None
             if known is not victim and known != victim:
                 return f"{describe(victim)} is not a container of the cluster"
+        if moves:
+            of_places = violation_in_places(state, places, victims, self.still_wanted)
+            found = of_places or draft_with_moves(state, victims, moves, places)
+            return found if isinstance(found, str) else None
         has_passed = type(victims) is FilteredVictims and victims.passed == (
             self.filter,
             len(state.taken.own),
@@ -121,11 +129,16 @@ class ClaimHandler:
         else:
             holds, claimant = self._holds_for_any(victims), pick.claimant
         not_before = self.preemptions.gang_deadlines.earliest_kill(victims, pick.not_before)
-        ready = ready_to_go(state, victims)
+        ready = ready_to_go(state, victims, pick.moves)
         marks = mark_victims(state, victims, self.claim.terms, not_before, ready) + stopping
         preemption = Preemption(
             self.key, plugin, reason, state.now, marks, holds, claimant, pick.not_before, other_reasons
         )
+        if pick.moves:
+            movers = (victim for victim in victims if victim.id in pick.moves)
+            preemption.moves = {
+                each.id: Hold(pick.moves[each.id], each.size, app=each.app) for each in movers
+            }
         self.preemptions.add(preemption, victims)
         for victim in victims:
             if pick.places:
@@ -174,19 +187,24 @@ class ClaimHandler:
     def _reasons_of(self, pick: Pick) -> tuple[Reason, dict[str, Reason]]:
         """Return the reason of a pick's first victim, and by app, those of the victims of other sources."""
         wait, source_of = setting_of_wait(self.state, pick.victims, self.claim.terms), self.filter.source_of
-        first = source_of[pick.victims[0].app]
-        others = dict.fromkeys(victim.app for victim in pick.victims if source_of[victim.app] is not first)
-        return self._reason_with(pick.reason, first, wait), {
-            app: self._reason_with(pick.reason, source_of[app], wait) for app in others
+        # What moves does not give way for its queue, so no source's reason applies to it.
+        whys = dict.fromkeys(victim.app for victim in pick.victims)
+        whys.update(
+            (each.app, source_of[each.app].reason) for each in pick.victims if each.id not in pick.moves
+        )
+        first = whys[pick.victims[0].app]
+        others = {
+            app: self._reason_with(pick.reason, why, wait) for app, why in whys.items() if why is not first
         }
+        return self._reason_with(pick.reason, first, wait), others
 
-    def _reason_with(self, reason: Reason, source: Source, wait: Setting) -> Reason:
+    def _reason_with(self, reason: Reason, why: Reason | None, wait: Setting) -> Reason:
         """Join a reason to a source's. The result is reused while the reason repeats."""
         if reason is not self._latest_reason:
             self._latest_reason, self._joined = reason, {}
-        key = id(source.reason), wait.queue
+        key = id(why), wait.queue
         if key not in self._joined:
-            self._joined[key] = _joined(reason, source.reason, wait)
+            self._joined[key] = _joined(reason, why, wait)
         return self._joined[key]
 
     def _holds_for_any(self, victims: Sequence[Container]) -> tuple[Hold, ...]:

@@ -29,6 +29,7 @@ class Preemption:
     claimant: str | None
     not_before: float | None = None
     other_reasons: Mapping[str, Reason] = EMPTY
+    moves: Mapping[str, Hold] = EMPTY  # by container: the room for its replacement
 
     @classmethod
     def from_saved(cls, claim: ClaimKey, saved: SavedPreemption) -> "Preemption":
@@ -56,7 +57,13 @@ class Preemption:
             self.claimant,
             self.not_before,
             frozen(self.other_reasons or EMPTY),
+            frozen(self.moves or EMPTY),
         )
+
+    @property
+    def all_holds(self) -> tuple[Hold, ...]:
+        """Its holds, and the destinations of its moves."""
+        return (*self.holds, *self.moves.values()) if self.moves else self.holds
 
     @property
     def has_places(self) -> bool:
@@ -89,7 +96,7 @@ class Preemptions:
         """Make a preemption active: hold its room, and count these of its victims as taken."""
         self.active.append(preemption)
         self.gang_deadlines.note(preemption.marks)
-        self.take(leaving, preemption.holds, preemption.claim.claimants)
+        self.take(leaving, preemption.all_holds, preemption.claim.claimants)
         if preemption.claim.whole_apps and preemption.has_places:
             # Floors and guards count the rest of a master's app, but nothing is placed in its room yet.
             for container in self.state.taken.dying_with(leaving):
@@ -116,7 +123,7 @@ class Preemptions:
         for warning in self.unrenewed:
             if warning.holds:
                 running = self.still_running(warning)
-                bookings += room.book(running, warning.holds, warning.claim.claimants)
+                bookings += room.book(running, warning.all_holds, warning.claim.claimants)
                 victims += running
         yield
         room.cancel(victims, bookings)
@@ -128,10 +135,11 @@ class Preemptions:
             lapses_at = warning_lapses_at(warning.claim.terms, warning.picked, state.now)
             if state.now >= lapses_at:
                 continue
-            victims = {each.id: each for each in self.still_running(warning) if each not in state.taken}
+            running = (each for each in self.still_running(warning) if each.id not in warning.moves)
+            victims = {each.id: each for each in running if each not in state.taken}
             if victims and not state.vetoes.refusal(list(victims.values()), state.taken):
                 warning.marks = tuple(mark for mark in warning.marks if mark.container in victims)
-                warning.holds = ()
+                warning.holds, warning.moves = (), EMPTY
                 self.active.append(warning)
                 state.wakeups.add(lapses_at)
         self.unrenewed = []
@@ -149,7 +157,10 @@ class Preemptions:
                 container = containers[mark.container]
                 if container.stopping is None:
                     reason = each.other_reasons.get(mark.app, each.reason)
-                    if self.state.notes:
+                    destination = each.moves[container.id].node if container.id in each.moves else None
+                    if destination is not None:
+                        reason = _as_move(reason, destination)
+                    elif self.state.notes:
                         reason = self.state.with_notes(reason, container.app)
                     victims[container.id] = Victim(
                         container,
@@ -158,12 +169,17 @@ class Preemptions:
                         each.claimant,
                         each.plugin,
                         reason,
+                        destination,
                     )
         return victims
 
     def holds(self) -> tuple[Hold, ...]:
         """Return all the room that is held."""
-        return tuple([hold for preemption in self.active for hold in preemption.holds]) if self.active else ()
+        return (
+            tuple([hold for preemption in self.active for hold in preemption.all_holds])
+            if self.active
+            else ()
+        )
 
     def next_wakeup(self) -> float | None:
         """Return when time alone could next change the answer."""
@@ -193,3 +209,8 @@ class Preemptions:
     def _was_killable(self, container: str) -> bool:
         mark = self.state.marks.get(container)
         return mark is not None and mark.phase == "killable"
+
+
+def _as_move(reason: Reason, node: str) -> Reason:
+    template = "it moves to {node}, where room is held for it; {why}"
+    return Reason(reason.code, template, {"node": node, "why": reason}, reason.settings)

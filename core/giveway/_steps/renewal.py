@@ -16,16 +16,18 @@ orders its kill.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 
+from giveway._base.frozen import EMPTY
 from giveway._cluster.room import Booking, hold_for
 from giveway._model.entities import Container
 from giveway._model.proposals import Pick, Source
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
 from giveway._model.state import Hold
+from giveway._round.moves import fewest_of
 from giveway._round.round import Claim
 from giveway._round.state import RoundState
 from giveway._round.wants import shortfall
@@ -82,6 +84,8 @@ def renew(handler: ClaimHandler) -> Claim:
     for warning in preemptions.unrenewed:
         if warning.claimant in displaced or not _is_for(warning, handler):
             is_renewed = False
+        elif warning.moves:
+            is_renewed = _renew_with_moves(warning, handler)
         elif warning.has_places and handler.served.shares and not claim.confined:
             is_renewed = _renew_by_sharing(warning, handler)
         elif warning.has_places:
@@ -164,6 +168,14 @@ def _one_by_one(draft: Draft, whole: Goal, victims: Sequence[Container]) -> Draf
     return draft
 
 
+def _renew_with_moves(warning: Preemption, handler: ClaimHandler) -> bool:
+    """Renew a warning that has moves, if each still has its destination, with only those that are needed."""
+    places, victims = _places_still_wanted(warning, handler), handler.preemptions.still_running(warning)
+    moves = {name: hold.node for name, hold in warning.moves.items()}
+    draft = fewest_of(handler.state, victims, moves, places)
+    return draft is not None and _commit_if_allowed(warning, handler, draft.victims, places, draft.moves)
+
+
 def _renew_for_places(warning: Preemption, handler: ClaimHandler) -> bool:
     """Renew a warning that holds room for named requests, with only as many victims as those now need."""
     state, places = handler.state, _places_still_wanted(warning, handler)
@@ -176,15 +188,19 @@ def _renew_for_places(warning: Preemption, handler: ClaimHandler) -> bool:
 
 
 def _commit_if_allowed(
-    warning: Preemption, handler: ClaimHandler, victims: Sequence[Container], places: Sequence[Place]
+    warning: Preemption,
+    handler: ClaimHandler,
+    victims: Sequence[Container],
+    places: Sequence[Place],
+    moves: Mapping[str, str] = EMPTY,
 ) -> bool:
-    if handler.violation(victims, places):
+    if handler.violation(victims, places, moves):
         return False
     if not victims:
         # Without this, later warnings would count on the same room, and be dropped too.
         handler.hold_without_victims(places)
         return False
-    _commit_again(warning, handler, victims, places)
+    _commit_again(warning, handler, victims, places, moves)
     return True
 
 
@@ -213,11 +229,17 @@ def _renew_for_amounts(warning: Preemption, handler: ClaimHandler, amounts: "_Am
 
 
 def _commit_again(
-    warning: Preemption, handler: ClaimHandler, victims: Sequence[Container], places: Sequence[Place]
+    warning: Preemption,
+    handler: ClaimHandler,
+    victims: Sequence[Container],
+    places: Sequence[Place],
+    moves: Mapping[str, str] = EMPTY,
 ) -> None:
     containers = handler.state.ledger.containers
     stopping = tuple(mark for mark in warning.marks if containers[mark.container].stopping is not None)
-    pick = Pick(victims, warning.reason, places, claimant=warning.claimant, not_before=warning.not_before)
+    pick = Pick(
+        victims, warning.reason, places, claimant=warning.claimant, not_before=warning.not_before, moves=moves
+    )
     handler.commit(warning.plugin, pick, warning.reason, warning.other_reasons, stopping)
 
 

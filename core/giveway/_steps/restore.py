@@ -17,11 +17,13 @@ container, and c8 counts as taken. So `etl` is not owed a third victim.
 
 import attrs
 
+from giveway._base.frozen import EMPTY
 from giveway._model.entities import Container
-from giveway._model.state import ClaimKey, Hold, SavedState
+from giveway._model.state import MOVE, ClaimKey, Hold, SavedState
 from giveway._round.state import RoundState
 from giveway._steps.holds import HoldShrinker
 from giveway._steps.lifecycle import is_kill_dropped, overdue_at, without_exited
+from giveway._steps.moves import awaits_an_exit, has_its_destinations, remember_moved, split_off_departed
 from giveway._steps.preemptions import Preemption, Preemptions
 
 
@@ -29,6 +31,8 @@ def restore(saved: SavedState, preemptions: Preemptions) -> None:
     """Add what is left of the saved preemptions to those of this round."""
     state = preemptions.state
     stopping = state.ledger.stopping
+    if saved.moved:
+        remember_moved(state, saved.moved)
     if not stopping and not saved.claims:
         return
     preemptions.take(
@@ -36,13 +40,12 @@ def restore(saved: SavedState, preemptions: Preemptions) -> None:
     )
 
     under_way = _set_warnings_aside(saved, preemptions)
-    shrinker = HoldShrinker(state.cluster, saved.residents)
+    shrinker = HoldShrinker(state, saved.residents)
     is_asked = {claim.key: _is_still_asked(claim.key, state) for claim in saved.claims}
     finished = []
-    # Room that is already free is used first, so those holds are the first to shrink.
-    for preemption, had_holds in sorted(under_way, key=lambda pair: bool(pair[0].marks)):
+    for preemption, had_holds in sorted(under_way, key=lambda pair: _order_of_use(pair[0])):
         claim = preemption.claim
-        if is_asked[claim] or preemption.has_places:
+        if preemption.has_places or is_asked.get(claim):
             preemption.holds = shrinker.still_needed(preemption.holds, claim.claimants)
         else:
             preemption.holds = ()
@@ -56,10 +59,19 @@ def restore(saved: SavedState, preemptions: Preemptions) -> None:
             _restore_kill(preemption, preemptions, is_wanted=preemption.claimant in state.ledger.asking)
     # These come last, as their holds may count on the surplus of victims that are still dying.
     for preemption in finished:
-        unexpired = _drop_expired_holds(preemption.holds, state.now, preemptions.timing.hold)
+        unexpired = preemption.holds
+        if preemption.claim.kind != MOVE or not any(awaits_an_exit(state, hold) for hold in unexpired):
+            unexpired = _drop_expired_holds(unexpired, state.now, preemptions.timing.hold)
         preemption.holds = _drop_filled_holds(unexpired, state)
         if preemption.holds:
             preemptions.add(preemption, ())
+
+
+def _order_of_use(preemption: Preemption) -> tuple[bool, bool]:
+    """Sort room that is already free first, as it is used first. A move gets what requests are left."""
+    return any(hold.app is not None and hold.request is None for hold in preemption.holds), bool(
+        preemption.marks
+    )
 
 
 def _set_warnings_aside(saved: SavedState, preemptions: Preemptions) -> list[tuple[Preemption, bool]]:
@@ -70,6 +82,10 @@ def _set_warnings_aside(saved: SavedState, preemptions: Preemptions) -> list[tup
             preemption = Preemption.from_saved(claim.key, each)
             preemption.marks = without_exited(each.marks, ledger.containers)
             preemption.holds = tuple([hold for hold in each.holds if hold.node in ledger.nodes])
+            if each.moves:
+                under_way += [
+                    (move, True) for move in split_off_departed(preemptions.state, each, preemption)
+                ]
             if any(
                 mark.phase == "warned" and mark.container not in ledger.stopping for mark in preemption.marks
             ):
@@ -91,7 +107,11 @@ def _restore_kill(preemption: Preemption, preemptions: Preemptions, *, is_wanted
     """Keep a preemption whose victims are due, unless its kill is dropped."""
     state = preemptions.state
     running = preemptions.still_running(preemption)
-    if is_kill_dropped(state, preemption.marks, running, is_wanted=is_wanted):
+    if preemption.moves and not has_its_destinations(state, preemption.moves, running):
+        running = [victim for victim in running if victim.id not in preemption.moves]
+        preemption.marks = tuple(mark for mark in preemption.marks if mark.container not in preemption.moves)
+        preemption.holds, preemption.moves, is_wanted = (), EMPTY, False
+    if not preemption.marks or is_kill_dropped(state, preemption.marks, running, is_wanted=is_wanted):
         return
     victims = [state.ledger.containers[mark.container] for mark in preemption.marks]
     overdue = {victim.id for victim in victims if not _is_awaited(victim, preemptions)}
@@ -99,6 +119,7 @@ def _restore_kill(preemption: Preemption, preemptions: Preemptions, *, is_wanted
         # Its room will not come, so the claimant is owed again, but not from the same victim.
         state.vetoes.not_evictable.update(overdue)
         preemption.holds = ()
+        preemption.moves = {name: hold for name, hold in preemption.moves.items() if name not in overdue}
     preemptions.add(preemption, [victim for victim in running if victim.id not in overdue])
 
 

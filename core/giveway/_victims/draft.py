@@ -6,7 +6,7 @@ from giveway._base.frozen import EMPTY
 from giveway._cluster.gangs import with_its_gang
 from giveway._cluster.room import Room
 from giveway._cluster.taken import Rule, TakenSet
-from giveway._model.entities import Container
+from giveway._model.entities import Container, lineage
 from giveway._model.reason import Reason
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.start import Place
@@ -30,6 +30,7 @@ class Draft:
         "filter",
         "followers",
         "gained",
+        "moves",
         "named",
         "placed",
         "places",
@@ -46,10 +47,11 @@ class Draft:
         self.taken_before = taken_before
         self.named: tuple[Container, ...] = ()  # the victims that were chosen; the others die with those
         self.followers: tuple[Container, ...] = ()  # the victims that die only because their master does
+        self.moves: Mapping[str, str] = EMPTY  # by id: the victims that restart elsewhere, and their nodes
         self.places: tuple[Place, ...] = ()
         self.placed: Mapping[str, Resource] = EMPTY  # the places, by node
         self.total = NOTHING  # and in all
-        self.gained: dict[str, Resource] = {}  # by node: its victims less its places
+        self.gained: dict[str, Resource] = {}  # by node: its victims less its places and replacements
         self._victims: Sequence[Container] = ()
 
     @property
@@ -65,7 +67,7 @@ class Draft:
         branch = Draft(self.filter, self.room, self.taken.copy(), self.taken_before)
         branch.named, branch.places, branch.gained = self.named, self.places, self.gained.copy()
         branch.followers, branch.placed, branch.total = self.followers, self.placed, self.total
-        branch._victims = self._victims
+        branch.moves, branch._victims = self.moves, self._victims
         return branch
 
     def emptied(self) -> "Draft":
@@ -94,6 +96,24 @@ class Draft:
             self.taken.add(victim)
             if not victim.reserved:
                 self.gained[victim.node] = self.gained.get(victim.node, NOTHING) + victim.size
+
+    def move(self, container: Container, node: str) -> None:
+        """Add a victim whose replacement takes room on another node, with no test."""
+        self.take([container])
+        self.moves = {**self.moves, container.id: node}
+        self.gained[node] = self.gained.get(node, NOTHING) - container.size
+
+    def freed_in(self, queue: str, partition: str) -> Resource:
+        """Return what a queue loses by this draft's own victims. It keeps what only moves."""
+        taken, ledger = self.taken, self.taken.ledger
+        freed = taken.used_in(queue, partition)
+        if taken.below is not None:
+            freed -= taken.below.used_in(queue, partition)
+        for name in self.moves:
+            container = ledger.containers[name]
+            if queue in lineage(ledger.apps[container.app].queue):
+                freed -= container.size
+        return freed
 
     def place(self, place: Place) -> None:
         """Add a place, with no test."""

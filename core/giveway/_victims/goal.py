@@ -163,10 +163,7 @@ class Goal:
 
     def _lost(self, draft: Draft, queue: str) -> Resource:
         """Return what a draft's own victims hold below a queue."""
-        if self.claimant is None:
-            return NOTHING
-        partition = self.claimant.partition
-        return draft.taken.used_in(queue, partition) - self.claimant.shares.taken.used_in(queue, partition)
+        return NOTHING if self.claimant is None else draft.freed_in(queue, self.claimant.partition)
 
 
 def sizes_by_node(places: Iterable[Place]) -> dict[str, Resource]:

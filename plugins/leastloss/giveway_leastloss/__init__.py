@@ -3,6 +3,7 @@
 Each layer imports only from those below it:
 
     _leastloss, _newest   the two plugins; start reading here
+    _moves/               the containers that restart elsewhere, and their destinations
     _loss/                what a kill loses, and the victims on one node that lose the least
     _search/              the search across nodes that both share
 """

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import attrs
 
 from giveway import Reason
-from giveway.plugin import Claim, Memory, Pick, Round, Waiting, hookimpl, setting
+from giveway.plugin import Claim, Memory, Pick, Round, Trial, Waiting, Want, hookimpl, setting
 from giveway_leastloss._loss.costs import Costs
 from giveway_leastloss._loss.deferrals import Deferrals, setting_ref
 from giveway_leastloss._loss.strategy import LeastLossStrategy
+from giveway_leastloss._moves.search import MoveSearch
 from giveway_leastloss._search.nodes import NodeSearch
 from giveway_leastloss._search.strategy import PRIORITIES_HELP, Priorities
 
@@ -40,6 +41,12 @@ class LeastLoss:
         "times as many.",
         least=1,
     )
+    move_within: float | None = setting(
+        None,
+        "A small container of any queue may be restarted on another node, if it loses at most this many "
+        "seconds of work and that costs less than the ordinary victims. If this is not set, nothing moves.",
+        least=0,
+    )
     priorities: Priorities = setting("queue", PRIORITIES_HELP)
 
     @hookimpl
@@ -47,28 +54,35 @@ class LeastLoss:
         """Yield a claim's picks, and then the reasons of the apps that got none."""
         costs = Costs(round, claim.terms.wait or 0, self.checkpoint_wait, self.cost_label)
         deferrals = Deferrals(round, memory, self.price, self.deadline)
-        search = NodeSearch(
-            round, claim, LeastLossStrategy(round, costs, deferrals, self.steps), self.priorities
-        )
+        strategy = LeastLossStrategy(round, costs, deferrals, self.steps)
+        moves = None if self.move_within is None else MoveSearch(round, costs, self.move_within).cheaper_than
+        search = NodeSearch(round, claim, strategy, self.priorities, moves)
         for want, trial in search.trials():
-            time, loss = costs.best_time(trial.victims)
-            template = (
-                "this loses the least to make room for {size} of {app!r}: {loss:.4g} s of the whole cluster"
-            )
-            reason = Reason(
-                "least-loss", template, {"size": want.request.size, "app": want.app, "loss": loss}
-            )
-            if time <= round.now + (claim.terms.wait or 0):
-                yield Pick(trial.victims, reason, trial.places)
-            else:
-                reason = attrs.evolve(
-                    reason,
-                    template=template + ", after a checkpoint",
-                    settings=(setting_ref("checkpoint_wait"),),
-                )
-                yield Pick(trial.victims, reason, trial.places, not_before=time)
+            yield _pick(want, trial, costs)
         yield from deferrals.waiting.values()
-        template = "it is owed room, but the search for victims gave up at its limit of steps"
-        yield from search.failures(
-            Reason("gave-up", template, settings=(setting_ref("steps", self.steps * 10),))
-        )
+        if claim.sources:
+            template = "it is owed room, but the search for victims gave up at its limit of steps"
+            yield from search.failures(
+                Reason("gave-up", template, settings=(setting_ref("steps", self.steps * 10),))
+            )
+
+    @hookimpl
+    def giveway_move(self, round: Round, claim: Claim, memory: Memory) -> Iterator[Pick | Waiting] | None:
+        """Join scattered room for a claim for which nobody may lose, if moves are on."""
+        return None if self.move_within is None else self.giveway_select(round, claim, memory)
+
+
+def _pick(want: Want, trial: Trial, costs: Costs) -> Pick:
+    """Return the pick of a trial, at the time at which it loses the least."""
+    time, loss = costs.best_time(trial.victims)
+    is_put_off = time > costs.due(trial.victims)
+    template = "this loses the least to make room for {size} of {app!r}: {loss:.4g} s of the whole cluster"
+    settings = [setting_ref("move_within")] if trial.moves else []
+    if is_put_off:
+        template += ", after a checkpoint"
+        settings.append(setting_ref("checkpoint_wait"))
+    facts = {"size": want.request.size, "app": want.app, "loss": loss}
+    reason = Reason("least-loss", template, facts, tuple(settings))
+    return Pick(
+        trial.victims, reason, trial.places, not_before=time if is_put_off else None, moves=trial.moves
+    )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from giveway import App, Container, Resource
 from giveway.plugin import Round, Taken
@@ -10,23 +11,33 @@ from giveway.plugin import Round, Taken
 _ALREADY_WARNED = 1e-9
 
 
+class _Terms(NamedTuple):
+    """What the losses of an app's containers have in common."""
+
+    restart: float
+    scale: float
+    due: float
+    has_spares: bool  # it is elastic, and above its gang
+
+
 class Costs:
     """Prices victims in seconds of the whole cluster.
 
-    A kill is due after the claim's wait. It may be put off by up to `checkpoint_wait` to reach a checkpoint.
+    A kill is due after its queue's grace, or else after the claim's wait. It may be put off by up to
+    `checkpoint_wait` to reach a checkpoint.
     """
 
     def __init__(self, round: Round, wait: float, checkpoint_wait: float, label: str | None) -> None:
         self._round = round
-        self._due = round.now + wait
-        self._latest = self._due + checkpoint_wait
+        self._wait = wait
+        self._checkpoint_wait = checkpoint_wait
         self._label = label
         self._any_marked = bool(round.marks)
         self._total = Resource.sum(round.cluster.partitions.values()).only(round.dimensions)
         self._shares: dict[Resource, float] = {}
         self._known: dict[str, float] = {}  # by container
         self._gangs: dict[str, float] = {}
-        self._apps: dict[str, tuple[float, float]] = {}
+        self._apps: dict[str, _Terms] = {}
 
     def share(self, size: Resource) -> float:
         """Return a size's dominant share of the cluster."""
@@ -38,27 +49,23 @@ class Costs:
         """Return what a container would lose by itself, at the best time to kill it."""
         if (known := self._known.get(container.id)) is not None:
             return known
-        time, checkpoint = self._due, container.next_checkpoint
-        if checkpoint is not None and self._due < checkpoint <= self._latest:
-            time = checkpoint
-        loss = self._loss(container, time)
-        if self._any_marked and self._round.is_warned(container):
-            loss *= _ALREADY_WARNED
-        self._known[container.id] = loss
+        loss = self._known[container.id] = self._at_best_time(container, ends_app=False)
         return loss
 
     def least_of(self, containers: Iterable[Container]) -> float:
         """Return the least that any of some containers would lose. This is asked of nearly every node."""
-        least, due, apps, shares = math.inf, self._due, self._apps, self._shares
+        least, apps, shares = math.inf, self._apps, self._shares
         for container in containers:
+            restart, scale, due, has_spares = apps.get(container.app) or self._terms(container.app)
             if (
                 self._any_marked
+                or has_spares
+                or container.ready
                 or container.next_checkpoint is not None
                 or container.checkpointed is not None
             ):
                 loss = self.of(container)
             else:  # as in `_loss`
-                restart, scale = apps.get(container.app) or self._look_up(container.app)
                 share = shares.get(container.size) or self.share(container.size)
                 loss = share * (
                     (due - container.started + restart if due > container.started else restart) * scale
@@ -71,9 +78,7 @@ class Costs:
         """Return what a container's whole gang loses if that has no member to spare, or else its own loss."""
         name, cluster = container.app, self._round.cluster
         if name not in self._gangs:
-            members = [
-                each for each in cluster.containers_of(name) if not each.reserved and each.stopping is None
-            ]
+            members = self._members(name)
             is_rigid = 1 < cluster.apps[name].gang >= len(members)
             # Rounding must not make the gang look cheaper on one of its nodes than it was found on another.
             self._gangs[name] = sum(map(self.of, members)) * (1 + 1e-12) if is_rigid else 0
@@ -81,29 +86,73 @@ class Costs:
 
     def of_all(self, victims: Sequence[Container], taken: Taken) -> float:
         """Return what these victims lose, with all that dies with them: a master ends its whole app."""
-        return sum(map(self.of, taken.dying_with(victims)))
+        dying = taken.dying_with(victims)
+        if ended := self._elastic_apps_ended(dying, taken):
+            return sum(self._at_best_time(each, ends_app=each.app in ended) for each in dying)
+        return sum(map(self.of, dying))
+
+    def due(self, victims: Sequence[Container]) -> float:
+        """Return when some victims, which die together, are due."""
+        return max((self._terms(each.app).due for each in victims), default=self._round.now)
 
     def best_time(self, victims: Sequence[Container]) -> tuple[float, float]:
         """Return when a pick, which dies whole, loses the least, and how much that is."""
-        dying = self._round.taken.dying_with(victims)
+        dying, due = self._round.taken.dying_with(victims), self.due(victims)
+        ended = self._elastic_apps_ended(dying, self._round.taken)
         checkpoints = {c.next_checkpoint for c in dying if c.next_checkpoint is not None}
-        times = [self._due, *sorted(time for time in checkpoints if self._due < time <= self._latest)]
-        loss, time = min((sum([self._loss(c, time) for c in dying]), time) for time in times)
+        times = [due, *sorted(time for time in checkpoints if due < time <= due + self._checkpoint_wait)]
+        loss, time = min(
+            (sum([self._loss(c, time, ends_app=c.app in ended) for c in dying]), time) for time in times
+        )
         return time, loss
 
-    def _loss(self, container: Container, time: float) -> float:
-        """Return what a container loses if it is killed at this time."""
+    def unsaved(self, container: Container, time: float | None = None, *, ends_app: bool = False) -> float:
+        """Return the seconds of work that a container loses if it is killed at a time, or at the best."""
+        terms = self._apps.get(container.app) or self._terms(container.app)
+        if container.ready or (terms.has_spares and not ends_app and not container.master):
+            return 0
         saved = container.started if container.checkpointed is None else container.checkpointed
-        if container.next_checkpoint is not None and self._round.now <= container.next_checkpoint <= time:
-            saved = container.next_checkpoint
-        restart, scale = self._apps.get(container.app) or self._look_up(container.app)
-        share = self._shares.get(container.size) or self.share(container.size)
-        return share * ((time - saved + restart if time > saved else restart) * scale)
+        checkpoint = container.next_checkpoint
+        if time is None:
+            is_awaited = checkpoint is not None and 0 < checkpoint - terms.due <= self._checkpoint_wait
+            time = checkpoint if checkpoint is not None and is_awaited else terms.due
+        if checkpoint is not None and self._round.now <= checkpoint <= time:
+            saved = checkpoint
+        return time - saved if time > saved else 0
 
-    def _look_up(self, name: str) -> tuple[float, float]:
-        """Return an app's restart time and its cost factor, and cache them."""
-        app = self._round.cluster.apps[name]
-        self._apps[name] = app.restart, self._scale(app)
+    def _at_best_time(self, container: Container, *, ends_app: bool) -> float:
+        loss = self._loss(container, None, ends_app=ends_app)
+        return loss * _ALREADY_WARNED if self._any_marked and self._round.is_warned(container) else loss
+
+    def _loss(self, container: Container, time: float | None, *, ends_app: bool) -> float:
+        terms = self._apps.get(container.app) or self._terms(container.app)
+        share = self._shares.get(container.size) or self.share(container.size)
+        return share * ((self.unsaved(container, time, ends_app=ends_app) + terms.restart) * terms.scale)
+
+    def _elastic_apps_ended(self, dying: Sequence[Container], taken: Taken) -> set[str]:
+        """Return the elastic apps that would lose their work: their master goes, or part of their gang."""
+        ended = set()
+        for name in {each.app for each in dying if self._terms(each.app).has_spares}:
+            own = {each.id: each for each in dying if each.app == name}
+            staying = sum(each.id not in own and each not in taken for each in self._members(name))
+            if staying < self._round.cluster.apps[name].gang or any(each.master for each in own.values()):
+                ended.add(name)
+        return ended
+
+    def _members(self, app: str) -> list[Container]:
+        return [
+            each
+            for each in self._round.cluster.containers_of(app)
+            if not each.reserved and each.stopping is None
+        ]
+
+    def _terms(self, name: str) -> _Terms:
+        if name not in self._apps:
+            app = self._round.cluster.apps[name]
+            grace = self._round.queues[app.queue].grace
+            due = self._round.now + (self._wait if grace is None else grace)
+            has_spares = app.elastic and len(self._members(name)) > app.gang
+            self._apps[name] = _Terms(app.restart, self._scale(app), due, has_spares)
         return self._apps[name]
 
     def _scale(self, app: App) -> float:

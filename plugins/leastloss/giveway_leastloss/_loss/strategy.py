@@ -81,8 +81,9 @@ class LeastLossStrategy:
         return not self._deferrals.defers(want, self._costs.of_all(victims, self._round.taken))
 
     def _dies_alone(self, container: Container) -> bool:
-        """Say whether a container takes no other along: it is no master, and in no gang."""
-        return not container.master and self._apps[container.app].gang < 2
+        """Say whether a container costs the same whoever else goes: it is no master, and in no gang."""
+        app = self._apps[container.app]
+        return not container.master and app.gang < (1 if app.elastic else 2)
 
     def _apps_tied(self, node: str, trial: Trial) -> set[str]:
         """Return the apps of which one container may take others along that help on a node."""

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import attrs
 
@@ -50,6 +50,28 @@ class NodeHeap:
         while heap and self._scores.get(heap[0][1]) != heap[0][0]:
             heapq.heappop(heap)
         return heap[0][1] if heap and heap[0][0] < limit else None
+
+    def lowest(
+        self,
+        score: Callable[[str], float],
+        most: int,
+        *,
+        below: float = math.inf,
+        only: Callable[[str], bool] | None = None,
+    ) -> list[tuple[float, str]]:
+        """Return the few nodes of the lowest `score` with those scores, which become their bounds."""
+        scores: dict[str, float] = {}
+        found, passed_over = list[tuple[float, str]](), list[tuple[float, str]]()
+        while len(found) < most and (node := self.best_below(below)) is not None:
+            if node in scores or (only and not only(node)):
+                (found if node in scores else passed_over).append((self._scores[node], node))
+                self.set_score(node, math.inf)
+            else:
+                scores[node] = score(node)
+                self.set_score(node, scores[node])
+        for bound, node in (*found, *passed_over):
+            self.set_score(node, bound)
+        return found
 
     def copy(self) -> "NodeHeap":
         """Return a heap that can be changed apart from this one."""

@@ -1,7 +1,7 @@
 """The search across nodes, best first, that both selectors share."""
 
 import math
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import takewhile
 
 from giveway import Container, Reason, Request, Resource
@@ -14,6 +14,9 @@ _TOGETHER = 16
 
 _Shortlist = Set[str] | None
 
+Alternative = Callable[[Trial, Want, float], tuple[str, VictimSet] | None]
+"""Gives another way to make room for a want, and its node, if there is one that scores below a limit."""
+
 
 class NodeSearch:
     """Serves the wants of one claim, each container on the node where its victims score best.
@@ -23,7 +26,15 @@ class NodeSearch:
     for it might still serve the others.
     """
 
-    def __init__(self, round: Round, claim: Claim, strategy: Strategy, priorities: Priorities) -> None:
+    def __init__(
+        self,
+        round: Round,
+        claim: Claim,
+        strategy: Strategy,
+        priorities: Priorities,
+        alternative: Alternative | None = None,
+    ) -> None:
+        self._alternative = alternative
         self._round = round
         self._claim = claim
         self._apps = round.cluster.apps
@@ -79,6 +90,8 @@ class NodeSearch:
             return branch
         self._strategy.steps.refill()
         best = self._best_node(trial, want)
+        if self._alternative:
+            best = self._alternative(trial, want, best[1].score if best else math.inf) or best
         if best is None:
             self._failed[want.app] = want
             if self._strategy.steps.ran_out:
