@@ -36,6 +36,8 @@ def test_the_figures_are_those_on_paper(simulate):
         "finished": 3,
         "kills": 1,
         "futile_kills": 0,
+        "moves": 0,
+        "lost_in_moves": 0,
         "lost": 4 * (120 + 20),
         "wait_mean": (0 + 30) / 2,
         "wait_p95": 30,

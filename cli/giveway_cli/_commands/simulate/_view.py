@@ -10,6 +10,7 @@ from giveway_cli._text import counted
 from giveway_simulator import Assumption, Figures, Result
 
 HEADERS = ["lost", "wait", "wait p95", "delay", "kills", "futile"]
+MOVE_HEADERS = ["moves", "lost in moves"]
 HOUR = 3600
 
 
@@ -73,17 +74,24 @@ def _short(changes: Mapping[str, str]) -> list[str]:
 
 def _table(page: Page, results: Sequence[Result], names: Mapping[str, str], *, is_marked: bool) -> None:
     has_unfinished = any(result.least.finished < result.jobs for result in results)
-    headers = ["policy", *HEADERS, *["finished"] * has_unfinished, *["best"] * is_marked]
+    has_moves = any(result.most.moves for result in results)
+    headers = ["policy", *HEADERS, *MOVE_HEADERS * has_moves]
+    headers += [*["finished"] * has_unfinished, *["best"] * is_marked]
     rows = []
     for result in results:
         for label, figures in _lines(result):
-            counts = figures.kills, figures.futile_kills, *[figures.finished] * has_unfinished
             amounts = figures.lost / HOUR, figures.wait_mean, figures.wait_p95, figures.delay_mean
             cells = [f"{amount:,.1f}" for amount in amounts]
-            cells += [f"{count:,.1f}".removesuffix(".0") for count in counts]
+            cells += [_count(figures.kills), _count(figures.futile_kills)]
+            cells += [_count(figures.moves), f"{figures.lost_in_moves / HOUR:,.1f}"] * has_moves
+            cells += [_count(figures.finished)] * has_unfinished
             cells += ["*" if result.best and not label else ""] * is_marked
             rows.append(Row(label or names[result.policy], cells, style="dim" if label else ""))
     page.table(headers, rows)
+
+
+def _count(mean: float) -> str:
+    return f"{mean:,.1f}".removesuffix(".0")
 
 
 def _lines(result: Result) -> Iterator[tuple[str, Figures]]:

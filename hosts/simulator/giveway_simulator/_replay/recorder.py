@@ -18,6 +18,7 @@ class Recorder:
     def __init__(self, unit: str) -> None:
         self._unit = unit
         self._freed: defaultdict[str, list[tuple[int, str | None]]] = defaultdict(list)  # kills and claimants
+        self._moves: dict[str, set[tuple[str, str | None]]] = {}  # by job: destinations and claimants
         self.stays: list[Stay] = []
         self.kills: list[Kill] = []
         self.waits: list[float] = []
@@ -32,6 +33,8 @@ class Recorder:
         self._note_stays(job, containers, now, "killed", seconds)
         for node in {container.node for container in containers}:
             self._freed[node].append((len(self.kills), victim.claimant))
+        if victim.moves_to is not None:
+            self._moves.setdefault(job.id, set()).add((victim.moves_to, victim.claimant))
         units = sum(container.size[self._unit] for container in containers)
         kill = Kill(
             time=now,
@@ -42,20 +45,24 @@ class Recorder:
             lost=units * seconds,
             futile=True,  # until a claimant starts there
             reason=str(victim.reason),
+            moved=victim.moves_to is not None,
         )
         self.kills.append(kill)
 
     def note_start(self, job: Job, containers: Sequence[Container], now: float) -> None:
         """Mark the recent kills that made room for this job as not futile.
 
-        Where a selector names no claimant, any job of another queue counts as one.
+        Where a selector names no claimant, any job of another queue counts as one. A job that moved for a
+        claimant stands for that claimant on its destination.
         """
+        moves = self._moves.pop(job.id, ())
         for node in self._freed.keys() & {container.node for container in containers}:
             awaiting = []
             for position, claimant in self._freed.pop(node):
                 kill = self.kills[position]
                 if now <= kill.time + _CLAIMANT_START_SECONDS:
-                    if job.id == claimant or (claimant is None and job.queue != kill.queue):
+                    is_claimant = job.id == claimant or (claimant is None and job.queue != kill.queue)
+                    if is_claimant or (node, claimant) in moves:
                         self.kills[position] = attrs.evolve(kill, futile=False)
                     else:
                         awaiting.append((position, claimant))

@@ -79,6 +79,7 @@ def _cluster_section(everyone: Sequence[Result], unit: str) -> dict[str, Any]:
     return {
         "nodes": results[0].nodes,
         "rows": rows,
+        "has_moves": any(result.most.moves for result in everyone),
         "results": coloured,
         "kills": [(result, colour, details.costliest) for result, colour, details in firsts],
         "splits": [(result, colour, details.splits) for result, colour, details in firsts if details.splits],

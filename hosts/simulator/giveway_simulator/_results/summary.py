@@ -18,10 +18,12 @@ class Figures:
     Attributes:
         finished: Jobs.
         kills: Containers.
-        futile_kills: Those of them in whose room no claimant started.
+        futile_kills: Those of them whose room went neither to a claimant nor to a job that moved for one.
         lost: The work that kills undid, and their restarts, in unit-seconds.
         entitled: The jobs that the waits are of: those within their queue's guarantee on arrival.
             With none, the waits are 0.
+        moves: Those of the `kills` that were moves.
+        lost_in_moves: The part of `lost` that fell on the jobs that moved.
     """
 
     finished: float
@@ -32,6 +34,8 @@ class Figures:
     wait_p95: float
     delay_mean: float
     entitled: float
+    moves: float = 0
+    lost_in_moves: float = 0
 
 
 @attrs.frozen(kw_only=True)
@@ -96,4 +100,6 @@ def figures_of(replay: Replay) -> Figures:
         wait_p95=percentile(sorted(replay.waits), 0.95),
         delay_mean=fmean(replay.delays or [0]),
         entitled=len(replay.waits),
+        moves=sum(kill.containers for kill in replay.kills if kill.moved),
+        lost_in_moves=math.fsum(kill.lost for kill in replay.kills if kill.moved),
     )
