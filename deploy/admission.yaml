@@ -27,6 +27,11 @@ spec:
         oldObject == null
         || object.metadata.?labels[?'giveway/queue'] == oldObject.metadata.?labels[?'giveway/queue']
       message: the label giveway/queue cannot be changed
+    # A group is charged to one queue, so joining one would change the pod's.
+    - expression: >-
+        oldObject == null
+        || object.metadata.?labels[?'giveway/group'] == oldObject.metadata.?labels[?'giveway/group']
+      message: the label giveway/group cannot be changed
     - expression: >-
         oldObject == null
         || ['giveway/evict-at', 'giveway/evict-reason', 'giveway/node', 'giveway/placed-at'].all(key,

@@ -95,18 +95,27 @@ class Rounds:
     def round(self, after=0):
         """Run one round from the saved record, as a new leader would. Admitted pods are then bound."""
         self.now += after
+        inventory = Inventory() if self.inventory is None else read_inventory(self.inventory)
         objects = Objects(
             *with_hardware(
                 [read_node(node) for node in self.nodes],
                 [read_pod(pod) for pod in copy.deepcopy(list(self.pods.values()))],
-                Inventory() if self.inventory is None else read_inventory(self.inventory),
+                inventory,
                 self.options.partition_by,
             ),
             [read_budget(budget) for budget in self.budgets],
             [self._read(workload) for workload in self.workloads.values()],
+            inventory.namespaces,
         )
         self.plan = plan_round(objects, self._policy, self.options, Record.from_json(self.saved), self.now)
-        executor = Executor(self, mock.Mock(), self.options, self.plan.record, self.plan.pass_over_seconds)
+        executor = Executor(
+            self,
+            mock.Mock(),
+            self.options,
+            self.plan.record,
+            self.plan.pass_over_seconds,
+            self.plan.workloads,
+        )
         with mock.patch("time.time", return_value=self.now):
             for action in self.plan.actions:
                 try:
@@ -180,10 +189,14 @@ class Rounds:
             notes[event["reason"], event["regarding"]["kind"]][event["regarding"]["name"]] = event["note"]
         return notes[reason, kind]
 
+    def forget_events(self):
+        self._events.clear()
+
     # The API server
 
     def call(self, method, path, body=None, **query):
-        if status := self.refuse(method, path, "dryRun" in query):
+        is_dry_run = "dryRun" in query or "dryRun" in (body or {})
+        if status := self.refuse(method, path, is_dry_run):
             raise ApiError(f"{method} {path}: {status}", status)
         collection, _, rest = path.partition("/namespaces/")[2].partition("/")[2].partition("/")
         name = rest.partition("/")[0]
@@ -195,7 +208,7 @@ class Rounds:
         found = (self.pods if collection == "pods" else self.workloads)[name]
         if method == "POST" and self._is_under_a_spent_budget(found):
             raise ApiError(f"{method} {path}: 429", 429)
-        if "dryRun" in query or method == "GET":
+        if is_dry_run or method == "GET":
             return copy.deepcopy(found)
         if method == "PATCH":
             if "suspend" in body.get("spec", {}):

@@ -22,3 +22,6 @@ class Options:
     lease_seconds: int = 15
     nominate: bool = True
     partition_by: str | None = None
+    suspend: bool = True
+    budget_seconds: int | None = None
+    autoscale_after: int | None = None

@@ -1,30 +1,59 @@
-"""Letting every pod go, for when the controller is removed."""
+"""Letting every pod and workload go, for when the controller is removed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 
 from giveway_kubernetes._client import writes
 from giveway_kubernetes._client.access import Access, connect
 from giveway_kubernetes._client.api import PODS, Api, ApiError
+from giveway_kubernetes._client.workloads import read_workloads
 from giveway_kubernetes._objects.keys import EVICT_AT
+from giveway_kubernetes._objects.kinds import SUSPENDABLE, kind_of
 from giveway_kubernetes._objects.pods import Pod, read_pod
+from giveway_kubernetes._objects.workloads import Workload
 
 ATTEMPTS = 5
 
 
 def release(access: Access) -> Iterator[tuple[str, ApiError | None]]:
-    """Take giveway's gate, hold and warning off every pod. Yield each one's name, and any refusal."""
+    """Take giveway's gate, hold and warning off every pod, and resume the workloads that it suspended.
+
+    Yield the name of each, and any refusal. Names are `NAMESPACE/POD` or `NAMESPACE/KIND/NAME`.
+    """
     with closing(connect(access)) as api:
+        workloads, refusals = read_workloads(api, SUSPENDABLE)
+        yield from ((f"*/{kind.name.lower()}/*", error) for kind, error in refusals.items())
+        for workload in workloads:
+            if workload.suspended_at is not None:
+                yield from _outcome(workload.reference.id, partial(_resume, api, workload))
         pods, _ = api.read_all(PODS, read_pod)
         for pod in pods.values():
             if pod.stopping is None and (pod.is_gated or EVICT_AT in pod.annotations):
-                try:
-                    _release(api, pod)
-                except ApiError as error:
-                    if error.status != 404:  # a pod that is gone needs no release
-                        yield pod.id, error
-                else:
-                    yield pod.id, None
+                yield from _outcome(pod.id, partial(_release, api, pod))
+
+
+def _outcome(name: str, attempt: Callable[[], None]) -> Iterator[tuple[str, ApiError | None]]:
+    try:
+        attempt()
+    except ApiError as error:
+        if error.status != 404:  # what is gone needs no release
+            yield name, error
+    else:
+        yield name, None
+
+
+def _resume(api: Api, workload: Workload) -> None:
+    """Resume one workload. If it changes meanwhile, read it and try again."""
+    kind = kind_of(workload.reference)
+    for attempts_left in reversed(range(ATTEMPTS)):
+        try:
+            writes.resume(api, workload)
+            return
+        except ApiError as error:
+            if error.status != 409 or not attempts_left:
+                raise
+            workload = kind.read(api.call("GET", kind.path(workload.reference)))
 
 
 def _release(api: Api, pod: Pod) -> None:

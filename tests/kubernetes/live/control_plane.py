@@ -162,7 +162,7 @@ class ControlPlane:
         common = "--kubeconfig=admin.conf --bind-address=127.0.0.1 --secure-port=0 --leader-elect=false"
         self._run("kube-scheduler", common)
         # Without the deployment controller, the shipped Deployment is validated but makes no pods.
-        controllers = "job,disruption,podgc,replicaset,garbagecollector,clusterrole-aggregation"
+        controllers = "job,disruption,podgc,replicaset,statefulset,garbagecollector,clusterrole-aggregation"
         self._run("kube-controller-manager", common, f"--controllers={controllers}")
 
         for manifest in "controller.yaml", "tenants.yaml":

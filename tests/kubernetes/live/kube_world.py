@@ -137,14 +137,15 @@ class World:
             if "giveway/evict-at" in each
         }
 
-    def events(self, namespace, reason):
-        """The notes of the controller's Events, oldest first, by pod."""
+    def events(self, namespace, reason, kind="Pod"):
+        """The notes of the controller's Events, oldest first, by the name of what they are about."""
         notes = {}
         events = self.admin.items(f"/apis/events.k8s.io/v1/namespaces/{namespace}/events")
         ours = [
             each
             for each in events
             if each.get("reportingController") == "giveway" and each["reason"] == reason
+            if each["regarding"]["kind"] == kind
         ]
         for event in sorted(ours, key=lambda event: event["eventTime"]):
             notes.setdefault(event["regarding"]["name"], []).append(event["note"])

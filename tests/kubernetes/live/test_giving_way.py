@@ -17,7 +17,7 @@ def test_a_gang_within_its_guarantee_starts_in_the_room_of_the_cheapest_pods(wor
     world.policy(grace=4, plugins=f"[plugins.{entitlement}]\n[plugins.leastloss]")
     world.node("n1", 3)
     world.node("n2", 3)
-    controller = world.enforce()
+    controller = world.enforce("--no-suspend")
     costs = [5000, 1000, 4000, 6000, 2000, 3000]
     for cost in costs:
         world.job("team-a", f"{entitlement}-{cost}", cost=cost)
@@ -109,7 +109,7 @@ def test_a_gang_is_admitted_whole_and_evicted_whole(world):
     world.node()
     world.fill("team-a", "a1", "a2", cost=80_000)
     world.job("team-a", "three", 3, gang=3)
-    controller = world.enforce("--evictions-per-round=1")
+    controller = world.enforce("--evictions-per-round=1", "--no-suspend")
     until(lambda: len(world.events("team-a", "Waiting")) == 3)
     gang = world.gated("team-a")
     assert len(gang) == 3

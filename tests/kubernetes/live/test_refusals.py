@@ -102,7 +102,7 @@ def test_a_refused_eviction_leads_to_another_victim(world, forbid):
 def test_a_gang_of_which_one_member_is_refused_is_left_whole(world, forbid):
     world.node(gpus=2)
     world.job("team-a", "pair", 2, gang=2)
-    controller = world.enforce()
+    controller = world.enforce("--no-suspend")
     gang = until(lambda: len(running := world.running("team-a")) == 2 and running)
     forbid("pods/eviction", "CREATE", f"request.name != '{max(gang)}'", eviction_of(max(gang)))
     world.submit("team-b", "claimant")

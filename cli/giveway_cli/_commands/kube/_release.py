@@ -1,5 +1,7 @@
 """`giveway kube release`: let every gated pod go."""
 
+from collections import Counter
+
 import click
 
 from giveway_cli._commands.kube._options import access_options, using_kubernetes
@@ -9,25 +11,26 @@ from giveway_cli._streams import echo, warn
 @click.command()
 @access_options
 def release(*, kubeconfig: str | None, context: str | None) -> None:
-    """Ungate every pod, and withdraw every warning.
+    """Ungate every pod, withdraw every warning, and resume what was suspended.
 
     This is for when the controller is removed: until then, or this, gated pods wait.
     """
     from giveway_cli._errors import Failure
     from giveway_cli._text import counted
 
-    released = refused = 0
+    released, refused = Counter[str](), Counter[str]()
     with using_kubernetes():
         import giveway_kubernetes
 
-        for pod, refusal in giveway_kubernetes.release(
+        for name, refusal in giveway_kubernetes.release(
             giveway_kubernetes.Access(kubeconfig=kubeconfig, context=context)
         ):
+            noun = "pod" if name.count("/") == 1 else "workload"
             if refusal:
-                warn(f"pod {pod}: {refusal}")
-                refused += 1
-            else:
-                released += 1
-    echo(f"Released {counted(released, 'pod')}.")
+                warn(f"{noun} {name}: {refusal}")
+            (refused if refusal else released)[noun] += 1
+    also = f" and {counted(released['workload'], 'workload')}" if released["workload"] else ""
+    echo(f"Released {counted(released['pod'], 'pod')}{also}.")
     if refused:
-        raise Failure(f"{counted(refused, 'pod')} could not be released")
+        left = " and ".join(counted(count, noun) for noun, count in sorted(refused.items()))
+        raise Failure(f"{left} could not be released")

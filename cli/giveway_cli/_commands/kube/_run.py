@@ -27,7 +27,7 @@ def _as_address(context: click.Context, option: click.Parameter, text: str) -> t
     return address[1], int(address[2])
 
 
-def _number_option(flag: str, default: int, least: int, help: str) -> Callable[[F], F]:
+def _number_option(flag: str, default: int | None, least: int, help: str) -> Callable[[F], F]:
     kind = click.IntRange(least, 1_000_000)
     return click.option(flag, type=kind, default=default, show_default=True, metavar="N", help=help)
 
@@ -74,6 +74,20 @@ def _number_option(flag: str, default: int, least: int, help: str) -> Callable[[
     "--nominate/--no-nominate",
     default=True,
     help="Whether to hold freed room against unmapped pods, by nominatedNodeName.",
+)
+@click.option(
+    "--suspend/--no-suspend",
+    default=True,
+    help="Whether to suspend and resume a Job or JobSet that goes whole, in place of evicting its pods.",
+)
+@_number_option(
+    "--budget-seconds", None, 0, "The longest that disruption budgets keep a pod from room that it is owed."
+)
+@_number_option(
+    "--autoscale-after",
+    None,
+    0,
+    "Ungate a pod that has had no room for so many seconds, so that an autoscaler sees it.",
 )
 def run(*, policy_file: Path, kubeconfig: str | None, context: str | None, **options: Any) -> None:
     """Observe a cluster under a policy, or enforce it.

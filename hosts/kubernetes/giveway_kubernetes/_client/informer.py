@@ -228,4 +228,4 @@ class Informers:
         if pods is None or kube_nodes is None or budgets is None or workloads is None or inventory is None:
             return None
         kube_nodes, pods = with_hardware(kube_nodes, pods, inventory, self._partition_by)
-        return Objects(kube_nodes, pods, budgets, workloads)
+        return Objects(kube_nodes, pods, budgets, workloads, inventory.namespaces)

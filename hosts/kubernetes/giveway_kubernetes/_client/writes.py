@@ -1,11 +1,24 @@
-"""Every call that changes a pod or reports on one."""
+"""Every call that changes a pod or a workload, or reports on one."""
 
 import time
 from typing import Any
 
 from giveway_kubernetes._client.api import Api
-from giveway_kubernetes._objects.keys import EVICT_AT, EVICT_REASON, GATE, NODE, PLACED_AT, Json, format_time
+from giveway_kubernetes._objects.keys import (
+    EVICT_AT,
+    EVICT_REASON,
+    GATE,
+    MANAGER,
+    NODE,
+    PLACED_AT,
+    READY,
+    SUSPENDED_AT,
+    Json,
+    format_time,
+)
+from giveway_kubernetes._objects.kinds import kind_of
 from giveway_kubernetes._objects.pods import Pod, read_pod
+from giveway_kubernetes._objects.workloads import Reference, Workload
 
 LONGEST_NOTE = 1024  # bytes
 
@@ -16,8 +29,8 @@ def warn(api: Api, pod: Pod, deadline: float, reason: str) -> Pod:
 
 
 def spare(api: Api, pod: Pod) -> Pod:
-    """Remove a pod's warning."""
-    return _patch(api, pod, {EVICT_AT: None, EVICT_REASON: None})
+    """Remove a pod's warning, and its word that it is ready, as it now works on."""
+    return _patch(api, pod, {EVICT_AT: None, EVICT_REASON: None, READY: None})
 
 
 def nominate(api: Api, pod: Pod, node: str | None) -> Pod:
@@ -44,13 +57,9 @@ def is_still_there(api: Api, pod: Pod) -> bool:
 
     A second eviction would succeed, and could cut short the pod's time to exit.
     """
-    found = api.call(
-        "GET", f"/api/v1/namespaces/{pod.namespace}/pods", fieldSelector=f"metadata.name={pod.name}"
-    )
-    return any(
-        current.uid == pod.uid and current.stopping is None and not current.has_ended
-        for current in map(read_pod, found["items"])
-    )
+    found = _current(api, pod)
+    current = None if found is None else read_pod(found)
+    return current is not None and current.stopping is None and not current.has_ended
 
 
 def evict(api: Api, pod: Pod, exit_seconds: int, *, dry_run: bool = False) -> None:
@@ -59,15 +68,46 @@ def evict(api: Api, pod: Pod, exit_seconds: int, *, dry_run: bool = False) -> No
         "apiVersion": "policy/v1",
         "kind": "Eviction",
         "metadata": {"name": pod.name, "namespace": pod.namespace},
-        "deleteOptions": {
-            "preconditions": {"uid": pod.uid},
-            "gracePeriodSeconds": min(pod.exit_seconds, exit_seconds),
-        },
+        "deleteOptions": _delete_options(pod, exit_seconds),
     }
     api.call("POST", f"{pod.path}/eviction", eviction, **_dry_run_query(dry_run))
 
 
-def send_event(api: Api, pod: Pod, reason: str, note: str, *, warning: bool = True) -> None:
+def delete(api: Api, pod: Pod, exit_seconds: int, *, dry_run: bool = False) -> None:
+    """Delete a pod whatever its disruption budgets say, and mark it first as the Eviction API would.
+
+    A Job's `podFailurePolicy` knows a disruption by that mark.
+    """
+    options = _delete_options(pod, exit_seconds)
+    api.call("DELETE", pod.path, {**options, "dryRun": ["All"]})  # a deletion takes this only in its body
+    if dry_run:
+        return
+    current = _current(api, pod)
+    if current is not None:
+        mark = {
+            "type": "DisruptionTarget",
+            "status": "True",
+            "reason": "GaveWay",
+            "lastTransitionTime": format_time(time.time()),
+        }
+        others = [each for each in current["status"].get("conditions", ()) if each["type"] != mark["type"]]
+        status, version = {"conditions": [*others, mark]}, current["metadata"]["resourceVersion"]
+        _patch(api, pod, {}, {"status": status}, subresource="/status", version=version)
+        api.call("DELETE", pod.path, options)
+
+
+def suspend(api: Api, workload: Workload, *, dry_run: bool = False) -> Workload:
+    """Suspend a workload, and note on it that giveway did."""
+    return _patch_workload(api, workload, format_time(time.time()), {"suspend": True}, dry_run=dry_run)
+
+
+def resume(api: Api, workload: Workload) -> Workload:
+    """Remove giveway's note from a workload, and resume it if the suspension is still giveway's."""
+    return _patch_workload(api, workload, None, {"suspend": False} if workload.is_ours_to_resume else {})
+
+
+def send_event(api: Api, subject: Pod | Reference, reason: str, note: str, *, warning: bool = True) -> None:
+    about = subject.reference if isinstance(subject, Pod) else subject
     event = {
         "metadata": {"generateName": "giveway-"},
         "eventTime": format_time(time.time(), "microseconds"),
@@ -76,16 +116,44 @@ def send_event(api: Api, pod: Pod, reason: str, note: str, *, warning: bool = Tr
         "action": "Scheduling",
         "note": _printable_note(note),
         "regarding": {
-            "apiVersion": "v1",
-            "kind": "Pod",
-            "namespace": pod.namespace,
-            "name": pod.name,
-            "uid": pod.uid,
+            "apiVersion": about.api_version,
+            "kind": about.kind,
+            "namespace": about.namespace,
+            "name": about.name,
+            "uid": about.uid,
         },
         "reportingController": "giveway",
         "reportingInstance": "giveway",
     }
-    api.call("POST", f"/apis/events.k8s.io/v1/namespaces/{pod.namespace}/events", event)
+    api.call("POST", f"/apis/events.k8s.io/v1/namespaces/{about.namespace}/events", event)
+
+
+def _current(api: Api, pod: Pod) -> Json | None:
+    """Return a pod as the server has it now, or None if it is gone. The controller may list, but not get."""
+    found = api.call(
+        "GET", f"/api/v1/namespaces/{pod.namespace}/pods", fieldSelector=f"metadata.name={pod.name}"
+    )
+    return next((each for each in found["items"] if each["metadata"]["uid"] == pod.uid), None)
+
+
+def _delete_options(pod: Pod, exit_seconds: int) -> Json:
+    return {"preconditions": {"uid": pod.uid}, "gracePeriodSeconds": min(pod.exit_seconds, exit_seconds)}
+
+
+def _patch_workload(
+    api: Api, workload: Workload, note: str | None, spec: Json, *, dry_run: bool = False
+) -> Workload:
+    """Change a workload only if it is as it was read, as somebody else may just have suspended it."""
+    kind = kind_of(workload.reference)
+    metadata = {
+        "uid": workload.reference.uid,
+        "resourceVersion": workload.version,
+        "annotations": {SUSPENDED_AT: note},
+    }
+    query = {"fieldManager": MANAGER, **_dry_run_query(dry_run)}
+    return kind.read(
+        api.call("PATCH", kind.path(workload.reference), {"metadata": metadata, "spec": spec}, **query)
+    )
 
 
 def _patch(

@@ -4,7 +4,7 @@ import time
 from collections.abc import Hashable, Iterator
 
 from giveway_kubernetes._log import log
-from giveway_kubernetes._planning.actions import Action, Admit, EmitEvent, Evict, Spare, Warn
+from giveway_kubernetes._planning.actions import Action, Admit, EmitEvent, Evict, Expose, Resume, Spare, Warn
 from giveway_kubernetes._planning.plan import Plan
 from giveway_kubernetes._planning.record import Record
 
@@ -36,7 +36,11 @@ def _lines(action: Action) -> Iterator[tuple[Hashable, str]]:
             yield (pod.uid, Spare), f"would spare {pod.id}"
         case Evict(pods, reason):
             yield from (((pod.uid, Evict), f"would evict {pod.id}, {reason}") for pod in pods)
+        case Resume(workload) if workload.is_ours_to_resume:
+            yield (workload.reference.uid, Resume), f"would resume {workload.reference.id}"
+        case Expose(pods):
+            yield from (((pod.uid, Expose), f"would ungate {pod.id}, which needs a new node") for pod in pods)
         case Admit(places):
             yield from (((pod.uid, Admit), f"would admit {pod.id} to {node}") for pod, node in places)
-        case EmitEvent(pod, kind, topic, note):
-            yield (pod.uid, kind, topic), f"would tell {pod.id}: {note}"
+        case EmitEvent(subject, kind, topic, note):
+            yield (subject.id, subject.uid, kind, topic), f"would tell {subject.id}: {note}"

@@ -55,7 +55,7 @@ class Leader:
         self.record = plan.record
 
         executor = Executor(
-            self._api, self._informers.pods, self._options, self.record, plan.pass_over_seconds
+            self._api, self._informers, self._options, self.record, plan.pass_over_seconds, plan.workloads
         )
         began = time.monotonic()
         for action in actions:
@@ -96,4 +96,4 @@ class Leader:
 
 
 def _event_key(event: EmitEvent) -> tuple[str, str, str]:
-    return event.pod.uid, event.kind, event.topic
+    return event.subject.uid or event.subject.id, event.kind, event.topic

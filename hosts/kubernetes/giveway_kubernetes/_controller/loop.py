@@ -153,6 +153,8 @@ class Controller:
             log.error("this round changes nothing: %s", error)
             self.metrics.failed_rounds.inc()
             return None
+        for remark in plan.remarks:
+            log.warning("%s", remark)
         self.metrics.count_pods(plan.pod_counts)
         had_actions = actor.apply(plan)
         return now if had_actions else plan.wake

@@ -13,7 +13,17 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from giveway import InputError
 from giveway_kubernetes._log import log
-from giveway_kubernetes._planning.actions import Action, Admit, EmitEvent, Evict, Nominate, Spare, Warn
+from giveway_kubernetes._planning.actions import (
+    Action,
+    Admit,
+    EmitEvent,
+    Evict,
+    Expose,
+    Nominate,
+    Resume,
+    Spare,
+    Warn,
+)
 
 HUNG_SECONDS = 300
 
@@ -23,7 +33,9 @@ ACTION_LABELS: Mapping[type[Action], str] = {
     Spare: "spare",
     Nominate: "hold",
     Evict: "evict",
+    Resume: "resume",
     Admit: "admit",
+    Expose: "expose",
     EmitEvent: "tell",
 }
 

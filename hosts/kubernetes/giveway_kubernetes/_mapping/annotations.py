@@ -5,7 +5,7 @@ import reprlib
 
 import attrs
 
-from giveway_kubernetes._objects.keys import CHECKPOINTED, DURATION, GANG, RESTART, parse_time
+from giveway_kubernetes._objects.keys import CHECKPOINTED, DURATION, ELASTIC, GANG, READY, RESTART, parse_time
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._objects.workloads import LARGEST_GANG
 
@@ -21,6 +21,8 @@ class Hints:
     restart: int | None = None
     checkpointed: float | None = None
     duration: int | None = None
+    elastic: bool | None = None
+    ready: bool = False
     remarks: tuple[str, ...] = ()
 
 
@@ -45,6 +47,12 @@ def read_hints(pod: Pod, now: float) -> Hints:
         ignore(key, f"a whole number from 0 to {most}")
         return None
 
+    def flag(key: str) -> bool | None:
+        value = {"true": True, "false": False}.get(pod.annotations.get(key, "").strip())
+        if value is None and key in pod.annotations:
+            ignore(key, '"true" or "false"')
+        return value
+
     gang, restart = number(GANG, LARGEST_GANG), number(RESTART, LONGEST_RESTART)
     duration = number(DURATION, LONGEST_DURATION)
     checkpointed = parse_time(pod.annotations.get(CHECKPOINTED, "").strip())
@@ -52,4 +60,4 @@ def read_hints(pod: Pod, now: float) -> Hints:
         checkpointed = max(pod.started, min(checkpointed, now))
     elif CHECKPOINTED in pod.annotations:
         ignore(CHECKPOINTED, "a time such as 2026-01-31T12:00:00Z")
-    return Hints(gang, restart, checkpointed, duration, tuple(remarks))
+    return Hints(gang, restart, checkpointed, duration, flag(ELASTIC), bool(flag(READY)), tuple(remarks))

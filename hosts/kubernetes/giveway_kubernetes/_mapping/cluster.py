@@ -140,6 +140,7 @@ class ClusterMapping:
             submitted=oldest.created,
             gang=gang.size,
             restart=next((each.restart for each in told if each.restart is not None), 0),
+            elastic=next((each.elastic for each in told if each.elastic is not None), gang.is_elastic),
             duration=self._duration(staying, told),
             labels=labels,
         )
@@ -200,6 +201,7 @@ class ClusterMapping:
             master=pod.member.is_master,
             checkpointed=hints.checkpointed if pod.node else self.now,
             stopping=pod.stopping,
+            ready=hints.ready,
             labels=pod.labels,
         )
 

@@ -35,7 +35,8 @@ class Policy:
         self._engine = Engine.from_plain(self._plain)
         self.grace = self._engine.grace
         self.patience = self._engine.patience
-        self.pass_over_seconds = self.grace + self.patience  # long enough for another victim to go
+        graces = [queue.get("grace", 0) for queue in self._engine.to_plain()["queues"].values()]
+        self.pass_over_seconds = max([self.grace, *graces]) + self.patience  # for another victim to go
 
         needs = self._engine.needs()
         _refuse_unsupported(needs)

@@ -64,6 +64,9 @@ class DisruptionBudgets:
                     return Reason("disruption-budget", "the disruption budget {budget} allows no more", facts)
         return None
 
+    def cover(self, pod: Pod) -> bool:
+        return bool(self._budgets_of(pod))
+
     def _budgets_of(self, pod: Pod) -> list[DisruptionBudget]:
         if pod.phase == "Pending":  # the Eviction API checks no budget for these
             return []

@@ -9,6 +9,9 @@ Json = Mapping[str, Any]
 PREFIX = "giveway/"
 GATE = "giveway/admission"
 
+# The label of the namespaces in which the admission policies require the gate.
+GOVERNED = "giveway/governed"
+
 # The name under which the API server records the fields that the controller sets.
 MANAGER = "giveway"
 
@@ -18,6 +21,8 @@ GROUP = "giveway/group"
 GANG = "giveway/gang"
 RESTART = "giveway/restart-seconds"
 CHECKPOINTED = "giveway/checkpointed-at"
+READY = "giveway/ready"
+ELASTIC = "giveway/elastic"
 DURATION = "giveway/duration-seconds"
 TOPOLOGY = "giveway/topology"
 TOPOLOGY_PREFERRED = "giveway/topology-preferred"

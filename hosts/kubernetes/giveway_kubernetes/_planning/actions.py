@@ -1,4 +1,4 @@
-"""What a round can do to pods.
+"""What a round can do to pods and their workloads.
 
 Every round works its actions out anew from the pods as they are. So an action that fails, or is lost in
 a crash, comes up again in the next round.
@@ -7,6 +7,7 @@ a crash, comes up again in the next round.
 import attrs
 
 from giveway_kubernetes._objects.pods import Pod
+from giveway_kubernetes._objects.workloads import Reference, Workload
 
 
 @attrs.frozen
@@ -36,10 +37,30 @@ class Nominate:
 
 @attrs.frozen
 class Evict:
-    """Evict one pod, or those of a gang, which go together or not at all."""
+    """Evict one pod, or those of a gang, which go together or not at all.
+
+    The workloads in `suspends` are suspended instead, and delete their pods themselves.
+    With `despite_budgets`, a pod is deleted if a disruption budget refuses its eviction.
+    """
 
     pods: tuple[Pod, ...]
     reason: str
+    suspends: tuple[Workload, ...] = ()
+    despite_budgets: bool = False
+
+
+@attrs.frozen
+class Resume:
+    """Take giveway's note off a workload, and resume it unless somebody else has suspended it since."""
+
+    workload: Workload
+
+
+@attrs.frozen
+class Expose:
+    """Ungate one pod, or those of a gang, without a node, so that an autoscaler adds one."""
+
+    pods: tuple[Pod, ...]
 
 
 @attrs.frozen
@@ -51,12 +72,12 @@ class Admit:
 
 @attrs.frozen
 class EmitEvent:
-    """Send an Event about a pod. It is not repeated in every round while its `topic` stays the same."""
+    """Send an Event about a pod or a workload. It is not repeated while its `topic` stays the same."""
 
-    pod: Pod
+    subject: Pod | Reference
     kind: str
     topic: str
     note: str
 
 
-Action = Warn | Spare | Nominate | Evict | Admit | EmitEvent
+Action = Warn | Spare | Nominate | Evict | Resume | Admit | Expose | EmitEvent

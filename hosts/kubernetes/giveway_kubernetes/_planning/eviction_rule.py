@@ -1,6 +1,6 @@
 """The host's rule: no pod is picked that could not then be evicted."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import attrs
 
@@ -14,12 +14,17 @@ from giveway_kubernetes._planning.record import Record
 
 @attrs.frozen
 class EvictionRule:
-    """Rejects a pod that is passed over, or whose eviction would break the hourly cap or a budget."""
+    """Rejects a pod that is passed over, or whose eviction would break the hourly cap or a budget.
+
+    The budgets of the namespaces in `overridden` do not count. `kept` gathers the pods that others kept.
+    """
 
     mapping: ClusterMapping
     budgets: DisruptionBudgets
     record: Record
     per_hour: int
+    overridden: Collection[str]
+    kept: set[str] = attrs.field(factory=set, init=False)
 
     def __call__(self, container: Container, taken: Taken) -> Reason | None:
         pod = self.mapping.pods[container.id]
@@ -29,7 +34,11 @@ class EvictionRule:
             return Reason(
                 "eviction-cap", "the cap of {cap} evictions an hour is reached", {"cap": self.per_hour}
             )
-        return self.budgets.refusal(pod, self._still_to_evict(taken, pod))
+        if pod.namespace in self.overridden:
+            return None
+        if refusal := self.budgets.refusal(pod, self._still_to_evict(taken, pod)):
+            self.kept.add(pod.id)
+        return refusal
 
     def _exceeds_cap(self, pod: Pod, taken: Taken) -> bool:
         counted = self.record.evictions

@@ -1,11 +1,12 @@
 """From a decision's starts, holds and reasons to the pods that wait."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from giveway import Decision
+from giveway import Decision, Reason
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._objects.keys import PLACED_AT, parse_time
+from giveway_kubernetes._objects.kinds import stateful_set
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._planning.actions import Admit, EmitEvent, Nominate
 
@@ -19,7 +20,8 @@ class PendingPods:
     def __init__(self, decision: Decision, mapping: ClusterMapping) -> None:
         self._decision = decision
         self._mapping = mapping
-        self._unassigned = {request: list(pods) for request, pods in mapping.pending_pods.items()}
+        self.unassigned = {request: list(pods) for request, pods in mapping.pending_pods.items()}
+        self._turned_down: list[tuple[Pod, str]] = []
         self.admissions = list(self._admissions())
         self._held = dict(self._held_nodes())
 
@@ -46,29 +48,49 @@ class PendingPods:
         """Yield an Event for each waiting pod that says why it waits."""
         reasons = {waiting.app: waiting.reason for waiting in self._decision.waiting}
         making_room = {hold.app for hold in self._decision.holds}
-        for (app, _), pods in self._unassigned.items():
-            reason = reasons.get(app)
-            if reason:
-                note = f"{reason} ({reason.code})"
-                yield from (EmitEvent(pod, "Waiting", reason.code, note) for pod in pods)
+        for (app, _), pods in self.unassigned.items():
+            if reason := reasons.get(app):
+                topic, note = reason.code, self._note_on(reason, app, pods)
             elif app in making_room:
-                note = "room is being made for other pods of the same owner first"
-                yield from (EmitEvent(pod, "Waiting", "in-line", note) for pod in pods)
-            elif None in making_room:  # a selector such as fifo does not say whom its victims are for
-                note = "room is being made, but for no pod in particular"
-                yield from (EmitEvent(pod, "Waiting", "unplaced", note) for pod in pods)
+                topic, note = "in-line", "room is being made for other pods of the same workload first"
+            else:  # a selector such as fifo does not say whom its victims are for
+                topic, note = "unplaced", "room is being made, but for no pod in particular"
+            yield from (EmitEvent(pod, "Waiting", topic, note) for pod in pods)
         for name, node in self._held.items():
-            yield EmitEvent(self._mapping.pods[name], "Waiting", node, f"room is being made for it on {node}")
+            yield EmitEvent(
+                self._mapping.pods[name], "Waiting", f"held:{node}", f"room is being made for it on {node}"
+            )
+        for pod, node in self._turned_down:
+            note = (
+                f"there is room for it on {node}, but kube-scheduler will not bind it, and its Event says why"
+            )
+            yield EmitEvent(pod, "Waiting", "turned-down", note)
+
+    def _note_on(self, reason: Reason, app: str, pods: Sequence[Pod]) -> str:
+        """Return a reason with what a tenant needs to act on it, as a tenant cannot run `giveway why`."""
+        parts = [f"{reason} ({reason.code})"]
+        if reason.code == "gang-incomplete" and pods:
+            workload = self._mapping.workloads.of(pods[0])
+            if why := stateful_set.why_pods_are_missing(pods[0].member.workload):
+                parts.append(why)
+            elif workload and 0 < workload.size < self._mapping.cluster.apps[app].gang:
+                parts.append(f"{workload.reference.id} runs only {workload.size} at a time")
+        if reason.settings:
+            parts.append(f"this is decided by {', '.join(dict.fromkeys(map(str, reason.settings[:3])))}")
+        return "; ".join(parts)
 
     def _admissions(self) -> Iterator[Admit]:
         for start in self._decision.starts:
             if start.reserve:
                 continue
-            places = [
+            assigned = [
                 (pod, place.node)
                 for place in start.places
                 for pod in self._assign(place.app, place.request.id, place.node, place.count)
-                if pod.is_gated
+            ]
+            places = [(pod, node) for pod, node in assigned if pod.is_gated]
+            self._turned_down += [
+                (pod, node) for pod, node in assigned if not pod.is_gated and pod.unschedulable
             ]
             if self._mapping.cluster.apps[start.app].gang > 1 and places:
                 yield Admit(tuple(places))
@@ -83,7 +105,7 @@ class PendingPods:
 
     def _assign(self, app: str, request: str, node: str, count: int) -> list[Pod]:
         """Take up to `count` unassigned pods of a request, first those already nominated to this node."""
-        pods = self._unassigned.get((app, request), [])
+        pods = self.unassigned.get((app, request), [])
         pods.sort(key=lambda pod: (pod.nominated != node, pod.nominated is not None))
         assigned = pods[:count]
         del pods[:count]

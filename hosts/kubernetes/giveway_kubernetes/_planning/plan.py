@@ -1,27 +1,31 @@
 """One round: from the cluster's objects and the record to actions and the next record. It does no I/O."""
 
-import itertools
+import functools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import attrs
 
 from giveway import Decision
+from giveway.plugin import QueueTree
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.policy import Policy
 from giveway_kubernetes._mapping.workloads import Workloads
 from giveway_kubernetes._objects.disruption_budgets import DisruptionBudget, DisruptionBudgets
+from giveway_kubernetes._objects.inventory import Namespace
 from giveway_kubernetes._objects.keys import NODE
 from giveway_kubernetes._objects.nodes import KubeNode
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._objects.workloads import Workload
 from giveway_kubernetes._options import Options
 from giveway_kubernetes._placement.decide import decide
-from giveway_kubernetes._planning import gang_admission, victims
-from giveway_kubernetes._planning.actions import Action, EmitEvent, Evict, Nominate
+from giveway_kubernetes._planning import budget_waits, events, gang_admission, victims
+from giveway_kubernetes._planning.actions import Action, Admit, EmitEvent, Evict, Nominate
+from giveway_kubernetes._planning.autoscaling import Autoscaling
 from giveway_kubernetes._planning.eviction_rule import EvictionRule
 from giveway_kubernetes._planning.pending_pods import PendingPods
 from giveway_kubernetes._planning.record import Record
+from giveway_kubernetes._planning.suspension import Suspensions, is_about_to_be_deleted
 
 
 @attrs.frozen
@@ -32,61 +36,142 @@ class Objects:
     pods: Sequence[Pod]
     budgets: Sequence[DisruptionBudget]
     workloads: Sequence[Workload] = ()
+    namespaces: Sequence[Namespace] | None = None
 
 
 @attrs.frozen(kw_only=True)
 class Plan:
     """The result of a round. Save the record first, and then carry out the actions in their order.
 
-    `pod_counts` is by queue and state.
+    `pod_counts` is by queue and state, and `remarks` are for the operator.
     """
 
     record: Record
     actions: Sequence[Action]
+    workloads: Workloads
     pass_over_seconds: float
     wake: float | None
     pod_counts: Mapping[tuple[str, str], int]
+    remarks: Sequence[str]
 
 
 def plan_round(objects: Objects, policy: Policy, options: Options, last: Record, now: float) -> Plan:
     """Ask the engine for a decision, and return the actions that bring the pods in line with it."""
     record = _next_record(last, objects, policy, now)
-    passed_over = _passed_over_gated_pods(objects, policy, record, now)
-    pods = [_unpinned_if_refused(pod, record) for pod in objects.pods if pod.uid not in passed_over]
-    mapping = ClusterMapping(
-        objects.kube_nodes, pods, policy.queues, record.grants, now, Workloads(objects.workloads)
-    )
-    gang_admission.await_further_pods(mapping)
-    rule = EvictionRule(mapping, DisruptionBudgets(objects.budgets), record, options.evictions_per_hour)
-    decision = decide(policy, mapping, record.state(), rule)
-    decision = attrs.evolve(decision, victims=victims.with_followers(decision.victims, mapping))
+    overridden = budget_waits.overridden(record, options.budget_seconds, now)
+    ask = functools.partial(_ask, objects, policy, options, record.model_copy(), now)
+    answer = ask(overridden)
+    decision, mapping, budgets = answer.decision, answer.mapping, answer.rule.budgets
 
     record.engine = decision.state.to_plain()
-    record.notices = victims.renew_notices(decision.victims, mapping, record, policy.grace)
-    evictions = _evictions(decision, mapping, record, policy, options)
+    record.notices = victims.renew_notices(decision.victims, mapping, record, answer.grace_of)
+    if options.budget_seconds is None:
+        record.budget_waits = {}
+    else:
+        unbound = ask(options.namespaces).decision if answer.rule.kept and decision.waiting else None
+        record.budget_waits = budget_waits.renew(record, decision, unbound, mapping, budgets)
+
+    pending = PendingPods(decision, mapping)
+    admissions, exposures = pending.admissions, []
+    if answer.autoscaling:
+        admissions = list(answer.autoscaling.within_limits(admissions))
+        exposures = list(answer.autoscaling.exposures(decision, pending.unassigned))
+    suspensions = Suspensions(mapping, policy.patience)
+    evictions = _evictions(answer, record, policy, options, suspensions, admissions)
     # Counted before they are made, so that a crash cannot lift the cap.
     record.evictions |= {pod.uid: now for eviction in evictions for pod in eviction.pods}
 
-    pending = PendingPods(decision, mapping)
+    passed_over = _passed_over_gated_pods(objects, policy, record, now)
+    warnings = list(victims.warnings(decision.victims, mapping, record))
+    unmapped = events.unmapped_pods(objects.pods, options.namespaces)
+    told = [
+        *events.remarks(mapping),
+        *pending.explanations(),
+        *answer.held_back,
+        *events.behind_other_gates(mapping.pods.values()),
+        *events.about_unmapped(unmapped, objects.namespaces),
+    ]
+    announced = victims.announcements(decision.victims, warnings, mapping, record)
     actions: list[Action] = [
         *gang_admission.remaining_admissions(record, mapping.pods.values(), now),
         *(Nominate(pod, None) for pod in passed_over.values() if pod.nominated),
-        *victims.warnings(decision.victims, mapping, record),
+        *warnings,
         *pending.nominations(nominate=options.nominate),
         *evictions,
-        *pending.admissions,
-        *_remarks(mapping),
-        *pending.explanations(),
+        *admissions,
+        *suspensions.resumptions(options.namespaces, record.notices),
+        *exposures,
+        *events.on_workloads([*announced, *told], mapping.workloads),
+        *told,
     ]
-    record.grants |= gang_admission.grants_of(pending.admissions)
-    wakeups = [decision.wake or now, *(notice.deadline for notice in record.notices.values())]
-    wake = min((time for time in wakeups if time > now), default=None)
+    record.grants |= gang_admission.grants_of(admissions)
     return Plan(
         record=record,
         actions=actions,
+        workloads=mapping.workloads,
         pass_over_seconds=policy.pass_over_seconds,
-        wake=wake,
-        pod_counts=_count_pods(decision, mapping),
+        wake=_wake(decision, record, options, now),
+        pod_counts=_count_pods(decision, mapping) + Counter({("", "unmapped"): len(unmapped)}),
+        remarks=[
+            f"pods of the namespace {name} have the gate, and wait for ever as no --map names it"
+            for name in sorted({pod.namespace for pod in unmapped})
+        ],
+    )
+
+
+@attrs.frozen(kw_only=True)
+class _Answer:
+    """A decision, and what it was asked with. `grace_of` gives the grace of an app's pods."""
+
+    decision: Decision
+    mapping: ClusterMapping
+    rule: EvictionRule
+    grace_of: Callable[[str], float]
+    autoscaling: Autoscaling | None
+    held_back: Sequence[EmitEvent]
+
+
+def _ask(
+    objects: Objects,
+    policy: Policy,
+    options: Options,
+    record: Record,
+    now: float,
+    overridden: Collection[str],
+) -> _Answer:
+    """Map the objects and ask for a decision, in which the budgets of some namespaces do not count."""
+    workloads, state = Workloads(objects.workloads), record.state()
+    passed_over = _passed_over_gated_pods(objects, policy, record, now)
+    pods = [
+        _as_recorded(pod, record)
+        for pod in objects.pods
+        if pod.uid not in passed_over and not is_about_to_be_deleted(pod, workloads)
+    ]
+    mapping = ClusterMapping(objects.kube_nodes, pods, policy.queues, record.grants, now, workloads)
+    gang_admission.await_further_pods(mapping)
+
+    @functools.cache
+    def queues() -> QueueTree:
+        return policy.engine_for(objects.kube_nodes).queues(mapping.cluster, now, state)
+
+    def grace_of(app: str) -> float:
+        own = queues()[mapping.cluster.apps[app].queue].grace
+        return policy.grace if own is None else own
+
+    after = options.autoscale_after
+    autoscaling = None if after is None else Autoscaling(mapping, queues(), after)
+    held_back = autoscaling.hold_back() if autoscaling else []
+    rule = EvictionRule(
+        mapping, DisruptionBudgets(objects.budgets), record, options.evictions_per_hour, overridden
+    )
+    decision = decide(policy, mapping, state, rule)
+    return _Answer(
+        decision=attrs.evolve(decision, victims=victims.with_followers(decision.victims, mapping)),
+        mapping=mapping,
+        rule=rule,
+        grace_of=grace_of,
+        autoscaling=autoscaling,
+        held_back=held_back,
     )
 
 
@@ -113,23 +198,33 @@ def _passed_over_gated_pods(objects: Objects, policy: Policy, record: Record, no
     }
 
 
-def _unpinned_if_refused(pod: Pod, record: Record) -> Pod:
-    """Mark a gated pod as not to be pinned, if a pod of its owner could not start where it was pinned.
+def _as_recorded(pod: Pod, record: Record) -> Pod:
+    """Keep a victim in the app in which it was warned, and mark a pod that is not to be pinned.
 
-    kube-scheduler refused that node by some rule that is unknown here, and would do so again.
+    That is so if a pod of its owner could not start where it was pinned. kube-scheduler refused that node
+    by some rule that is unknown here, and would do so again.
     """
-    if pod.owner_uid in record.unpinned and pod.is_gated:
-        return attrs.evolve(pod, needs=attrs.evolve(pod.needs, complete=False))
+    notice = record.notices.get(pod.uid)
+    if notice and notice.app and notice.app != pod.app:
+        pod = attrs.evolve(pod, app=notice.app)
+    if pod.is_gated and pod.owner_uid in record.unpinned:
+        pod = attrs.evolve(pod, needs=attrs.evolve(pod.needs, complete=False))
     return pod
 
 
 def _evictions(
-    decision: Decision, mapping: ClusterMapping, record: Record, policy: Policy, options: Options
+    answer: _Answer,
+    record: Record,
+    policy: Policy,
+    options: Options,
+    suspensions: Suspensions,
+    admissions: Iterable[Admit],
 ) -> Sequence[Evict]:
     """Return this round's evictions, within the caps: first victims that are due, then stuck pods.
 
     The owners of the stuck pods are noted in `record.unpinned`.
     """
+    decision, mapping, rule = answer.decision, answer.mapping, answer.rule
     left_this_hour = options.evictions_per_hour - len(record.evictions.keys() | record.notices.keys())
     stuck = list(victims.stuck_evictions(decision, mapping, record, policy.patience))[
         : max(left_this_hour, 0)
@@ -138,14 +233,32 @@ def _evictions(
         for pod in eviction.pods:
             if pod.owner_uid and pod.annotations[NODE] in mapping.kube_nodes:
                 record.unpinned[pod.owner_uid] = mapping.now
-    due = victims.due_evictions(decision.victims, mapping, record)
-    return victims.limit_evictions(itertools.chain(due, stuck), options.evictions_per_round)
+
+    def may_be_suspended(pod: Pod) -> bool:
+        # A suspension heeds no budget, and leaves a pod all the time to exit that it asks for.
+        is_bound = rule.budgets.cover(pod) and pod.namespace not in rule.overridden
+        return options.suspend and not is_bound and pod.exit_seconds <= options.exit_seconds
+
+    admitted = {pod.id for admission in admissions for pod, _ in admission.places}
+    due = list(victims.due_evictions(decision.victims, mapping, record))
+    due = [
+        attrs.evolve(
+            each,
+            despite_budgets=each.pods[0].namespace in rule.overridden
+            and any(map(rule.budgets.cover, each.pods)),
+        )
+        for each in suspensions.in_place_of(due, admitted, may_be_suspended)
+    ]
+    return victims.limit_evictions([*due, *stuck], options.evictions_per_round)
 
 
-def _remarks(mapping: ClusterMapping) -> Iterator[EmitEvent]:
-    for name, remarks in mapping.remarks.items():
-        note = "; ".join(remarks)
-        yield EmitEvent(mapping.pods[name], "Ignored", note, note)
+def _wake(decision: Decision, record: Record, options: Options, now: float) -> float | None:
+    times = [
+        decision.wake or now,
+        *(notice.deadline for notice in record.notices.values()),
+        *(wait.since + (options.budget_seconds or 0) for wait in record.budget_waits.values()),
+    ]
+    return min((time for time in times if time > now), default=None)
 
 
 def _count_pods(decision: Decision, mapping: ClusterMapping) -> Counter[tuple[str, str]]:

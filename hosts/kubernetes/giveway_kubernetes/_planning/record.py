@@ -16,11 +16,22 @@ class _Stored(BaseModel):
 
 
 class Notice(_Stored):
-    """A victim's deadline, whether it has been told, and since when its eviction has been due."""
+    """A victim's deadline, whether it has been told, and since when its eviction has been due.
+
+    It stays in its `app` for as long, as a pod that changed its labels would otherwise shed its warning.
+    """
 
     deadline: float
     delivered: bool = False
     due: float | None = None
+    app: str | None = None
+
+
+class BudgetWait(_Stored):
+    """Since when the disruption budgets of some namespaces have kept a claimant from its room."""
+
+    since: float
+    namespaces: list[str]
 
 
 class Refusal(_Stored):
@@ -34,8 +45,9 @@ class Record(_Stored):
     """The controller's state, which is saved before each round's actions.
 
     `engine` is the engine's state. `unpinned` is by the uid of an owner, and says when one of its pods
-    last could not start on the node that it was pinned to. The rest are by the uid of a pod: `evictions`
-    has the times of those in the last hour, and `grants` the nodes of gangs that are being admitted.
+    last could not start on the node that it was pinned to. `budget_waits` is by app. The rest are by the uid
+    of a pod: `evictions` has the times of those in the last hour, and `grants` the nodes of gangs that are
+    being admitted.
     """
 
     version: Literal[1] = 1
@@ -45,6 +57,7 @@ class Record(_Stored):
     refusals: dict[str, Refusal] = {}
     grants: dict[str, str] = {}
     unpinned: dict[str, float] = {}
+    budget_waits: dict[str, BudgetWait] = {}
 
     @classmethod
     def from_json(cls, text: str) -> "Record":

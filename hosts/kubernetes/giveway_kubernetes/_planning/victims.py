@@ -5,18 +5,20 @@ An event is given once, but a write can fail, and the controller can crash after
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import attrs
 
 from giveway import Decision, Victim
 from giveway_kubernetes._mapping.cluster import ClusterMapping, granted_at
 from giveway_kubernetes._objects.keys import EVICT_AT, NODE, format_time
-from giveway_kubernetes._planning.actions import Evict, Spare, Warn
+from giveway_kubernetes._planning.actions import EmitEvent, Evict, Spare, Warn
 from giveway_kubernetes._planning.record import Notice, Record
 
 # A policy may wait for longer than a date can say.
 LATEST_DEADLINE = 2**37
+
+SPARED = "it need no longer give way"
 
 
 def with_followers(victims: Sequence[Victim], mapping: ClusterMapping) -> Sequence[Victim]:
@@ -31,30 +33,37 @@ def with_followers(victims: Sequence[Victim], mapping: ClusterMapping) -> Sequen
 
 
 def renew_notices(
-    victims: Iterable[Victim], mapping: ClusterMapping, record: Record, grace: float
+    victims: Iterable[Victim], mapping: ClusterMapping, record: Record, grace_of: Callable[[str], float]
 ) -> dict[str, Notice]:
-    """Return a notice for each victim, by uid. Pods that are no longer victims get none."""
+    """Return a notice for each victim, by uid. `grace_of` gives the grace of an app's pods."""
     renewed = {}
     for victim in victims:
         uid = mapping.pods[victim.container.id].uid
-        renewed[uid] = _renew_notice(record.notices.get(uid), victim, mapping.now, grace)
+        renewed[uid] = _renew_notice(record.notices.get(uid), victim, mapping.now, grace_of)
     return renewed
 
 
-def _renew_notice(old: Notice | None, victim: Victim, now: float, grace: float) -> Notice:
+def _renew_notice(old: Notice | None, victim: Victim, now: float, grace_of: Callable[[str], float]) -> Notice:
     """Return a victim's notice for this round.
 
-    A deadline that the pod has been told is never brought forward. If the warning has not reached the pod
-    yet, its grace has not begun.
+    A deadline that the pod has been told is brought forward only if it says that it is ready. If the warning
+    has not reached the pod yet, its grace has not begun.
     """
     deadline = min(victim.kill_at, LATEST_DEADLINE)
     delivered, due = False, now
-    if old is not None:
-        earliest = old.deadline if old.delivered else now + grace
+    if old is not None and victim.container.ready and victim.phase == "kill":
+        deadline, delivered, due = min(deadline, old.deadline), old.delivered, old.due or now
+    elif old is not None:
+        earliest = old.deadline if old.delivered else now + grace_of(victim.container.app)
         deadline = max(deadline, earliest)
         delivered = old.delivered and deadline == old.deadline
         due = old.due or now
-    return Notice(deadline=deadline, delivered=delivered, due=due if victim.phase == "kill" else None)
+    return Notice(
+        deadline=deadline,
+        delivered=delivered,
+        due=due if victim.phase == "kill" else None,
+        app=victim.container.app,
+    )
 
 
 def warnings(victims: Iterable[Victim], mapping: ClusterMapping, record: Record) -> Iterator[Warn | Spare]:
@@ -67,6 +76,21 @@ def warnings(victims: Iterable[Victim], mapping: ClusterMapping, record: Record)
     for pod in mapping.pods.values():
         if EVICT_AT in pod.annotations and pod.uid not in record.notices and pod.stopping is None:
             yield Spare(pod)
+
+
+def announcements(
+    victims: Iterable[Victim], changes: Iterable[Warn | Spare], mapping: ClusterMapping, record: Record
+) -> Iterator[EmitEvent]:
+    """Yield what the victims and the spared pods are told, for Events on their workloads."""
+    yield from (EmitEvent(each.pod, "Spared", "", SPARED) for each in changes if isinstance(each, Spare))
+    for victim in victims:
+        pod = mapping.pods[victim.container.id]
+        deadline = record.notices[pod.uid].deadline
+        yield EmitEvent(pod, "GivingWay", str(int(deadline)), warning_note(deadline, _reason(victim)))
+
+
+def warning_note(deadline: float, reason: str) -> str:
+    return f"it will be evicted at {format_time(deadline)}, {reason}"
 
 
 def due_evictions(victims: Iterable[Victim], mapping: ClusterMapping, record: Record) -> Iterator[Evict]:
