@@ -1,6 +1,7 @@
 """What `decay` remembers, and the factors that it gives, as seen by an entitlement that does nothing else."""
 
 import json
+import random
 
 import attrs
 import pytest
@@ -91,6 +92,19 @@ def test_a_start_between_rounds_is_charged_from_its_own_time(containers, is_firs
     host.cluster.put(*job("a", runs=containers, size=40 // containers, started=9 * HOUR))
     both_ask(host)
     assert "has used 1.0 times" in host.says(10 * HOUR, "next-a")
+
+
+def test_the_first_round_of_a_large_cluster_charges_about_what_each_queue_has_used():
+    rng, nodes = random.Random(0), [f"n{n + 1}" for n in range(400)]
+    cluster = cluster_of(20, job("a"), job("b"), job("rare", runs=1, on="n2"), nodes=400)
+    for number in range(7600):
+        app = "ab"[number // 400 % 2]
+        age = rng.uniform(0, 0.2 if app == "a" else 40) * HOUR
+        cluster.put(Container(f"c{number}", app, nodes[number % 400], {"slots": 1}, started=-age))
+    host = Host(cluster, {"root.a": {}, "root.b": {}, "root.rare": {}})
+    both_ask(host)
+    assert "has used 0.1 times" in host.says(0, "next-a")
+    assert "has used 1.3 times its share lately and its siblings 0.1 times theirs" in host.says(0, "next-b")
 
 
 def test_old_containers_are_not_charged_twice_when_a_queue_grows():

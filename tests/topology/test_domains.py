@@ -125,6 +125,16 @@ def test_a_wait_mentions_a_preferred_level_that_no_node_has():
     assert "no node has a value of 'rak', which it prefers" in str(reason_of(decision))
 
 
+def test_a_wait_says_that_no_rack_could_hold_a_gang_that_prefers_one():
+    decision = step(racked(busy("n1"), job("gang", asks=4, gang=4, labels=PREFERRED)))
+    assert "as no one rack can have all of it" in str(reason_of(decision))
+
+
+def test_a_level_that_is_required_is_not_also_preferred():
+    decision = step(racked(busy("n1", "n2", "n3"), gang(labels=REQUIRED | PREFERRED)))
+    assert str(reason_of(decision)).endswith("it waits for room in rack r2")
+
+
 def test_an_empty_label_is_no_label():
     assert nodes_started(step(racked(busy("n2"), gang(labels={"topology": ""})))) == ["n1", "n3"]
 

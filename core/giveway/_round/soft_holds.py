@@ -29,6 +29,7 @@ class SoftHolds(Set[str]):
         self._lent_until: dict[Resource, float] = {}  # by size: the last end of a loan of idle room for it
         self._lowest_priority: dict[str, int] = {}  # of the holders in each leaf
         self._due_left: dict[tuple[str, str], Mapping[str, int]] = {}
+        self._has_idle_room: dict[Resource, bool] = {}
         self._fits_elsewhere: dict[str, bool] = {}
 
     def add(self, hold: SoftHold) -> None:
@@ -57,8 +58,10 @@ class SoftHolds(Set[str]):
 
     def has_idle_room_for(self, size: Resource) -> bool:
         """Say whether a size is free on any node that has a soft hold."""
-        free = self._state.ledger.free
-        return any(size.fits(free[node]) for node in self._on_node)
+        if size not in self._has_idle_room:
+            free = self._state.ledger.free
+            self._has_idle_room[size] = any(size.fits(free[node]) for node in self._on_node)
+        return self._has_idle_room[size]
 
     def total_on(self, node: str) -> Resource:
         """Return all that is kept on a node."""
@@ -68,6 +71,7 @@ class SoftHolds(Set[str]):
         """Note that something has started. If its app had a soft hold, that has served its purpose."""
         self._due_left.clear()
         self._lent_until.clear()
+        self._has_idle_room.clear()
         self._fits_elsewhere.clear()
         self._state.room.change_now_by(self.change)  # which forgets the nodes that were full
         if hold := self.holds.pop(start.app, None):

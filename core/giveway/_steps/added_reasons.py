@@ -22,21 +22,19 @@ def with_additions(state: RoundState, soft_holds: SoftHolds | None, row: Waiting
         reason = causes.pop(0)
     for cause in causes:
         reason = followed_by(reason, cause)
-    return state.with_notes(reason, row.app)
+    return state.with_notes(reason, row.app) if state.notes else reason
 
 
 def _causes(state: RoundState, soft_holds: SoftHolds | None, app: str) -> list[Reason]:
     """Return the reasons of the soft holds and the domains that keep an app's next start from idle room."""
-    domains = state.fit.domains_of(app)
-    if domains is None and soft_holds is None:
+    domains, requests = state.fit.domains_of(app), state.ledger.apps[app].requests
+    own = soft_holds.holds.get(app) if soft_holds is not None else None
+    if soft_holds is not None and not any(soft_holds.has_idle_room_for(each.size) for each in requests):
+        soft_holds = None  # they cannot be what keeps it out
+    if domains is None and own is None and soft_holds is None:
         return []
     bundle = next(bundles(state, state.ledger.apps[app]), None)
     if bundle is None:
-        return []
-    own = soft_holds.holds.get(app) if soft_holds is not None else None
-    if soft_holds is not None and not any(soft_holds.has_idle_room_for(want.request.size) for want in bundle):
-        soft_holds = None  # they cannot be what keeps it out
-    if domains is None and own is None and soft_holds is None:
         return []
     start = seat_anywhere(state, bundle)
     if start is None:

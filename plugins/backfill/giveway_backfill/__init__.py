@@ -5,6 +5,7 @@
     _line        which app is next to get a hold
     _admission   whether limits and the guarantees of others would let an app run
     _choice      the nodes on which to hold room
+    _survey      what one round knows of the nodes
     _forecast    when room on a node will be free
     _borrowers   the apps that run on lent room, and may overstay
     _records     what is remembered between rounds

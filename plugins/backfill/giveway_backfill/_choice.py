@@ -3,13 +3,13 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from itertools import chain, islice
 from typing import NamedTuple
 
 from giveway import Resource
-from giveway.plugin import Place, Round, Want
-from giveway_backfill._forecast import Forecast
+from giveway.plugin import Place, Want
+from giveway_backfill._survey import Survey
 
 # On a large cluster, only the nodes and the domains that lack least get a forecast.
 _SPARE_NODES = 128
@@ -38,32 +38,30 @@ class Choice:
 
     def __init__(
         self,
-        round: Round,
+        survey: Survey,
         bundle: Sequence[Want],
         others: Set[str],
         kept: Mapping[tuple[str, str], int],
         *,
         stay: bool,
     ) -> None:
-        self._round = round
-        self._nodes = round.cluster.nodes
+        self._survey = survey
+        self._round = survey.round
+        self._nodes = survey.round.cluster.nodes
         self._bundle = bundle
         self._others = others
         self._kept = kept
         self._kept_nodes = {node for _, node in kept}
         self._stay = stay
-        self._forecasts: dict[str, Forecast] = {}
-        self._lacks: dict[Resource, float] = {}  # by free room, of which there are few kinds
 
     def places(self) -> list[Place] | None:
         """Return the best places within one of the app's domains, or None if no nodes could hold it all."""
         want = self._bundle[0]
         domains = self._round.domains(want.app)
-        groups: list[Collection[str]]
         if domains is None:
-            groups = [[node.id for node in self._round.cluster.nodes_in(want.request.partition)]]
-        else:
-            groups = [domain.nodes for domain in domains]
+            best = self._best_among(None)
+            return best[1] if best else None
+        groups = [domain.nodes for domain in domains]
         if len(groups) > _MOST_DOMAINS:
             groups.sort(key=self._promise)
         found = islice(filter(None, map(self._best_among, groups)), _MOST_DOMAINS)
@@ -76,19 +74,30 @@ class Choice:
         return self._kept_nodes.isdisjoint(nodes), math.fsum(least)
 
     def _lack_on(self, node: str) -> float:
-        free = self._round.cluster.free(node)
-        if free not in self._lacks:
-            size = self._bundle[0].request.size
-            self._lacks[free] = size.beyond(free).dominant_share(size)
-        return self._lacks[free]
+        return self._survey.lack(self._bundle[0].request.size, self._round.cluster.free(node))
 
-    def _best_among(self, nodes: Iterable[str]) -> tuple[tuple[float, ...], list[Place]] | None:
-        """Return the best places on some nodes, after their sort key."""
-        usable = (node for node in nodes if node not in self._others)
-        in_order = sorted(usable, key=lambda node: (node not in self._kept_nodes, self._lack_on(node), node))
+    def _in_order(self, nodes: Set[str] | None) -> Iterator[str]:
+        """Yield the usable ones of some nodes, or of all: those that are kept, and then the least lacking."""
+
+        def by_lack(names: Iterable[str]) -> list[str]:
+            return sorted(names, key=lambda node: (self._lack_on(node), node))
+
+        kept, request = (
+            self._kept_nodes & (self._nodes.keys() if nodes is None else nodes),
+            self._bundle[0].request,
+        )
+        rest = (
+            self._survey.least_lacking(request.size, request.partition) if nodes is None else by_lack(nodes)
+        )
+        in_order = chain(by_lack(kept), (node for node in rest if node not in kept))
+        return (node for node in in_order if node not in self._others)
+
+    def _best_among(self, nodes: Set[str] | None) -> tuple[tuple[float, ...], list[Place]] | None:
+        """Return the best places on some nodes, or on any, after their sort key."""
         filled: dict[str, Resource] = {}
         costs, places = list[_Cost](), list[Place]()
         for want in self._bundle:
+            in_order = self._in_order(nodes)
             allowed = (node for node in in_order if not self._round.refusal(want.app, want.request, node))
             seats = self._seat(want, islice(allowed, want.count + _SPARE_NODES), filled)
             if len(seats) < want.count:
@@ -123,9 +132,7 @@ class Choice:
         return seats
 
     def _cost(self, node: str, size: Resource, one: Resource, *, is_new: bool) -> _Cost:
-        if node not in self._forecasts:
-            self._forecasts[node] = Forecast(self._round, node)
-        forecast = self._forecasts[node]
+        forecast = self._survey.forecast(node)
         lack = size.beyond(forecast.room).dominant_share(one)
         is_gamble = lack > 0 and is_new and self._stay
         return _Cost(lack > 0, is_gamble, forecast.free_at(size), is_new, lack)

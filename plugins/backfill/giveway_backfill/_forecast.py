@@ -17,12 +17,12 @@ class Forecast:
         self._now = now = round.now
         self._ends: list[tuple[float, Resource]] = []  # the soonest first
         self._unknown: list[Resource] = []  # of those that have no duration, or have outrun it
-        cluster, victims = round.cluster, round.marks
-        for each in cluster.containers_on(node):
+        apps, victims = round.cluster.apps, round.marks
+        for each in round.cluster.containers_on(node):
             if each.reserved or each.id in victims:  # a victim's room goes to its claimant
                 continue
             end = each.stopping
-            if end is None and (duration := cluster.app_of(each).duration) is not None:
+            if end is None and (duration := apps[each.app].duration) is not None:
                 end = each.started + duration
             if end is not None and now < end < math.inf:
                 self._ends.append((end, each.size))

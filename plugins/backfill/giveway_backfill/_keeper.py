@@ -20,9 +20,9 @@ from giveway.plugin import Loan, Memory, Place, Round, SoftHold, Want
 from giveway_backfill import _reasons
 from giveway_backfill._admission import Admission
 from giveway_backfill._choice import Choice
-from giveway_backfill._forecast import Forecast
 from giveway_backfill._line import Line
 from giveway_backfill._records import HOLDS, PASSES, Held, Pass, load, save
+from giveway_backfill._survey import Survey
 
 _TO_START = 60  # the seconds that an app has to start, once all its room is free
 _FIRST_PASS, _LONGEST_PASS = 600, 86_400  # the seconds for which an app is passed over; they double
@@ -59,6 +59,7 @@ class Keeper:
         self._at_once = at_once
         self._give_up = give_up
         self._admission = Admission(round)
+        self._survey = Survey(round)
         self._held = dict[str, Held](load(memory, HOLDS))
         self._rooms: dict[str, _Room] = {}
         self._passes = {
@@ -98,7 +99,7 @@ class Keeper:
         if room is None or spoilt or not 0 <= now - held.chosen < _REVIEW or self._could_be_sooner(room):
             kept = {(request, node): count for request, node, count in held.places if node not in spoilt}
             stay = room is None or room.free_at == math.inf
-            places = Choice(self._round, bundle, self._nodes_of_others(name), kept, stay=stay).places()
+            places = Choice(self._survey, bundle, self._nodes_of_others(name), kept, stay=stay).places()
             if places is None or not self._admission.is_possible(app.queue, bundle):
                 return False
             room, held = self._room_of(places), held._replace(chosen=now)
@@ -196,11 +197,11 @@ class Keeper:
     def _begin(self, app: App, bundle: Sequence[Want]) -> bool:
         """Make a hold for an app if that can help it, and say whether it did."""
         others = self._nodes_of_others(app.id)
-        places = Choice(self._round, bundle, others, {}, stay=False).places()
+        places = Choice(self._survey, bundle, others, {}, stay=False).places()
         if places and self._admission.is_within_limits(app.queue, bundle, {each.node for each in places}):
             self._keep(app.id, Held((), self._now, self._now, self._now, None), self._room_of(places))
             return True
-        if not places and others and Choice(self._round, bundle, set(), {}, stay=False).places():
+        if not places and others and Choice(self._survey, bundle, set(), {}, stay=False).places():
             # Only the other holds are in its way. Later ones must not keep that up for ever.
             self._memory[_FULL_AT] = self._now
         else:
@@ -228,7 +229,7 @@ class Keeper:
 
     def _room_of(self, places: Sequence[Place]) -> _Room:
         sizes = _sizes_by_node(places)
-        forecasts = [(Forecast(self._round, node), size) for node, size in sizes.items()]
+        forecasts = [(self._survey.forecast(node), size) for node, size in sizes.items()]
         free_at = not_before = max(forecast.free_at(size) for forecast, size in forecasts)
         if free_at == math.inf:
             not_before = max(forecast.not_free_before(size) for forecast, size in forecasts)

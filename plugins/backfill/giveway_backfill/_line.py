@@ -1,5 +1,6 @@
 """The order in which apps get holds. It follows that of `capacity` and `fair`, which no plugin can see."""
 
+import functools
 import heapq
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -38,10 +39,11 @@ class Line:
 
     def least_served_first(self, leaves: Collection[str], partition_of: Mapping[str, str]) -> list[str]:
         """Sort leaves by how well they are served, comparing each level of the tree from the top."""
+        served = functools.cache(self._served)
 
         def key(leaf: str) -> list[tuple[float, str]]:
             path = reversed(self._round.queues.lineage(leaf)[:-1])
-            return [(self._served(queue, partition_of[leaf]), queue) for queue in path]
+            return [(served(queue, partition_of[leaf]), queue) for queue in path]
 
         return sorted(leaves, key=key)
 

@@ -39,7 +39,7 @@ def lent_until_kill(holder: str) -> Reason:
 
 def overstayed(app: str, duration: float, age: float) -> Reason:
     """Explain why a borrower goes first."""
-    template = "{app!r} goes first, as it was lent room for {duration} and has run for {age}"
+    template = "{app!r} is the first to give way, as it was lent room for {duration} and has run for {age}"
     return Reason("overstayed", template, {"app": app, "duration": _Span(duration), "age": _Span(age)})
 
 

@@ -9,10 +9,10 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from operator import attrgetter
+from operator import mul
 from typing import NamedTuple
 
-from giveway import Resource
+from giveway import Container, Resource
 from giveway.plugin import Memory, Round
 
 Parts = Mapping[str, Mapping[str, float]]  # by partition and queue
@@ -20,7 +20,8 @@ Parts = Mapping[str, Mapping[str, float]]  # by partition and queue
 _TIME, _PART, _AVERAGE, LEVEL = "time", "part ", "average ", "level "
 _FORGOTTEN = 1e-6  # a whole partition fades to this in 20 half-lives
 _LONG_GAP = 0.01  # in half-lives: after a shorter one it hardly matters when a container started
-_FEW = 8  # containers of one app, which are charged one by one
+# On a large cluster, about so many containers stand for all. A leaf with too few among them is read in full.
+_SAMPLE, _LEAST_SAMPLE = 2500, 3
 
 
 class Names(NamedTuple):
@@ -123,26 +124,34 @@ class History:
 
     def _charge_of(self, leaf: str, partition: str) -> dict[str, float]:
         """Return what a leaf's running containers have added to its average since the last known time."""
-        amounts = defaultdict[str, list[float]](list)
-        for app in self._round.cluster.apps_in(leaf):
-            for size, starts in self._runs_of(app.id, partition):
-                left = sum([self._left_of(start) if start > self._since else self._left for start in starts])
-                for dimension, amount in size.items():
-                    amounts[dimension].append(amount * (1 - left / len(starts)))
-        return {dimension: math.fsum(each) for dimension, each in amounts.items()}
+        cluster, containers = self._round.cluster, self._sample.get((leaf, partition), [])
+        used = cluster.queue_usage(leaf, partition).used
+        if len(containers) < _LEAST_SAMPLE:
+            containers = [each for app in cluster.apps_in(leaf) for each in cluster.containers_of(app.id)]
+            if cluster.reservations or len(self.parts) > 1:
+                containers = [
+                    c for c in containers if not c.reserved and cluster.partition_of(c) == partition
+                ]
+        lefts = [self._left_of(c.started) if c.started > self._since else self._left for c in containers]
+        charge = {}
+        for dimension, amount in used.items():
+            weights = [each.size[dimension] for each in containers]
+            if not any(weights):  # the sample has missed those that use it
+                weights = [1] * len(containers)
+            charge[dimension] = amount * (1 - math.fsum(map(mul, weights, lefts)) / sum(weights))
+        return charge
 
-    def _runs_of(self, app: str, partition: str) -> list[tuple[Resource, list[float]]]:
-        """Return what an app runs, as amounts of which an equal piece began at each of some times."""
-        cluster = self._round.cluster
-        containers = cluster.containers_of(app)
-        if cluster.reservations or len(self.parts) > 1:
-            containers = [c for c in containers if not c.reserved and cluster.partition_of(c) == partition]
-        if len(containers) <= _FEW:
-            return [(container.size, [container.started]) for container in containers]
-        # The middle of each third stands for the rest, so that a large cluster's first round stays quick.
-        starts = sorted(map(attrgetter("started"), containers))
-        middles = [starts[len(starts) * sixths // 6] for sixths in (1, 3, 5)]
-        return [(cluster.app_usage(app, partition).used, middles)]
+    @functools.cached_property
+    def _sample(self) -> Mapping[tuple[str, str], list[Container]]:
+        """The containers on evenly spaced nodes of a large cluster, by leaf and partition."""
+        cluster, sample = self._round.cluster, defaultdict(list)
+        stride, apps = len(cluster.containers) // _SAMPLE, cluster.apps
+        for node in sorted(cluster.nodes)[::stride] if stride > 1 else ():
+            partition = cluster.nodes[node].partition
+            for each in cluster.containers_on(node):
+                if not each.reserved:
+                    sample[apps[each.app].queue, partition].append(each)
+        return sample
 
 
 def _parts_in(round: Round, partition: str) -> dict[str, float]:

@@ -12,8 +12,12 @@ from giveway_decay._shares import shares_by_weight
 from giveway_decay._standings import Factors, Standings, standings_in
 from giveway_decay._turns import Turn, Turns
 
+_TINY = 1e-9
 _WAKES = 32  # in a half-life, at most, for the factors of any number of queues
-_USED = "{queue} has used {times:.1f} times its share lately, so its weight counts {factor:.2g} times"
+_USED = (
+    "{queue} has used {times:.1f} times its share lately and its siblings {others:.1f} times theirs, "
+    "so its weight counts {factor:.2g} times"
+)
 _WAITS = "it is too large for the share of {queue}, and its turn comes in {wait} s"
 _IS_DUE = "it is too large for the share of {queue}, and its turn comes as soon as enough may give way"
 
@@ -41,9 +45,13 @@ class Decay:
 
         answers = []
         settings = (Setting("half_life", "decay"),)
-        for queue, factor, where in factors:
-            facts = {"queue": queue, "times": where.of[queue].load - 1, "factor": factor}
-            answers.append(Weight(queue, factor, Reason("used-lately", _USED, facts, settings)))
+        for queue, factor, own, together in factors:
+            others = (together.average - own.average) / max(together.share - own.share, _TINY)
+            facts = {"queue": queue, "times": own.load - 1, "others": max(others, 0), "factor": factor}
+            is_notable = not 0.95 < factor < 1.05  # partitions may nearly cancel out
+            answers.append(
+                Weight(queue, factor, Reason("used-lately", _USED, facts, settings) if is_notable else None)
+            )
         return answers
 
     @hookimpl

@@ -11,6 +11,7 @@ would take one container from each other again and again.
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import attrs
 
@@ -56,6 +57,15 @@ def standings_in(round: Round, history: History, partition: str) -> Standings:
     return Standings(partition, of, division.siblings)
 
 
+class _Level(NamedTuple):
+    """A queue's level in one partition, with its own standing and that of all the siblings."""
+
+    steps: int
+    partition: str
+    own: Standing
+    together: Standing
+
+
 class Factors:
     """Moves the queues' factors towards their standings, and finds when time alone will next move one.
 
@@ -69,7 +79,7 @@ class Factors:
         self._half_life = half_life
         self._saved = {name: level for name, level in memory.items() if name.startswith(LEVEL)}
         self._kept: dict[str, int] = {}
-        self._levels = defaultdict[str, list[tuple[int, Standings]]](list)  # in each partition, by queue
+        self._levels = defaultdict[str, list[_Level]](list)  # in each partition, by queue
         self.next_change = math.inf  # in seconds from now
         for each in standings:
             for parent, siblings in each.siblings.items():
@@ -80,21 +90,22 @@ class Factors:
                 del memory[name]
             memory.update(self._kept)
 
-    def __iter__(self) -> Iterator[tuple[str, float, Standings]]:
-        """Yield each queue whose factor is not 1, with that and the partition that most decides it.
+    def __iter__(self) -> Iterator[tuple[str, float, Standing, Standing]]:
+        """Yield each queue whose factor is not 1, with that, its standing and that of all the siblings.
 
-        A queue has one factor for all partitions. Each in which it has a rival counts by its size.
+        A queue has one factor for all partitions. Each in which it has a rival counts by its size, and the
+        standings are of the one that counts most.
         """
         for queue, levels in self._levels.items():
-            level: float
-            level, where = levels[0]
+            where = levels[0]
+            level: float = where.steps
             if len(levels) > 1:
-                sizes = [len(self._round.cluster.nodes_in(each.partition)) for _, each in levels]
-                moments = [size * each for size, (each, _) in zip(sizes, levels, strict=True)]
+                sizes = [len(self._round.cluster.nodes_in(each.partition)) for each in levels]
+                moments = [size * each.steps for size, each in zip(sizes, levels, strict=True)]
                 level = sum(moments) / sum(sizes)
-                where = levels[moments.index(max(moments) if level > 0 else min(moments))][1]
+                where = levels[moments.index(max(moments) if level > 0 else min(moments))]
             if level:
-                yield queue, math.exp2(level / _STEPS), where
+                yield queue, math.exp2(level / _STEPS), where.own, where.together
 
     def _move(self, standings: Standings, parent: str, siblings: Sequence[str]) -> None:
         members = [standings.of[queue] for queue in siblings]
@@ -110,7 +121,7 @@ class Factors:
             level = self._saved.get(name, 0)
             aim = max(min(_STEPS * math.log2(load / own.load), _MOST_STEPS), -_MOST_STEPS)
             level += int(aim - level)
-            self._levels[queue].append((level, standings))
+            self._levels[queue].append(_Level(level, standings.partition, own, together))
             if level:
                 self._kept[name] = level
             if is_contested:

@@ -97,9 +97,8 @@ class Chooser:
             found[()] = Domain(self._all_nodes, reason)
         if preferred and preferred.level in self._levels:
             for values, nodes in self._layout(required, preferred).groups.items():
-                found[values] = Domain(
-                    nodes, reasons.prefers(preferred, values[-1], found[values[:-1]].reason)
-                )
+                within = found[values[:-1]].reason if required else None
+                found[values] = Domain(nodes, reasons.prefers(preferred, values[-1], within))
         return found
 
     @functools.cached_property

@@ -36,6 +36,8 @@ class Topology:
                 return None
             required = self._wish(round.queues, app, "topology", "require")
             preferred = self._wish(round.queues, app, "topology-preferred", "prefer")
+            if required and preferred and required.level == preferred.level:
+                preferred = None
             if not (required or preferred):
                 return None
             chooser = chooser or Chooser(round.cluster)

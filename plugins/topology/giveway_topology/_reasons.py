@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from giveway import Reason, Setting
 
+_ANYWHERE = Reason("waits-for-domain", "it waits for room on any nodes")
+
 
 class Wish(NamedTuple):
     """A level that an app requires or prefers, and the setting that says so, if no label does."""
@@ -18,17 +20,18 @@ def waits_in(required: Wish, value: str) -> Reason:
     return Reason("waits-for-domain", "it waits for room in {level} {value}", facts, required.settings)
 
 
-def prefers(preferred: Wish, value: str, within: Reason) -> Reason:
-    """Explain a wait for a wider domain, in which the app would like one of the preferred level."""
+def prefers(preferred: Wish, value: str, within: Reason | None) -> Reason:
+    """Explain a wait for a wider domain or for any nodes, where the app would like one of a level."""
+    within = within or _ANYWHERE
     facts = {"within": within, "level": preferred.level, "value": value}
     return Reason(within.code, "{within}, and prefers {level} {value}", facts, within.settings)
 
 
 def waits_anywhere(preferred: Wish, *, is_known: bool) -> Reason:
-    """Explain the wait of an app that requires no level."""
-    template = "it waits for room on any nodes"
-    if not is_known:
-        template += ", as no node has a value of {level!r:.80}, which it prefers"
+    """Explain the wait of an app that requires no level, and cannot have the one that it prefers."""
+    template = "it waits for room on any nodes, as no node has a value of {level!r:.80}, which it prefers"
+    if is_known:
+        template = "it waits for room on any nodes, as no one {level} can have all of it"
     return Reason("waits-for-domain", template, {"level": preferred.level})
 
 

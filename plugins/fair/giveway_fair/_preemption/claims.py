@@ -89,12 +89,15 @@ class PartitionClaims:
     def _barred(self) -> dict[str, Reason]:
         """Return the apps for which these settings let no other plugin preempt, each with its reason."""
         shares, barred = self._shares, dict[str, Reason]()
-        too_idle = below_utilisation(shares)
+        too_idle, holding = below_utilisation(shares), shares.cluster.holding
         for leaf, apps in shares.asking().items():
             reason = too_idle
             if shares.options(leaf).fair_timeout < 0:
                 reason = explain_timeout(leaf, "fair_timeout", None)
-            barred |= {app.id: reason for app in apps} if reason else over_master_limit(shares, leaf, apps)
+            if reason:
+                barred |= {app.id: reason for app in apps}
+            elif new := [app for app in apps if app.id not in holding]:
+                barred |= over_master_limit(shares, leaf, new)
         return barred
 
     def _leaves_to_check(self) -> Mapping[str, Sequence[App]]:
