@@ -51,6 +51,7 @@ from giveway._round.soft_holds import SoftHolds
 from giveway._round.state import RoundState, ServedClaim, Wakeups
 from giveway._steps import additions
 from giveway._steps.backoff import Backoffs
+from giveway._steps.free_domains import drop_warnings_for_free_domains
 from giveway._steps.holds import held_under_limits, residents
 from giveway._steps.lazy_kills import LazyKiller
 from giveway._steps.lifecycle import Timing, events
@@ -148,6 +149,8 @@ class Cycle:
                 self._soft_holds = additions.preview(self._plugins, self._memories, self._round, preemptions)
         if preemptions.unrenewed:
             drop_warnings_covered_by_idle_room(preemptions)
+            if state.fit.domains:
+                drop_warnings_for_free_domains(preemptions, state.fit.domains)
             if self._plugins.having("giveway_holds"):
                 additions.expect_borrowers_to_end(preemptions)
         entitlement, others = self._plugins.entitlement, self._plugins.having("giveway_more_claims")

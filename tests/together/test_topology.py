@@ -206,6 +206,20 @@ def test_a_renewed_warning_does_not_move_a_place_to_a_victims_node_in_another_ra
     test_no_app_is_ever_in_two_racks("intra_queue", seeds=[5, 21])
 
 
+@pairings(PAIRINGS)
+@pytest.mark.parametrize(("ending", "killed"), [(["b1", "b2"], []), (["b1"], ["b3-1", "b4-1"])])
+def test_the_warned_are_spared_if_another_rack_comes_free(plugins, ending, killed):
+    queues = {"root.a": {"guarantee": "100%"}, "root.b": {"guarantee": "0%", "weight": 0}}
+    gang = job("gang", "a", asks=2, gang=2, labels=REQUIRED)
+    cluster = racked(*on_each_node([-900, -900, -10, -10]), gang)
+    run = Run(Engine(plugins | {"topology": {}}, queues=queues, grace=600), cluster, resubmit=False)
+    assert victims_nodes(run.step(0)) == ["n3", "n4"]
+    cluster.remove(*(cluster.apps[name] for name in ending))
+    run.step(100)
+    run.until(700, every=10**6)
+    assert (run.killed, run.starts[0][0]) == (killed, 600 if killed else 101)
+
+
 def decided(plugins, cluster):
     queues = {"root.a": {"guarantee": "100%"}, "root.b": {"guarantee": "0%", "weight": 0}}
     return Engine(plugins | {"topology": {}}, queues=queues).decide(cluster, NOW)

@@ -72,6 +72,15 @@ class Domains:
         finally:
             del self._chosen[app]
 
+    @contextmanager
+    def ignoring_holds(self, app: str) -> Iterator[None]:
+        """Within the block, give an app the domains that it would have if no room were held for it."""
+        held = self._held.pop(app, Counter())
+        self._left.pop(app, None)
+        yield
+        self._held[app] = held
+        self._left.pop(app, None)
+
     def note_hold(self, app: str, node: str, count: int) -> None:
         """Note that more or fewer containers are held for an app on a node."""
         self._held[app][node] += count
