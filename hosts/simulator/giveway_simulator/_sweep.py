@@ -8,7 +8,7 @@ from typing import NamedTuple
 import attrs
 
 from giveway import InputError
-from giveway_simulator._model import Estimates, Job, Scenario
+from giveway_simulator._model import SAVE_TIME, Estimates, Job, Scenario
 from giveway_simulator._replay.loop import replay
 from giveway_simulator._results.best import with_best_marked
 from giveway_simulator._results.details import Details, details_of
@@ -45,12 +45,15 @@ def sweep(
     progress: Callable[[int, int], None] = lambda done, total: None,
     rack_size: int = 0,
     estimates: Estimates = "trace",
+    elastic: float = 0,
+    saving: float = 0,
+    save_time: float = SAVE_TIME,
 ) -> list[Result]:
     """Return a result for each policy, over the seeds 0 to `seeds` - 1. No executor changes it.
 
-    `checkpoint`, `restart`, `rack_size` and `estimates` are as in a `Scenario`, and the nodes are the
-    workload's `cluster` if it has one. `keep_details` keeps what `write_report` and `write_runs` need.
-    `progress` is told how many of the replays have ended.
+    `checkpoint`, `restart`, `rack_size`, `estimates`, `elastic`, `saving` and `save_time` are as in a
+    `Scenario`, and the nodes are the workload's `cluster` if it has one. `keep_details` keeps what
+    `write_report` and `write_runs` need. `progress` is told how many of the replays have ended.
 
     Raises:
         InputError: If a policy kills for ever.
@@ -75,6 +78,9 @@ def sweep(
             cluster=workload.cluster,
             rack_size=rack_size,
             estimates=estimates,
+            elastic=elastic,
+            saving=saving,
+            save_time=save_time,
         )
         tasks += [_Task(jobs, attrs.evolve(scenario, seed=seed), keep_details) for seed in range(seeds)]
 

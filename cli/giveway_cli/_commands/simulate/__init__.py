@@ -7,12 +7,13 @@ from typing import Literal
 
 import click
 
-from giveway_cli._commands.simulate._defaults import ASSUMED, CHECKPOINT, GRACE, POLICIES, RESTART
+from giveway_cli._commands.simulate._defaults import ASSUMED, CHECKPOINT, GRACE, POLICIES, RESTART, SAVE_TIME
 from giveway_cli._commands.simulate._values import (
     MAX_COMBINATIONS,
     MAX_NODES,
     MAX_SEEDS,
     as_amounts,
+    as_part,
     as_seconds,
     as_sizes,
     as_varied,
@@ -90,10 +91,28 @@ from giveway_cli._streams import echo_json, warn
     help=f"To get going again after a kill.  [default: {RESTART}]",
 )
 @click.option(
+    "--elastic",
+    metavar="PART",
+    callback=as_part,
+    help="The part of the jobs, from 0 to 1, that can run with half of their size.  [default: 0]",
+)
+@click.option(
+    "--saving",
+    metavar="PART",
+    callback=as_part,
+    help="The part of the jobs, from 0 to 1, that save their work when warned.  [default: 0]",
+)
+@click.option(
+    "--save-time",
+    metavar="SECONDS",
+    callback=as_seconds,
+    help=f"From a warning until such a job has saved.  [default: {SAVE_TIME}]",
+)
+@click.option(
     "--grace",
     metavar="SECONDS",
     callback=as_seconds,
-    help=f"From warning to kill.  [default: the policy's, or {GRACE}]",
+    help=f"From warning to kill, in queues with no grace of their own.  [default: the policy's, or {GRACE}]",
 )
 @click.option(
     "--seeds",
@@ -124,6 +143,9 @@ def simulate(
     guarantees: str | None,
     checkpoint: float | None,
     restart: float | None,
+    elastic: float,
+    saving: float,
+    save_time: float | None,
     grace: float | None,
     seeds: int | None,
     out: Path | None,
@@ -141,7 +163,7 @@ def simulate(
     from giveway_cli._commands.simulate._folder import check_folder, name_policy_files, write_folder
     from giveway_cli._commands.simulate._inputs import read_policies, read_workload
     from giveway_cli._commands.simulate._json import as_plain
-    from giveway_cli._commands.simulate._notes import ignored_needs, notes_on
+    from giveway_cli._commands.simulate._notes import ignored_needs, notes_on, notes_on_jobs
     from giveway_cli._commands.simulate._view import show_results
     from giveway_cli._output.progress import progress_bar
     from giveway_simulator import Assumption, sweep
@@ -152,6 +174,8 @@ def simulate(
         raise click.UsageError("Give either --nodes N or --cluster STATE.")
     if grace is not None and "grace" in varied:
         raise click.UsageError("Give either --grace SECONDS or --vary grace=V1,V2.")
+    if save_time is not None and not saving:
+        warn("--save-time changes nothing, since no job saves on a warning; say how many do with --saving")
     if out:
         check_folder(out, inputs=[trace, cluster, *map(Path, policies)])
     by_default = not policies and not yarn_conf
@@ -180,12 +204,14 @@ def simulate(
         "--grace": grace is None and not has_grace,
         "--checkpoint": checkpoint is None,
         "--restart": restart is None,
+        "--save-time": saving and save_time is None,
         "--seeds": seeds is None,
     }
     assumed = list(workload.assumptions)
     assumed += [Assumption(sentence=ASSUMED[flag], flag=flag) for flag in ASSUMED if is_assumed[flag]]
     checkpoint = CHECKPOINT if checkpoint is None else checkpoint
     restart = RESTART if restart is None else restart
+    save_time = SAVE_TIME if save_time is None else save_time
     seeds = seeds or 1
 
     with (
@@ -203,11 +229,15 @@ def simulate(
             progress=progress,
             rack_size=rack_size or 0,
             estimates=estimates,
+            elastic=elastic,
+            saving=saving,
+            save_time=save_time,
         )
 
     notes = notes_on(
         workload, fitted, results, checkpoint=checkpoint, restart=restart, rack_size=rack_size or 0
     )
+    notes[1:1] = notes_on_jobs(fitted, elastic=elastic, saving=saving, save_time=save_time)
     has_choice = varied or len({each.name for each in fitted}) > 1
     files = name_policy_files(results) if has_choice else {}
     if out:

@@ -26,9 +26,10 @@ def notes_on(
     saving = f"a checkpoint every {seconds(checkpoint)} s" if checkpoint else "no checkpoints"
     graces = [seconds(grace) for grace in sorted({each.policy["grace"] for each in fitted})]
     grace = _some(graces, "or") if len(graces) <= MAX_NAMES else f"{graces[0]} to {graces[-1]}"
+    own = " (some queues have their own)" if any(map(_graces_of_queues, fitted)) else ""
     notes = [
         f"{jobs} in {queues}, on {_nodes(workload)}{racks}, with {saving}, {seconds(restart)} s to "
-        f"restart, {grace} s of grace and {counted(len(results[0].seeds), 'seed')}.",
+        f"restart, {grace} s of grace{own} and {counted(len(results[0].seeds), 'seed')}.",
         *(f"Dropped {counted(count, 'row')}: {why}." for why, count in workload.dropped.items()),
         *ignored_needs(workload),
     ]
@@ -39,6 +40,23 @@ def notes_on(
         how = "" if workload.cluster else f": --nodes {smallest * 3 // 4}"
         notes.append(f"There are too few kills to judge by. Try a smaller cluster{how}.")
     return notes
+
+
+def notes_on_jobs(
+    fitted: Sequence[FittedPolicy], *, elastic: float, saving: float, save_time: float
+) -> Iterator[str]:
+    """Say which jobs are taken to be elastic or to save on a warning, and if no grace leaves time to save."""
+    if elastic:
+        yield f"{100 * elastic:g}% of the jobs are elastic, unless they are too small to divide."
+    if saving:
+        yield f"{100 * saving:g}% of the jobs save their work within {seconds(save_time)} s of a warning."
+        longest = max(max(each.policy["grace"], *_graces_of_queues(each), 0) for each in fitted)
+        if longest < save_time:
+            yield f"No grace is that long: the longest is {seconds(longest)} s."
+
+
+def _graces_of_queues(fitted: FittedPolicy) -> list[float]:
+    return [table["grace"] for table in fitted.policy["queues"].values() if "grace" in table]
 
 
 def ignored_needs(workload: Workload) -> Iterator[str]:

@@ -24,6 +24,14 @@ def as_seconds(ctx: click.Context, param: click.Parameter, text: str | None) -> 
     return seconds
 
 
+def as_part(ctx: click.Context, param: click.Parameter, text: str | None) -> float:
+    """Read a part of the jobs, which is none unless it is given."""
+    part = 0 if text is None else click.FLOAT(text, param, ctx)
+    if not 0 <= part <= 1:
+        raise click.BadParameter(f"expected a part of the jobs from 0 to 1, such as 0.25, found {text}.")
+    return part
+
+
 def as_sizes(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> list[int]:
     """Read the numbers of nodes, each once."""
     sizes = (click.IntRange(1, MAX_NODES)(size, param, ctx) for text in lists for size in text.split(","))

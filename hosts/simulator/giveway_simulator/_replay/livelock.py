@@ -16,7 +16,8 @@ _END_OF_TIME = 1e18  # the engine takes no time that is much later
 class LivelockDetector:
     """Keeps the times of the kills since the last progress.
 
-    Progress is that a job arrives, finishes, or is killed with more work saved than before.
+    Progress is that a job arrives, finishes, or is killed with more work saved than before. The kill of a
+    container that an elastic job can spare is counted too, since a job that is always restarting never ends.
     """
 
     def __init__(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import attrs
 
@@ -12,12 +13,20 @@ from giveway_simulator._model import Job, Kill, Outcome, Stay
 _CLAIMANT_START_SECONDS = 60
 
 
+class _Freed(NamedTuple):
+    """Room that a kill has freed on a node, and until when its claimant is awaited there."""
+
+    position: int  # in the kills
+    claimant: str | None
+    until: float
+
+
 class Recorder:
     """Collects the stays, kills, waits and delays of one replay."""
 
     def __init__(self, unit: str) -> None:
         self._unit = unit
-        self._freed: defaultdict[str, list[tuple[int, str | None]]] = defaultdict(list)  # kills and claimants
+        self._freed: defaultdict[str, list[_Freed]] = defaultdict(list)  # by node
         self._moves: dict[str, set[tuple[str, str | None]]] = {}  # by job: destinations and claimants
         self.stays: list[Stay] = []
         self.kills: list[Kill] = []
@@ -28,11 +37,19 @@ class Recorder:
         self._note_stays(job, containers, now, "done", 0)
 
     def note_kill(
-        self, job: Job, containers: Sequence[Container], victim: Victim, now: float, seconds: float
+        self,
+        job: Job,
+        containers: Sequence[Container],
+        victim: Victim,
+        now: float,
+        seconds: float,
+        due: float,
     ) -> None:
+        """Note a kill that loses `seconds`. If it came early, the claimant's last victim is `due` later."""
         self._note_stays(job, containers, now, "killed", seconds)
+        freed = _Freed(len(self.kills), victim.claimant, due + _CLAIMANT_START_SECONDS)
         for node in {container.node for container in containers}:
-            self._freed[node].append((len(self.kills), victim.claimant))
+            self._freed[node].append(freed)
         if victim.moves_to is not None:
             self._moves.setdefault(job.id, set()).add((victim.moves_to, victim.claimant))
         units = sum(container.size[self._unit] for container in containers)
@@ -58,14 +75,14 @@ class Recorder:
         moves = self._moves.pop(job.id, ())
         for node in self._freed.keys() & {container.node for container in containers}:
             awaiting = []
-            for position, claimant in self._freed.pop(node):
+            for position, claimant, until in self._freed.pop(node):
                 kill = self.kills[position]
-                if now <= kill.time + _CLAIMANT_START_SECONDS:
+                if now <= until:
                     is_claimant = job.id == claimant or (claimant is None and job.queue != kill.queue)
                     if is_claimant or (node, claimant) in moves:
                         self.kills[position] = attrs.evolve(kill, futile=False)
                     else:
-                        awaiting.append((position, claimant))
+                        awaiting.append(_Freed(position, claimant, until))
             if awaiting:
                 self._freed[node] = awaiting
 
