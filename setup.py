@@ -18,6 +18,7 @@ SIBLINGS = {
     "giveway-topology": "plugins/topology",
     "giveway-backfill": "plugins/backfill",
     "giveway-simulator": "hosts/simulator",
+    "giveway-controller": "hosts/controller",
     "giveway-yarn": "hosts/yarn",
 }
 

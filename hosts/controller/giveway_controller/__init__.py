@@ -1,0 +1,3 @@
+"""What the hosts for live clusters share. It knows nothing of any one of them."""
+
+__all__: list[str] = []
