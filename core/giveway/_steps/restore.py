@@ -89,7 +89,8 @@ def _set_warnings_aside(saved: SavedState, preemptions: Preemptions) -> list[tup
             if any(
                 mark.phase == "warned" and mark.container not in ledger.stopping for mark in preemption.marks
             ):
-                preemptions.unrenewed.append(preemption)
+                if all(hold.node in ledger.nodes for hold in preemption.moves.values()):
+                    preemptions.unrenewed.append(preemption)
             elif preemption.has_phase("killable"):
                 preemption.holds = ()  # its room belongs to nobody yet
                 under_way.append((preemption, False))

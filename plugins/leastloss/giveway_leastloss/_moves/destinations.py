@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from giveway import Container, Resource
 from giveway.plugin import Round, Trial, Want
@@ -69,15 +69,29 @@ class Destinations:
         yield from sorted(ways, key=lambda way: way[:2])
 
     def _with_room(self, trial: Trial, size: Resource) -> Iterator[str]:
-        """Yield the nodes that need no further victim: those that have some, and then the fullest first."""
+        """Yield the nodes that need no further victim: those that have some, and then the fullest first.
+
+        Nodes to which the want is confined come last, as the other members of its gang may need them.
+        """
         with_victims = dict.fromkeys(victim.node for victim in trial.victims)
-        yield from (node for node in with_victims if size.fits(trial.room(node)))
-        groups = self._round.cluster.nodes_with_room(size, self._want.request.partition)
-        for _, nodes in sorted(
-            groups, key=lambda group: (self._costs.share(group[0]), sorted(group[0].items()))
-        ):
-            idle = sorted(node.id for node in nodes if node.id not in with_victims)
-            yield from (node for node in idle if size.fits(trial.room(node)))
+        groups = sorted(
+            self._round.cluster.nodes_with_room(size, self._want.request.partition),
+            key=lambda group: (self._costs.share(group[0]), sorted(group[0].items())),
+        )
+        idle = (
+            name
+            for _, nodes in groups
+            for name in sorted(node.id for node in nodes)
+            if name not in with_victims
+        )
+        needed = []
+        for node in chain(with_victims, idle):
+            if size.fits(trial.room(node)):
+                if node in (trial.shortlist or ()):
+                    needed.append(node)
+                else:
+                    yield node
+        yield from needed
 
     @functools.cached_property
     def _with_cheap_victims(self) -> Mapping[str, Sequence[Option]]:
