@@ -153,7 +153,9 @@ def test_a_move_whose_destination_is_lost_is_spared(loss, when):
         cluster.put(attrs.evolve(cluster.containers[name], master=True))
     # A third node keeps root.a within its guarantee.
     cluster.put(Node("n3", gpus(2)), App("other", "root.c"), Container("other", "other", "n3", gpus(2)))
-    engine = Engine({"capacity": {}, "leastloss": UNLIMITED}, queues=HALVES | {"root.c": {"preemptable": False}})
+    engine = Engine(
+        {"capacity": {}, "leastloss": UNLIMITED}, queues=HALVES | {"root.c": {"preemptable": False}}
+    )
     state = engine.decide(cluster, when, engine.decide(cluster, 0).state).state
     if loss == "filled":
         cluster.put(Container("stray", "j0", "n1", gpus(1)))
@@ -259,7 +261,7 @@ def follow(seed):
     return len(moved)
 
 
-@pytest.mark.parametrize("first", range(0, 200, 50))
+@pytest.mark.parametrize("first", [0, 100, 200, 500])
 def test_on_seeded_clusters_what_moves_restarts_once_and_the_killing_stops(first):
     count = 0
     for seed in range(first, first + 50):

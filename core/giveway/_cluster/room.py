@@ -40,12 +40,14 @@ Change = Callable[[str, str | None, Resource], Resource]
 class Booking:
     """A hold as it is counted in this round. It shrinks as starts use it.
 
-    A *loose* one belongs to no pick with victims, so it ends with the round.
+    A *loose* one belongs to no pick with victims, so it ends with the round. One for a move `keeps` an
+    amount of the room that is free now, since the container's replacement cannot wait for others' victims.
     """
 
     hold: Hold
     claimants: Sequence[str]
     is_loose: bool = False
+    keeps: Resource = NOTHING
 
     def is_for(self, app: str) -> bool:
         """Say whether an app may use the held room. Nobody may if it awaits a replacement."""
@@ -71,6 +73,7 @@ class Room:
         self._fitting_now: dict[tuple[Resource, str], dict[str, Node]] = {}
         self._fitting_later: dict[tuple[Resource, str], tuple[int, list[str]]] = {}  # after so many victims
         self._victims_nodes: list[str] = []
+        self._destinations: set[str] = set()
         self._promised_to: dict[tuple[str, str], Resource] = {}  # by queue and partition
         self._not_added_up: list[
             tuple[str, str, Resource]
@@ -92,6 +95,17 @@ class Room:
             elif claimants is not self._latest_claimants:
                 self.holders.update(dict.fromkeys(claimants))
                 self._latest_claimants = claimants
+        return bookings
+
+    def book_moves(self, holds: Iterable[Hold], victims: Sequence[Container]) -> list[Booking]:
+        """Book the destinations of moves. Each keeps as much free room as its pick's victims do not free."""
+        bookings, freed = self.book(holds=holds), defaultdict[str, Resource](Resource)
+        for victim in victims:
+            freed[victim.node] += victim.size
+        for booking in bookings:
+            node, size = booking.hold.node, booking.hold.size
+            booking.keeps, freed[node] = size.beyond(freed[node]), freed[node].beyond(size)
+            self._destinations.add(node)
         return bookings
 
     def cancel(self, victims: Iterable[Container], bookings: Iterable[Booking]) -> None:
@@ -150,6 +164,9 @@ class Room:
             room += self.held_for(app, node)
         if self._change is not None:
             room += self._change(node, app, room)
+        if node in self._destinations:
+            others = (each for each in self.bookings[node] if each.hold.count and not each.is_for(app or ""))
+            free -= Resource.sum(each.keeps for each in others)
         return free & room
 
     def change_now_by(self, change: Change | None) -> None:

@@ -8,10 +8,11 @@ import attrs
 
 from giveway._base.frozen import EMPTY, frozen
 from giveway._cluster.gangs import Deadlines
+from giveway._cluster.room import Booking
 from giveway._model.decision import Victim
 from giveway._model.entities import Container
 from giveway._model.reason import Reason
-from giveway._model.state import ClaimKey, Hold, Mark, SavedClaim, SavedPreemption
+from giveway._model.state import MOVE, ClaimKey, Hold, Mark, SavedClaim, SavedPreemption
 from giveway._round.state import RoundState
 from giveway._steps.lifecycle import Timing, warning_lapses_at
 
@@ -96,19 +97,19 @@ class Preemptions:
         """Make a preemption active: hold its room, and count these of its victims as taken."""
         self.active.append(preemption)
         self.gang_deadlines.note(preemption.marks)
-        self.take(leaving, preemption.all_holds, preemption.claim.claimants)
+        for container in leaving:
+            self.state.taken.add(container)
+        self._book(preemption, leaving)
         if preemption.claim.whole_apps and preemption.has_places:
             # Floors and guards count the rest of a master's app, but nothing is placed in its room yet.
             for container in self.state.taken.dying_with(leaving):
                 self.state.taken.add(container)
 
-    def take(
-        self, leaving: Sequence[Container], holds: Sequence[Hold] = (), claimants: Sequence[str] = ()
-    ) -> None:
-        """Count containers as taken and room as held, for this round only."""
+    def take(self, leaving: Sequence[Container]) -> None:
+        """Count containers that no preemption names as taken, for this round only."""
         for container in leaving:
             self.state.taken.add(container)
-        self.state.room.book(leaving, holds, claimants)
+        self.state.room.book(leaving)
 
     def still_running(self, preemption: Preemption) -> list[Container]:
         """Return a preemption's victims, but for those that the host already reports as stopping."""
@@ -123,7 +124,7 @@ class Preemptions:
         for warning in self.unrenewed:
             if warning.holds:
                 running = self.still_running(warning)
-                bookings += room.book(running, warning.all_holds, warning.claim.claimants)
+                bookings += self._book(warning, running)
                 victims += running
         yield
         room.cancel(victims, bookings)
@@ -205,6 +206,15 @@ class Preemptions:
         for preemption in self.active:
             by_claim.setdefault(preemption.claim, []).append(preemption.to_saved())
         return tuple(SavedClaim(key, tuple(saved)) for key, saved in by_claim.items())
+
+    def _book(self, preemption: Preemption, leaving: Sequence[Container]) -> list[Booking]:
+        room = self.state.room
+        if preemption.claim.kind == MOVE:
+            return room.book_moves(preemption.holds, ())
+        bookings = room.book(leaving, preemption.holds, preemption.claim.claimants)
+        return (
+            bookings + room.book_moves(preemption.moves.values(), leaving) if preemption.moves else bookings
+        )
 
     def _was_killable(self, container: str) -> bool:
         mark = self.state.marks.get(container)
