@@ -29,11 +29,13 @@ def figures(jobs: Sequence[Job], run: Replay) -> str:
     starts: dict[str, float] = {}
     for stay in run.stays:
         starts[stay.job] = min(stay.start, starts.get(stay.job, stay.start))
-    waits = [(starts[job.id] - job.submitted) / 3600 for job in jobs if job.size["gpu"] >= LARGE]
+    large = [job for job in jobs if job.size["gpu"] >= LARGE and job.id in starts]
+    waits = [(starts[job.id] - job.submitted) / 3600 for job in large]
+    of_large = f"{max(waits):.0f} | {fmean(waits):.1f}" if waits else "- | -"
     first, last = min(job.submitted for job in jobs), max(job.submitted for job in jobs)
     busy = in_use(run, *(first + day * 86_400 for day in BUSY_DAYS))
     return (
-        f"{max(waits):.0f} | {fmean(waits):.1f} | {fmean(run.delays) / 3600:.1f} | "
+        f"{of_large} | {fmean(run.delays) / 3600:.1f} | "
         f"{in_use(run, first, last):.1%} | {busy:.1%} | "
         f"{len(run.kills):,} | {sum(kill.futile for kill in run.kills)}"
     )
@@ -42,7 +44,7 @@ def figures(jobs: Sequence[Job], run: Replay) -> str:
 def in_use(run: Replay, start: float, end: float) -> float:
     """Return the part of the GPUs that is in use between two times."""
     used = sum(stay.units * max(min(stay.end, end) - max(stay.start, start), 0) for stay in run.stays)
-    return used / (NODES * GPUS * (end - start))
+    return used / (NODES * GPUS * max(end - start, 1))
 
 
 def main() -> None:

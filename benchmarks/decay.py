@@ -4,6 +4,7 @@ python benchmarks/decay.py philly-jobs.csv
 """
 
 import argparse
+import math
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -34,7 +35,7 @@ def figures(jobs: Sequence[Job], run: Replay) -> str:
     ends, light = {stay.job: stay.end for stay in run.stays if stay.outcome == "done"}, light_queues(jobs)
     delays = [(job.queue, ends[job.id] - job.submitted - job.duration) for job in jobs if job.id in ends]
     minutes = [
-        fmean(delay for queue, delay in delays if (queue in light) in kinds) / 60
+        fmean([delay for queue, delay in delays if (queue in light) in kinds] or [math.nan]) / 60
         for kinds in ((True, False), (True,), (False,))
     ]
     hours = sum(kill.lost for kill in run.kills) / 3600
