@@ -6,15 +6,9 @@ import attrs
 import pytest
 
 import kube_objects as kube
-from giveway import App, Cluster, Container, Engine, Node, Request
+from giveway import App, Cluster, Container, Engine, Node, Request, State
 from giveway.testing import Run
-from giveway_kubernetes import Options
-from giveway_kubernetes._mapping.policy import Policy
-from giveway_kubernetes._objects.nodes import read_node
-from giveway_kubernetes._objects.pods import read_pod
-from giveway_kubernetes._planning.actions import Admit
-from giveway_kubernetes._planning.plan import Objects, plan_round
-from giveway_kubernetes._planning.record import Record
+from giveway_kubernetes import snapshot_of
 from giveway_simulator import Job, Scenario, replay
 
 AFTER = 300
@@ -162,20 +156,21 @@ def test_a_borrower_that_overstays_is_the_first_victim(entitlement, selector, le
     assert str(victim.reason).endswith("as it was lent room for 100 s and has run for 8 min")
 
 
-def test_it_holds_room_on_kubernetes(plugins):
-    namespaces, whole = {"team-a": "root.a"}, [kube.asking({kube.GPU: "4"})]
-    pods = kube.pod("runs", on="n1"), kube.pod("big", containers=whole), kube.pod("small", age=5)
-    objects = Objects([read_node(kube.node())], [read_pod(each) for each in pods], [])
-    record = Record()
+def test_it_holds_room_on_kubernetes_and_lends_it_by_the_pods_deadlines(plugins):
+    runs = kube.pod("runs", on="n1", activeDeadlineSeconds=3600)
+    big, small = kube.pod("big", containers=[kube.asking({kube.GPU: "4"})]), kube.pod("small", age=5)
+    state = None
 
-    def admitted(objects, added, now):
-        nonlocal record
-        policy = Policy({"plugins": plugins | added, "queues": {"root.a": {}}}, namespaces)
-        plan = plan_round(objects, policy, Options(namespaces=namespaces), record, now)
-        record = Record.model_validate_json(plan.record.model_dump_json())
-        return [pod.name for each in plan.actions if isinstance(each, Admit) for pod, _ in each.places]
+    def admitted(pods, added, now):
+        nonlocal state
+        engine = Engine(plugins | added, queues={"root.a": {}}, dimensions=[kube.GPU])
+        cluster = snapshot_of([kube.node()], pods, {"team-a": "root.a"}, now).snapshot.cluster
+        decision = engine.step(cluster, now, state)
+        state = State.from_plain(decision.state.to_plain())
+        return [app.removeprefix("team-a/pod/") for app in started(decision)]
 
-    added = {"backfill": {"after": AFTER}}
-    assert admitted(objects, {}, kube.NOW) == ["small"]
-    assert admitted(objects, added, kube.NOW) == admitted(objects, added, kube.NOW + 100) == []
-    assert admitted(attrs.evolve(objects, pods=objects.pods[1:]), added, kube.NOW + 200) == ["big"]
+    added, brief = {"backfill": {"after": AFTER}}, kube.pod("brief", age=5, activeDeadlineSeconds=60)
+    assert admitted([runs, big, small], {}, kube.NOW) == ["small"]
+    assert admitted([runs, big, small], added, kube.NOW) == []
+    assert admitted([runs, big, small, brief], added, kube.NOW + 100) == ["brief"]
+    assert admitted([big, small], added, kube.NOW + 200) == ["big"]

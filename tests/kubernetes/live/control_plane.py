@@ -27,6 +27,21 @@ AUDIT_POLICY = {
     ],
 }
 
+# The second profile has a rule that no pod or node shows.
+NOT_FULLEST = {
+    "nodeSelectorTerms": [{"matchExpressions": [{"key": "name", "operator": "NotIn", "values": ["fullest"]}]}]
+}
+PICKY = {"addedAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": NOT_FULLEST}}
+SCHEDULER = {
+    "apiVersion": "kubescheduler.config.k8s.io/v1",
+    "kind": "KubeSchedulerConfiguration",
+    "clientConnection": {"kubeconfig": "admin.conf", "qps": 500, "burst": 500},
+    "profiles": [
+        {"schedulerName": "default-scheduler"},
+        {"schedulerName": "picky", "pluginConfig": [{"name": "NodeAffinity", "args": PICKY}]},
+    ],
+}
+
 
 def until(condition, seconds=120):
     """Wait for a condition, and return what it gave."""
@@ -144,7 +159,7 @@ class ControlPlane:
             "--token-auth-file=tokens.csv --authorization-mode=RBAC --service-account-issuer=test",
             "--service-account-key-file=tls.key --service-account-signing-key-file=tls.key",
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
-            "--feature-gates=MutatingAdmissionPolicy=true",
+            "--feature-gates=MutatingAdmissionPolicy=true,DRAExtendedResource=true",
             "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
             "--audit-policy-file=audit.json --audit-log-path=audit.log",
         )
@@ -160,10 +175,13 @@ class ControlPlane:
         )
         self.start_api_server()
         common = "--kubeconfig=admin.conf --bind-address=127.0.0.1 --secure-port=0 --leader-elect=false"
-        self._run("kube-scheduler", common)
+        (self.folder / "scheduler.json").write_text(json.dumps(SCHEDULER))
+        self._run(
+            "kube-scheduler", common, "--config=scheduler.json --feature-gates=DRAExtendedResource=true"
+        )
         # Without the deployment controller, the shipped Deployment is validated but makes no pods.
         controllers = "job,disruption,podgc,replicaset,statefulset,garbagecollector,clusterrole-aggregation"
-        self._run("kube-controller-manager", common, f"--controllers={controllers}")
+        self._run("kube-controller-manager", common, f"--controllers={controllers},resourceclaim-controller")
 
         for manifest in "controller.yaml", "tenants.yaml":
             self.kubectl("apply", "-f", DEPLOY / manifest)

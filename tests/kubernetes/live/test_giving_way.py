@@ -185,7 +185,7 @@ def test_a_claimant_evicts_only_where_it_may_run(world):
     assert world.evicted() == ["o1"]
 
 
-def test_a_pod_with_rules_of_its_own_is_left_to_kube_scheduler(world):
+def test_a_pod_is_admitted_to_a_node_where_its_host_port_is_free(world):
     world.node("fullest", 2)
     world.node("free", 4)
     [container] = template()["spec"]["containers"]
@@ -193,7 +193,7 @@ def test_a_pod_with_rules_of_its_own_is_left_to_kube_scheduler(world):
     world.fill("team-a", "first", on="fullest", containers=with_port)
     world.submit("team-a", "second", containers=with_port)
     world.submit("team-b", "asks-for-nothing", 0)
-    world.enforce().says("admitted team-a/second to fullest")
+    world.enforce().says("admitted team-a/second to free")
     until(lambda: len(world.running("team-a")) == 2 and world.running("team-b"))
     assert world.pods("team-a")["second"]["spec"]["nodeName"] == "free"
 
@@ -201,14 +201,7 @@ def test_a_pod_with_rules_of_its_own_is_left_to_kube_scheduler(world):
 def test_a_pod_that_is_pinned_where_it_cannot_start_is_replaced_by_one_that_is_not_pinned(world):
     world.policy(patience=5)
     world.node("fullest", 2)
-    shy = {"labelSelector": {"matchLabels": {"loud": ""}}, "topologyKey": "name"}
-    world.fill(
-        "team-a",
-        "shy",
-        on="fullest",
-        affinity={"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [shy]}},
-    )
-    pod = template(labels={"loud": ""}, restartPolicy="Always")
+    pod = template(labels={"loud": ""}, restartPolicy="Always", schedulerName="picky")
     replicas = {
         "metadata": {"name": "loud"},
         "spec": {"selector": {"matchLabels": {"loud": ""}}, "template": pod},
@@ -218,7 +211,7 @@ def test_a_pod_that_is_pinned_where_it_cannot_start_is_replaced_by_one_that_is_n
     stranded = controller.says(r"admitted team-a/(\S+) to fullest")[1]
     world.node("free")
 
-    until(lambda: len(world.running("team-a")) == 2 or len(world.evicted()) > 1)
+    until(lambda: world.running("team-a") or len(world.evicted()) > 1)
     assert world.evicted() == [stranded]
 
 
