@@ -16,12 +16,17 @@ from giveway_kubernetes._objects.workloads import Workload
 ATTEMPTS = 5
 
 
-def release(access: Access) -> Iterator[tuple[str, ApiError | None]]:
+def release(
+    access: Access, *, announce: Callable[[str], object] | None = None
+) -> Iterator[tuple[str, ApiError | None]]:
     """Take giveway's gate, hold and warning off every pod, and resume the workloads that it suspended.
 
     Yield the name of each, and any refusal. Names are `NAMESPACE/POD` or `NAMESPACE/KIND/NAME`.
+    `announce` is first given the cluster's address and context, as text for a person.
     """
-    with closing(connect(access)) as api:
+    with closing(connect(access, repeat_writes=True)) as api:
+        if announce:
+            announce(api.cluster)
         workloads, refusals = read_workloads(api, SUSPENDABLE)
         yield from ((f"*/{kind.name.lower()}/*", error) for kind, error in refusals.items())
         for workload in workloads:

@@ -1,5 +1,6 @@
 """What the `giveway kube` commands share."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -15,6 +16,8 @@ def access_options(command: F) -> F:
         "--kubeconfig",
         metavar="FILE",
         envvar="KUBECONFIG",
+        # As in kubectl, an empty value counts as none.
+        callback=lambda _context, _option, value: value or os.environ.get("KUBECONFIG"),
         help="The cluster to use; or KUBECONFIG, or else the one in which this runs.",
     )
     context = click.option("--context", metavar="NAME", help="One of its contexts, if not the current one.")

@@ -16,14 +16,15 @@ def release(*, kubeconfig: str | None, context: str | None) -> None:
     This is for when the controller is removed: until then, or this, gated pods wait.
     """
     from giveway_cli._errors import Failure
-    from giveway_cli._text import counted
+    from giveway_cli._text import counted, printable
 
     released, refused = Counter[str](), Counter[str]()
     with using_kubernetes():
         import giveway_kubernetes
 
         for name, refusal in giveway_kubernetes.release(
-            giveway_kubernetes.Access(kubeconfig=kubeconfig, context=context)
+            giveway_kubernetes.Access(kubeconfig=kubeconfig, context=context),
+            announce=lambda cluster: click.echo(printable(f"Releasing on {cluster}."), err=True),
         ):
             noun = "pod" if name.count("/") == 1 else "workload"
             if refusal:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
-from giveway_kubernetes._client.api import BUDGETS, LONGEST_SILENCE, NODES, PODS, Api, ApiError
+from giveway_kubernetes._client.api import BUDGETS, LONGEST_SILENCE, NODES, PODS, Api, ApiError, BusyError
 from giveway_kubernetes._log import log
 from giveway_kubernetes._mapping.hardware import with_hardware
 from giveway_kubernetes._objects.disruption_budgets import read_budget
@@ -81,22 +81,25 @@ class Informer(Generic[T]):
             return list(self._values.values())
 
     def _list_and_watch(self) -> None:
-        backoff = 1
+        backoff, version = 1, None
         while not self._closed.is_set():
             try:
-                version = self._list()
+                version = version or self._list()
                 while not self._closed.is_set():
                     version = self._watch(version)
                     backoff = 1
             except Exception as error:  # whatever a server sends, this thread must go on
                 self._note_failure(error)
-                self._closed.wait(backoff)
+                # A busy server is spared a new list, as the watch can go on from where it was.
+                is_throttled = isinstance(error, BusyError) and error.status == 429
+                version = version if is_throttled else None
+                self._closed.wait(max(backoff, error.seconds if isinstance(error, BusyError) else 0))
                 backoff = min(backoff * 2, LONGEST_BACKOFF)
 
     def _note_failure(self, error: Exception) -> None:
         status = error.status if isinstance(error, ApiError) else 0
-        # With no answer, or a watch that is too old, the collection is still there.
-        is_missing = self._optional and status not in (None, 410)
+        # With no answer, an old token or watch, or throttling, the collection is still there.
+        is_missing = self._optional and status not in (None, 401, 410, 429)
         with self._lock:
             is_news = is_missing and not self.is_missing
             if is_news:
@@ -106,7 +109,7 @@ class Informer(Generic[T]):
         if self._closed.is_set():
             return
         if not is_missing:
-            log.warning("%s; nothing is done until %s is listed again", error, self._path)
+            log.warning("%s; nothing is done until %s is read again", error, self._path)
         elif is_news and status != 404:  # a kind that is not installed is no fault
             log.warning("%s; the controller goes on without %s", error, self._loss or self._path)
 

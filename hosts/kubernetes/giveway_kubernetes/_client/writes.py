@@ -131,7 +131,10 @@ def send_event(api: Api, subject: Pod | Reference, reason: str, note: str, *, wa
 def _current(api: Api, pod: Pod) -> Json | None:
     """Return a pod as the server has it now, or None if it is gone. The controller may list, but not get."""
     found = api.call(
-        "GET", f"/api/v1/namespaces/{pod.namespace}/pods", fieldSelector=f"metadata.name={pod.name}"
+        "GET",
+        f"/api/v1/namespaces/{pod.namespace}/pods",
+        fieldSelector=f"metadata.name={pod.name}",
+        once=True,  # a write follows, which must not come long after it was decided
     )
     return next((each for each in found["items"] if each["metadata"]["uid"] == pod.uid), None)
 
