@@ -113,6 +113,7 @@ def test_what_kubectl_refuses_is_refused(serve, tmp_path, user, cluster, cause):
         ("current-context: lost", "there is no context 'lost'"),
         ("contexts: [{name: test, context: {cluster: lost}}]", "there is no cluster 'lost'"),
         ("[", "not valid YAML"),
+        ("kind: Pod", "not a kubeconfig: kind"),
     ],
 )
 def test_a_fault_in_one_file_does_not_lead_to_the_next(serve, tmp_path, content, cause):

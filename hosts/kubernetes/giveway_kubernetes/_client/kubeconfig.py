@@ -161,6 +161,8 @@ class _Entry(_Section, extra="allow"):
 
 
 class _File(_Section):
+    kind: Literal["", "Config"] = ""
+    api_version: Literal["", "v1"] = Field("", alias="apiVersion")
     current_context: str = ""
     clusters: list[_Entry] = []
     contexts: list[_Entry] = []
