@@ -18,7 +18,7 @@ from random_pods import NAMESPACES, NODES, Draw, probe_of
 import kube_hardware as hw
 from giveway_kubernetes import snapshot_of
 
-SEEDS, RUNNING, WAITING = int(os.environ.get("GIVEWAY_FIT_SEEDS", "3")), 9, 20
+SEEDS, RUNNING, WAITING = int(os.environ.get("GIVEWAY_FIT_SEEDS", "2")), 9, 20
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 import kube_hardware as hw
 from kube_hardware import HOST, ZONE, apart, borrowers, host, labelled, near, places, replicas, spread
-from kube_objects import asking, pod
+from kube_objects import affinity, asking, pod
 from kube_rounds import Rounds
 
 ZONES = [host("e1", zone="east"), host("w1", zone="west")]
@@ -263,3 +263,32 @@ def test_a_preference_does_not_take_room_that_is_held_for_another():
     pods = *borrowers("h", 1), big, *replicas("web", 1, "team-a", affinity=hw.prefers("model", "h100"))
     rounds = Rounds(MODELS, *pods, plugins="[plugins.backfill]\nafter = 0", b=0).round()
     assert nodes_of(rounds, "web") == ["a"]
+
+
+# Moves
+
+
+def scattered(volume_zone=None, **more):
+    """A pod within its guarantee in each zone, and a claimant for the whole node in the east."""
+    movers = [labelled("mover", labels=WEB, job="m", **more), labelled("other", on="w1")]
+    rounds = Rounds(ZONES[:1], movers[0], plugins="move_within = 86400")
+    rounds.inventory = hw.bound_volume("data", volume_zone, "team-a")
+    rounds.round().nodes.append(ZONES[1])
+    rounds.add(movers[1], labelled("big", "team-b", gpus=2, nodeSelector={ZONE: "east"}))
+    return rounds.round(after=1)
+
+
+@pytest.mark.parametrize(
+    ("rules", "moves"),
+    [
+        ({}, True),
+        ({"affinity": affinity(hw.among(ZONE, "east", "west"))}, True),
+        ({"affinity": affinity(hw.among(ZONE, "east"))}, False),
+        ({"nodeSelector": {ZONE: "east"}}, False),
+        ({"volumes": hw.mounting("data")}, True),
+        ({"volumes": hw.mounting("data"), "volume_zone": "east"}, False),
+        ({"port": 80}, False),
+    ],
+)
+def test_a_pod_moves_only_to_a_node_that_its_replacement_can_use(rules, moves):
+    assert list(scattered(**rules).warned) == (["mover"] if moves else [])

@@ -9,17 +9,16 @@ from giveway_kubernetes._mapping.device_stock import IMPLICIT, DeviceStock
 from giveway_kubernetes._objects.devices import DeviceClaim, DeviceClass, DeviceId, DeviceRequest, DeviceSlice
 from giveway_kubernetes._objects.inventory import Inventory
 from giveway_kubernetes._objects.nodes import KubeNode
-from giveway_kubernetes._objects.pod_rules import Reach
+from giveway_kubernetes._objects.pod_rules import Reach, nowhere
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._objects.resources import LARGEST_AMOUNT
+from giveway_kubernetes._objects.storage import Site
 
 Finding = Resource | Reach | str
 """Devices that a waiting pod adds to its size, the nodes that have them, or a doubt."""
 
 _NO_DEVICES = Reason("devices", "the node does not have the devices that the pod claims")
-_NOT_READY = Reach(
-    "not ready", frozenset(), Reason("devices", "one of the pod's device claims, or its class, is missing")
-)
+_NOT_READY = nowhere(Reason("devices", "one of the pod's device claims, or its class, is missing"))
 
 
 class Devices:
@@ -85,7 +84,7 @@ class Devices:
             elif claim is None or not claim.is_usable:
                 yield _NOT_READY
             elif claim.devices is not None:
-                yield from self._reach_of(claim)
+                yield from _reach_of(claim)
             elif self._users[claim.id][0].uid != pod.uid:
                 yield "it shares a device claim with another pod that waits"
             else:
@@ -114,13 +113,6 @@ class Devices:
         own = [claim for claim in claims if claim and self._users[claim.id][0].uid == pod.uid]
         return self.stock.amount_of({device for claim in own for device in claim.devices or ()})
 
-    def _reach_of(self, claim: DeviceClaim) -> Iterator[Reach]:
-        if claim.terms:
-            nodes = (
-                node.name for node in self._kube_nodes if any(term.matches(node) for term in claim.terms)
-            )
-            yield Reach(repr(claim.terms), frozenset(nodes), _NO_DEVICES)
-
     def _for_requests(self, requests: Sequence[Sequence[DeviceRequest]]) -> Iterator[Finding]:
         wanted = Counter[frozenset[DeviceId]]()  # how many are wanted out of each set of devices
         for alternatives in requests:
@@ -146,7 +138,8 @@ class Devices:
             wider = [name for name, members in self.stock.members.items() if devices and devices <= members]
             yield Resource(dict.fromkeys(wider or [dimension], count))
         if wanted:
-            yield Reach(repr(requests), frozenset(self._nodes_with(wanted)), _NO_DEVICES)
+            nodes = set(self._nodes_with(wanted))
+            yield Reach(repr(requests), lambda node: node.name in nodes, _NO_DEVICES)
 
     def _can_be_met_now(self, request: DeviceRequest) -> bool:
         dimension = self.stock.dimensions.get(request.device_class, "")
@@ -177,6 +170,11 @@ class Devices:
 def _stock_of(classes: tuple[DeviceClass, ...], slices: tuple[DeviceSlice, ...]) -> DeviceStock:
     """Return the stock of these objects. They seldom change, so the last one is kept."""
     return DeviceStock(classes, slices)
+
+
+def _reach_of(claim: DeviceClaim) -> Iterator[Reach]:
+    if claim.terms:
+        yield Reach(repr(claim.terms), Site(claim.terms).includes, _NO_DEVICES)
 
 
 def _charged_first(pod: Pod) -> tuple[bool, bool, int, float, str]:

@@ -3,13 +3,19 @@
 import functools
 from collections.abc import Collection, Iterable, Mapping
 
+import attrs
+
 from giveway import Reason
 from giveway_kubernetes._mapping.neighbours import Excused, Neighbours, NodeTest
 from giveway_kubernetes._mapping.term_index import TermIndex
+from giveway_kubernetes._objects.keys import NODE
 from giveway_kubernetes._objects.node_filter import Needs
 from giveway_kubernetes._objects.nodes import KubeNode
 from giveway_kubernetes._objects.pod_rules import NO_PREFERENCES, NO_RULES, PodTerm
 from giveway_kubernetes._objects.pods import Pod
+
+_NOT_REPLACED = Reason("unmovable", "the pod has no owner that would replace it")
+_NOT_FORESEEN = Reason("unmovable", "the pod has rules by which its replacement might not start there")
 
 
 class PodFit:
@@ -43,7 +49,7 @@ class PodFit:
             self._refusals[key] = pod.needs.refusal(node)
         if self._refusals[key] or not pod.rules.reach:
             return self._refusals[key]
-        return next((reach.refusal for reach in pod.rules.reach if node.name not in reach.nodes), None)
+        return next((reach.refusal for reach in pod.rules.reach if not reach.includes(node)), None)
 
     def test_for(self, pod: Pod, *, gang: Iterable[Pod] = (), excused: Excused | None = None) -> NodeTest:
         """Return the whole test of a node for a pod. See `Neighbours.test_for`."""
@@ -51,6 +57,22 @@ class PodFit:
             return functools.partial(self.refusal_alone, pod)
         among_others = self.neighbours.test_for(pod, gang=gang, excused=excused)
         return lambda node: self.refusal_alone(pod, node) or among_others(node)
+
+    def test_for_replacement(self, pod: Pod) -> NodeTest:
+        """Return the test of a node for the pod that would replace one that moves."""
+        rules = pod.rules
+        if pod.owner is None:
+            return lambda node: _NOT_REPLACED
+        if (
+            rules.doubt
+            or rules.ports
+            or rules.affinity
+            or rules.anti_affinity
+            or rules.spread
+            or pod.claims.devices
+        ):
+            return lambda node: _NOT_FORESEEN
+        return self.test_for(attrs.evolve(pod, needs=pod.needs.without_pin(pod.annotations.get(NODE, ""))))
 
     @functools.cached_property
     def _terms(self) -> TermIndex[None]:

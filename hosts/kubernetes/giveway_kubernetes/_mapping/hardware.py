@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import attrs
 
 from giveway import Resource
-from giveway_kubernetes._mapping.devices import Devices
+from giveway_kubernetes._mapping.devices import Devices, Finding
 from giveway_kubernetes._mapping.volumes import Volumes
 from giveway_kubernetes._objects.inventory import Inventory, Namespace
 from giveway_kubernetes._objects.nodes import KubeNode
@@ -22,7 +22,7 @@ def with_hardware(
 ) -> tuple[list[KubeNode], list[Pod]]:
     """Return the nodes and the pods completed from the inventory, so that a round needs nothing else."""
     claiming = [pod for pod in pods if pod.claims is not NO_CLAIMS and not pod.has_ended]
-    devices, volumes = Devices(inventory, kube_nodes, claiming), Volumes(inventory, kube_nodes, claiming)
+    devices, volumes = Devices(inventory, kube_nodes, claiming), Volumes(inventory, claiming)
     completed = [
         _with_claims(pod, devices, volumes)
         if devices.stock.dimensions or pod.claims is not NO_CLAIMS
@@ -45,14 +45,15 @@ def _with_claims(pod: Pod, devices: Devices, volumes: Volumes) -> Pod:
     if pod.node:
         has_devices = pod.claims.devices or pod.claims.extended
         size = devices.running_size(pod) if has_devices else devices.own_size(pod)
-        return pod if size is pod.size else attrs.evolve(pod, size=size)
-    findings = [*volumes.findings(pod), *devices.findings(pod)]
-    size = Resource.sum([devices.own_size(pod), *(each for each in findings if isinstance(each, Resource))])
+        findings: list[Finding] = [*volumes.findings(pod)]  # they say where it could move to
+    else:
+        findings = [*volumes.findings(pod), *devices.findings(pod)]
+        size = sum((each for each in findings if isinstance(each, Resource)), devices.own_size(pod))
     if reach := tuple(dict.fromkeys(each for each in findings if isinstance(each, Reach))):
         pod = attrs.evolve(pod, rules=attrs.evolve(pod.rules, reach=reach))
     if doubts := [each for each in findings if isinstance(each, str)]:
         pod = _doubted(pod, doubts[0])
-    return pod if size == pod.size else attrs.evolve(pod, size=size)
+    return pod if size is pod.size else attrs.evolve(pod, size=size)
 
 
 def _doubted(pod: Pod, doubt: str) -> Pod:

@@ -1,27 +1,24 @@
 """The nodes to which a pod's volumes confine it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from giveway import Reason
 from giveway_kubernetes._objects.inventory import Inventory
 from giveway_kubernetes._objects.node_filter import Term
-from giveway_kubernetes._objects.nodes import KubeNode
-from giveway_kubernetes._objects.pod_rules import Reach
+from giveway_kubernetes._objects.pod_rules import Reach, nowhere
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._objects.selectors import equalities
 from giveway_kubernetes._objects.storage import Site, VolumeClaim
 
 _ELSEWHERE = Reason("volume", "one of the pod's volumes cannot be used on the node")
-_NOT_READY = Reach(
-    "not ready", frozenset(), Reason("volume", "one of the pod's volume claims is missing, or is not bound")
-)
-_IN_USE = Reach("in use", frozenset(), Reason("volume", "another pod has one of the pod's volumes to itself"))
+_NOT_READY = nowhere(Reason("volume", "one of the pod's volume claims is missing, or is not bound"))
+_IN_USE = nowhere(Reason("volume", "another pod has one of the pod's volumes to itself"))
 
 
 class Volumes:
     """Follows a pod's claims to their volumes, or to the classes of those that are yet to be made."""
 
-    def __init__(self, inventory: Inventory, kube_nodes: Collection[KubeNode], pods: Iterable[Pod]) -> None:
+    def __init__(self, inventory: Inventory, pods: Iterable[Pod]) -> None:
         self._sees_volumes = inventory.volume_claims is not None and inventory.volumes is not None
         self._sees_classes = inventory.storage_classes is not None and inventory.storage_drivers is not None
         self._claims = {claim.id: claim for claim in inventory.volume_claims or ()}
@@ -29,11 +26,10 @@ class Volumes:
         self._classes = {each.name: each for each in inventory.storage_classes or ()}
         self._limited = {each.name for each in inventory.storage_drivers or () if each.has_limited_room}
         self._in_use = {f"{pod.namespace}/{name}" for pod in pods if pod.node for name in pod.claims.volumes}
-        self._kube_nodes = kube_nodes
         self._reaches: dict[Site, Reach] = {}
 
     def findings(self, pod: Pod) -> Iterator[Reach | str]:
-        """Yield the reach of each of a waiting pod's volumes, and each doubt about one."""
+        """Yield the reach of each of a pod's volumes, and each doubt about one."""
         for name in pod.claims.volumes:
             claim = self._claims.get(f"{pod.namespace}/{name}")
             if not self._sees_volumes:
@@ -67,6 +63,5 @@ class Volumes:
         if not site.terms and not site.zones:
             return
         if site not in self._reaches:
-            nodes = frozenset(node.name for node in self._kube_nodes if site.includes(node))
-            self._reaches[site] = Reach(repr(site), nodes, _ELSEWHERE)
+            self._reaches[site] = Reach(repr(site), site.includes, _ELSEWHERE)
         yield self._reaches[site]

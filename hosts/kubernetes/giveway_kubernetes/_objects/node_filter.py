@@ -94,6 +94,16 @@ class Needs:
     def is_pinned_to(self, node: str) -> bool:
         return self.complete and any(_pin(node) in term.fields for term in self.terms)
 
+    def without_pin(self, node: str) -> "Needs":
+        """Return the needs as they were before the pod was pinned to a node."""
+        if not self.is_pinned_to(node):
+            return self
+        terms = tuple(
+            Term(term.labels, term.fields[:-1]) if term.fields[-1:] == (_pin(node),) else term
+            for term in self.terms
+        )
+        return attrs.evolve(self, terms=() if terms == (Term(),) else terms)
+
     def affinity_pinned_to(self, node: str) -> Json:
         """Return the pod's node affinity, narrowed to one node.
 

@@ -1,12 +1,13 @@
 """What a pod demands of the pods around it, and what it would merely prefer."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import attrs
 
 from giveway import Reason
 from giveway_kubernetes._objects.keys import Json
 from giveway_kubernetes._objects.node_filter import Term, read_term
+from giveway_kubernetes._objects.nodes import KubeNode
 from giveway_kubernetes._objects.selectors import Selector, equalities, label_selector, selects
 
 ANY_ADDRESS = "0.0.0.0"
@@ -65,8 +66,12 @@ class Reach:
     """The nodes from which a volume or some devices can be used. `source` is what decides them."""
 
     source: str
-    nodes: frozenset[str] = attrs.field(repr=False)
+    includes: Callable[[KubeNode], bool] = attrs.field(eq=False, repr=False)
     refusal: Reason = attrs.field(eq=False, repr=False)
+
+
+def nowhere(why: Reason) -> Reach:
+    return Reach(str(why), lambda node: False, why)
 
 
 @attrs.frozen(cache_hash=True)

@@ -19,7 +19,6 @@ from giveway_kubernetes._objects.pod_rules import (
 from giveway_kubernetes._objects.resources import size_of
 from giveway_kubernetes._objects.workloads import Member, Reference, owner_of
 
-_NO_NEEDS = Needs()
 _MIRROR = "kubernetes.io/config.mirror"
 
 
@@ -100,7 +99,7 @@ def read_pod(pod: Json) -> Pod:
         labels=metadata.get("labels", {}),
         annotations={k: text for k, text in metadata.get("annotations", {}).items() if k.startswith(PREFIX)},
         size=size_of(pod),
-        needs=_NO_NEEDS if node else read_needs(spec),
+        needs=read_needs(spec),
         rules=read_rules(pod),
         preferences=read_preferences(pod),
         claims=read_claims(pod),
