@@ -89,7 +89,9 @@ def test_a_jobset_with_exclusive_placement_starts_the_first_pods_of_its_jobs_fir
     first, lead, follow, second, other_lead, other_follow = two_jobs(
         annotations={"alpha.jobset.sigs.k8s.io/exclusive-topology": "rack"}
     )
-    rounds = Rounds([node()], jobset("set", {"w": (2, 2)}), first, second)
+    done, _ = job_of_jobset("set", "load", 0, 1)
+    done["status"] = {"succeeded": 1}
+    rounds = Rounds([node()], jobset("set", {"load": (1, 1), "w": (2, 2)}), done, first, second)
     assert_starts_only_when_whole(rounds, [lead, other_lead])
     assert_starts_only_when_whole(rounds, [follow, other_follow])
 

@@ -81,7 +81,8 @@ class ClusterMapping:
         """Return why a request's pods may not use a node, or None. This is the engine's `fits`."""
         key = app.id, request.id
         if key not in self._tests and request.id in self.pods:  # the engine asks whether it could move
-            self._tests[key] = self.fit.test_for_replacement(self.pods[request.id])
+            pod = self.pods[request.id]
+            self._tests[key] = self.fit.test_for_replacement(pod, is_replaced=self.workloads.replace(pod))
         elif key not in self._tests:
             self._tests[key] = self.fit.test_for(self.pending_pods[key][0], gang=self.waiting_gang(app.id))
         return self._tests[key](self.kube_nodes[node.id])

@@ -58,10 +58,10 @@ class PodFit:
         among_others = self.neighbours.test_for(pod, gang=gang, excused=excused)
         return lambda node: self.refusal_alone(pod, node) or among_others(node)
 
-    def test_for_replacement(self, pod: Pod) -> NodeTest:
+    def test_for_replacement(self, pod: Pod, *, is_replaced: bool) -> NodeTest:
         """Return the test of a node for the pod that would replace one that moves."""
         rules = pod.rules
-        if pod.owner is None:
+        if not is_replaced:
             return lambda node: _NOT_REPLACED
         if (
             rules.doubt

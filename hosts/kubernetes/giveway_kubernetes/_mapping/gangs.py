@@ -12,7 +12,7 @@ import attrs
 from giveway_kubernetes._mapping.annotations import read_hints
 from giveway_kubernetes._mapping.workloads import Workloads
 from giveway_kubernetes._objects.pods import Pod
-from giveway_kubernetes._objects.workloads import Part, Workload
+from giveway_kubernetes._objects.workloads import LARGEST_GANG, Part, Workload
 
 
 @attrs.frozen
@@ -60,7 +60,7 @@ class Gangs:
             parts = [part for part in workload.parts if self._has_begun(workload, part, pods)]
             size = sum(self._wanted(workload, part, pods) for part in parts)
             gang = Gang(min(workload.least or size, size), is_elastic=(workload.least or size) < size)
-            first_pods = sum(part.copies for part in parts)
+            first_pods = sum(self._wanted(workload, part, pods, most=1) for part in parts)
         elif member.least is not None:
             done = sum(pod.member.app == member.app for pod in self._succeeded.get(pods[0].app, ()))
             gang, first_pods = Gang(max(member.least - done, 0), member.is_elastic), 1
@@ -81,15 +81,16 @@ class Gangs:
             or any(not copy.is_suspended for copy in self._workloads.copies_of(workload, part.name))
         )
 
-    def _wanted(self, workload: Workload, part: Part, pods: Sequence[Pod]) -> int:
-        """Count the pods that a workload wants for one part, whether it has made them yet or not."""
+    def _wanted(self, workload: Workload, part: Part, pods: Sequence[Pod], most: int = LARGEST_GANG) -> int:
+        """Count the pods that a workload wants for a part, made or not, and at `most` so many of a copy."""
+        each = min(part.pods, most)
         if copies := self._workloads.copies_of(workload, part.name):
-            return sum(copy.size for copy in copies) + max(part.copies - len(copies), 0) * part.pods
+            return sum(min(copy.size, most) for copy in copies) + max(part.copies - len(copies), 0) * each
         done = sum(
             pod.member.part == part.name and self._workloads.of(pod) is workload
             for pod in self._succeeded.get(pods[0].app, ())
         )
-        return max(part.copies * part.pods - done, 0)
+        return max(part.copies * each - done, 0)
 
     def _still_needed(self, pods: Sequence[Pod], stated: int) -> int:
         """Return a stated size, less the members that have succeeded and will not be replaced."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from giveway_kubernetes._objects.kinds import REPLACE_THEIR_PODS
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._objects.workloads import Reference, Workload
 
@@ -32,6 +33,12 @@ class Workloads:
         if found := self.of(pod):
             return found.reference
         return None if pod.member.workload.uid == pod.uid else pod.member.workload
+
+    def replace(self, pod: Pod) -> bool:
+        """Say whether a pod's owner would make a new one if it were evicted."""
+        if owner := self.find(pod.owner):
+            return owner.replaces_pods and not owner.is_deleted
+        return pod.owner is not None and pod.owner.kind in REPLACE_THEIR_PODS
 
     def copies_of(self, workload: Workload, part: str) -> Sequence[Workload]:
         """Return the objects that a workload has made for one of its parts, as a JobSet makes Jobs."""

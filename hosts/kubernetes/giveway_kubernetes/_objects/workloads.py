@@ -73,6 +73,7 @@ class Workload:
     least: int | None = None
     duration: int | None = None
     has_successes: bool = False
+    replaces_pods: bool = False
     master_goes_first: bool = False
     is_deleted: bool = False
     can_be_suspended: bool = False

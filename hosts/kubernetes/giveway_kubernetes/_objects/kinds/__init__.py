@@ -14,6 +14,8 @@ _KINDS = job.JOB, jobset.JOBSET, leader_worker_set.LEADER_WORKER_SET, *kubeflow.
 
 _BY_NAME = {(kind.api_version, kind.name): kind for kind in _KINDS}
 SUSPENDABLE = job.JOB, jobset.JOBSET
+# These owners make a new pod for one that is evicted, unless their object says otherwise.
+REPLACE_THEIR_PODS = "Job", "ReplicaSet", "ReplicationController", "StatefulSet", "RayCluster"
 
 
 def kind_of(workload: Reference) -> Kind:

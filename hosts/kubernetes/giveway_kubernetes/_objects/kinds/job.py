@@ -5,6 +5,7 @@ from giveway_kubernetes._objects.workloads import Kind, Part, count_in, owner_of
 
 PART = "jobset.sigs.k8s.io/replicatedjob-name"
 _ENDS = ("Complete", "Failed", "SuccessCriteriaMet", "FailureTarget")
+_BACKOFF_LIMIT = 6
 
 
 def pods_at_once(spec: Json, finished: int = 0) -> int:
@@ -30,6 +31,18 @@ def _count_indexes(text: str) -> int:
     return sum(int(span[-1]) - int(span[0]) + 1 for span in spans)
 
 
+def _outlives_an_eviction(spec: Json, status: Json) -> bool:
+    """Say whether a Job is sure to make a new pod, and not to fail, if one is evicted."""
+    if rules := spec.get("podFailurePolicy", {}).get("rules"):
+        # The first rule that matches counts, and one on exit codes might.
+        on_disruption = any(
+            each["type"] == "DisruptionTarget" for each in rules[0].get("onPodConditions", ())
+        )
+        return on_disruption and rules[0]["action"] == "Ignore"
+    has_retries = status.get("failed", 0) < spec.get("backoffLimit", _BACKOFF_LIMIT)
+    return has_retries and "backoffLimitPerIndex" not in spec
+
+
 def _details(job: Json) -> Json:
     metadata, spec, status = job["metadata"], job["spec"], job["status"]
     owner = owner_of(metadata)
@@ -38,6 +51,7 @@ def _details(job: Json) -> Json:
         "parts": (Part("", _wanted(spec, status)),),
         "duration": spec.get("activeDeadlineSeconds"),
         "has_successes": bool(status.get("succeeded")),
+        "replaces_pods": _outlives_an_eviction(spec, status),
         # Any other owner may set `suspend` back, and any other controller may ignore it.
         "can_be_suspended": (owner is None or owner.kind == "CronJob")
         and spec.get("managedBy") in (None, "kubernetes.io/job-controller"),
