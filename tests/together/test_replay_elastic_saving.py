@@ -131,6 +131,13 @@ def random_jobs(seed):
     ]
 
 
+def test_kills_that_never_let_time_pass_are_stopped():
+    # `fair` shrinks a4 and gives the room back to it, again and again.
+    instant = scenario("fair", nodes=3, seed=243, grace=300, elastic=1, saving=0.5, save_time=0)
+    with pytest.raises(InputError, match="kills for ever: at 442 s"):
+        replay(random_jobs(243), instant)
+
+
 def work_kept(own, restart, is_after):
     """Add up from a job's stays the unit-seconds that it worked, less those that kills undid."""
     first_kill = min((stay.end for stay in own if stay.outcome == "killed"), default=math.inf)

@@ -47,12 +47,18 @@ class ActiveJobs:
         """End the jobs and the saves that are done."""
         for progress in self._ends.due(now):
             self._finish(progress, now)
-        if self._scenario.saving and (saved := self._saves.due(now)):
-            for progress in saved:
-                if progress.saves:
-                    progress.saves.finish(now)
-                self._set_timers(progress, now)
-            self.report_checkpoints(now)
+        self.end_saves(now)
+
+    def end_saves(self, now: float) -> bool:
+        """End the saves that are done. Return whether there were any."""
+        if not self._scenario.saving or not (saved := self._saves.due(now)):
+            return False
+        for progress in saved:
+            if progress.saves:
+                progress.saves.finish(now)
+            self._set_timers(progress, now)
+        self.report_checkpoints(now)
+        return True
 
     def carry_out(self, decision: Decision, now: float) -> bool:
         """Apply a decision's kills, warnings and starts. Return whether it had any kill."""

@@ -89,7 +89,10 @@ class _Simulation:
             self._place()
             decision = self._decide(is_wakeup)
             self._has_victims = bool(decision.victims)
-            if not self._carry_out(decision) and decision.wake != self._now:
+            has_killed = self._carry_out(decision)
+            # A save that takes no time ends here, so that it counts towards the limit on rounds.
+            has_saved = self._active.end_saves(self._now)
+            if not has_killed and not has_saved and decision.wake != self._now:
                 return
         raise self._livelock_error()
 
