@@ -9,11 +9,12 @@ import pytest
 from giveway import Engine, Snapshot, State
 
 FIRST = Path(__file__).parent / "version-1"
+MOVES = Path(__file__).parent / "version-1-moves"
 POLICIES = ["leastloss", "fifo", "fair"]
 
 
-def plain(name):
-    text = (FIRST / name).read_text("utf-8")
+def plain(name, folder=FIRST):
+    text = (folder / name).read_text("utf-8")
     return tomllib.loads(text) if name.endswith(".toml") else json.loads(text)
 
 
@@ -25,10 +26,24 @@ def facts(value, place=()):
     return {(place, value)}
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in FIRST.iterdir()))
-def test_nothing_of_a_file_is_lost(name):
-    kind = Engine if name.endswith(".toml") else Snapshot if name == "state.json" else State
-    assert facts(plain(name)) - facts(kind.from_plain(plain(name)).to_plain()) == set()
+@pytest.mark.parametrize(
+    "path", sorted([*FIRST.iterdir(), *MOVES.iterdir()]), ids=lambda path: f"{path.parent.name}/{path.name}"
+)
+def test_nothing_of_a_file_is_lost(path):
+    kind = Engine if path.suffix == ".toml" else Snapshot if path.name == "state.json" else State
+    data = plain(path.name, path.parent)
+    assert facts(data) - facts(kind.from_plain(data).to_plain()) == set()
+
+
+def test_saved_moves_go_on():
+    engine = Engine.from_plain(plain("policy.toml", MOVES))
+    cluster = Snapshot.from_plain(plain("state.json", MOVES)).cluster
+    cluster.remove(cluster.containers["z"])
+    decision = engine.decide(cluster, 1010, State.from_plain(plain("moving.json", MOVES)))
+    assert [(each.container.id, each.kill_at, each.moves_to) for each in decision.victims] == [
+        ("y", 1300, "n1")
+    ]
+    assert {(hold.app, hold.node) for hold in decision.holds} == {("big", "n2"), ("y", "n1"), ("z", "n1")}
 
 
 @pytest.mark.parametrize("policy", POLICIES)
