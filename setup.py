@@ -6,7 +6,7 @@ from pathlib import Path
 from setuptools import setup
 
 ROOT = Path(__file__).resolve().parent
-LIBRARIES = ["attrs>=23.2", "click>=8.2", "rich>=13.7", "tomli-w>=1.0"]
+LIBRARIES = ["attrs>=23.2", "click>=8.2", "jinja2>=3.1", "rich>=13.7", "tomli-w>=1.0"]
 SIBLINGS = {
     "giveway-core": "core",
     "giveway-capacity": "plugins/capacity",

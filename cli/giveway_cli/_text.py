@@ -1,6 +1,6 @@
 """Words and numbers as a person reads them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 
 def printable(text: str) -> str:
@@ -30,3 +30,9 @@ def table_title(dimension: str, partition: str, total: int) -> str:
     unit = " MiB" if dimension == "memory" else ""
     where = f"partition {partition}" if partition else "the default partition"
     return f"{dimension}: {total:,}{unit} in {where}"
+
+
+def leading_dimension(names: Collection[str]) -> str:
+    """Return the dimension in which to give figures if the user names none: GPUs, or else processors."""
+    ranks = {"gpu": 0, "vcores": 2, "cpu": 2, "memory": 3}
+    return min(names, key=lambda name: (ranks.get(name, 1 if "gpu" in name else 4), name), default="gpu")

@@ -17,6 +17,7 @@ OPERATORS = ["add", "sub", "mul", "and", "or", "contains", "getitem", "iter", "l
 MADE_BY_GIVEWAY = {
     *("ClusterView", "Decision", "Hold", "QueueTree", "Round", "Taken", "Trial", "Victim", "State"),
     *("ApiError", "Capture", "Conf", "Figures", "Finding", "Report", "Result", "Workload"),
+    *("Past", "PastJob", "Rerun"),
     *("FittedPolicy", "Kill", "Replay", "Stay"),
     *("Event", "InstalledPlugin", "Killable", "Mark", "Usage"),
     *("Advice", "Change", "Diff", "Difference", "Explanation", "Step"),

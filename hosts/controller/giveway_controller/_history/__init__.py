@@ -1,0 +1,1 @@
+"""What is made of a journal: its costs, its rounds and its jobs."""

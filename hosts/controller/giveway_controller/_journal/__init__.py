@@ -1,0 +1,1 @@
+"""The journal: its format, and how it is written and read."""
