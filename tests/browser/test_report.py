@@ -1,14 +1,10 @@
 """The simulator's report, opened from a file in a real browser."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from cli_support import answer
 from simulate_support import CLUSTER, JOBS, NEWEST, write_trace
 
-BROWSERS = "chromium", "chromium-browser", "google-chrome"
 LONG = "<u>$x$研" + "long" * 30
 SWEEPS = {
     "one policy": (JOBS, NEWEST),
@@ -37,14 +33,6 @@ FAULTS = """() => {
     });
     return cut.map(text => text.textContent).concat(page.scrollWidth > page.clientWidth ? ["too wide"] : []);
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, BROWSERS)), None)
-    assert program, f"none of {BROWSERS} is on PATH"
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module", params=SWEEPS)

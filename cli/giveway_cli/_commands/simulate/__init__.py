@@ -1,6 +1,7 @@
 """`giveway simulate`: replay a trace under several policies."""
 
 import atexit
+import os
 import signal
 from pathlib import Path
 from typing import Literal
@@ -155,13 +156,19 @@ def simulate(
 ) -> None:
     """Replay a job trace under several policies, and compare what they lose.
 
-    TRACE is CSV, SWF, sacct's output or Hadoop's SLS JSON, perhaps gzipped; without it, a synthetic one is
-    made. Whatever is not given is assumed, and printed with the flag that changes it.
+    TRACE is CSV, SWF, sacct's output or Hadoop's SLS JSON, perhaps gzipped, or the folder of a live host's
+    journal; without it, a synthetic one is made. Whatever is not given is assumed, and printed with the flag
+    that changes it.
     """
     from giveway_cli._commands.simulate._choices import make_choices
     from giveway_cli._commands.simulate._executors import executor_for
     from giveway_cli._commands.simulate._folder import check_folder, name_policy_files, write_folder
-    from giveway_cli._commands.simulate._inputs import read_policies, read_workload
+    from giveway_cli._commands.simulate._inputs import (
+        read_journal,
+        read_policies,
+        read_workload,
+        with_journal,
+    )
     from giveway_cli._commands.simulate._json import as_plain
     from giveway_cli._commands.simulate._notes import ignored_needs, notes_on, notes_on_jobs
     from giveway_cli._commands.simulate._view import show_results
@@ -178,11 +185,18 @@ def simulate(
         warn("--save-time changes nothing, since no job saves on a warning; say how many do with --saving")
     if out:
         check_folder(out, inputs=[trace, cluster, *map(Path, policies)])
-    by_default = not policies and not yarn_conf
+    is_journal = trace is not None and os.path.isdir(trace)
+    by_default = not policies and not yarn_conf and not is_journal
     plain = read_policies(POLICIES if by_default else policies)
-    workload = read_workload(
-        trace, columns=columns, queue_by=queue_by, node=node, sizes=sizes, cluster=cluster
-    )
+    if trace and is_journal:
+        if columns or queue_by:
+            raise click.UsageError("A journal has no columns. Give it without --columns and --queue-by.")
+        workload, live = read_journal(trace, node=node, sizes=sizes, cluster=cluster)
+        plain = plain if yarn_conf else with_journal(plain, live, lends_queues=not guarantees)
+    else:
+        workload = read_workload(
+            trace, columns=columns, queue_by=queue_by, node=node, sizes=sizes, cluster=cluster
+        )
     choices = make_choices(
         plain,
         workload,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from giveway import Engine, Node, Snapshot
+from giveway_cli._commands.simulate import _journal
 from giveway_cli._errors import BadInput, as_bad_input, reading
 from giveway_cli._inputs.files import read_json, read_toml
 from giveway_cli._streams import warn
@@ -35,6 +36,27 @@ def read_workload(
             nodes=max(sizes, default=None),
             cluster=nodes,
         )
+
+
+def read_journal(
+    folder: Path, *, node: Mapping[str, int], sizes: Sequence[int], cluster: Path | None
+) -> tuple[Workload, dict[str, Any]]:
+    """Read a live host's journal. Return its workload, and its last policy."""
+    past = _journal.read_history(folder)
+    nodes = _read_nodes(cluster) if cluster else None
+    workload = _journal.workload_of(folder, past, node=node, sizes=sizes, cluster=nodes)
+    return workload, _journal.policy_of(folder, past)
+
+
+def with_journal(policies: Policies, live: dict[str, Any], *, lends_queues: bool) -> Policies:
+    """Return a journal's policy if no other is named. Those without queues or a grace get its own."""
+    if not policies:
+        return {_journal.POLICY_NAME: live}
+    completed = {}
+    for name, own in policies.items():
+        with_queues = _with_queues_of(live, own) if lends_queues and not own.get("queues") else own
+        completed[name] = {"grace": live["grace"], **with_queues}
+    return completed
 
 
 def read_policies(names: Sequence[str]) -> Policies:
