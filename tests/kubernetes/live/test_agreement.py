@@ -48,6 +48,7 @@ def is_bound(admin, pod, node, *, expected):
     so a refusal that was not expected is given some time to be taken back.
     """
     probe = copy.deepcopy(pod)
+    probe["metadata"]["name"] += f"-{node}"
     probe["spec"]["containers"][0]["resources"]["limits"][probe_of(node)] = "1"
     create(admin, probe)
     began = time.monotonic()
