@@ -12,7 +12,7 @@ from giveway.plugin import Place, Rule, Taken
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.neighbours import NodeTest
 from giveway_kubernetes._objects.pods import Pod
-from giveway_kubernetes._placement.exclusions import Exclusions
+from giveway_kubernetes._placement.exclusions import Exclusions, Kept
 
 Key = tuple[str, str]
 """The ids of an app and of one of its requests."""
@@ -43,7 +43,9 @@ class Board:
         spared: The pods that may not be victims.
     """
 
-    def __init__(self, mapping: ClusterMapping, engine: Engine, state: State | None, rule: Rule) -> None:
+    def __init__(
+        self, mapping: ClusterMapping, engine: Engine, state: State | None, rule: Rule, kept: Kept
+    ) -> None:
         self.mapping, self.engine, self.state = mapping, engine, state
         self.waiting = {key: list(pods) for key, pods in mapping.pending_pods.items()}
         self.pools: dict[Key, str] = {}
@@ -55,7 +57,7 @@ class Board:
         self.starts: list[Start] = []
         self.was_barred: set[str] = set()  # the apps that some node would otherwise have taken
         self._rule = rule
-        self._exclusions = Exclusions(mapping)
+        self._exclusions = Exclusions(mapping, kept)
         self._tests: dict[Key, NodeTest] = {}
         self.cluster = self._copy(mapping.cluster)
         self.apps = dict(self.cluster.asking)
@@ -139,7 +141,7 @@ class Board:
         apps = dict(cluster.apps)
         for app in cluster.asking.values():
             requests = [
-                attrs.evolve(each, size=each.size + exclusions.size_of(self.waiting[app.id, each.id][0]))
+                attrs.evolve(each, size=each.size + exclusions.size_asked((app.id, each.id)))
                 for each in app.requests
             ]
             apps[app.id] = attrs.evolve(app, requests=requests)
@@ -181,7 +183,7 @@ class Board:
             pod = self.mapping.pending_pods[key][0]
             gang = self.mapping.waiting_gang(app.id)
             self._tests[key] = self.mapping.fit.test_for(
-                pod, gang=gang, excused=functools.partial(self._exclusions.covers, pod)
+                pod, gang=gang, excused=functools.partial(self._exclusions.covers, key)
             )
         if refusal := self._tests[key](self.mapping.kube_nodes[node.id]):
             return refusal

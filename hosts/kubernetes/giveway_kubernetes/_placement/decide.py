@@ -8,18 +8,19 @@ from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.levels import LEVELS
 from giveway_kubernetes._mapping.policy import Policy
 from giveway_kubernetes._placement.board import Board
+from giveway_kubernetes._placement.exclusions import Kept
 from giveway_kubernetes._placement.making_room import MakingRoom
 from giveway_kubernetes._placement.pool_choice import PoolChoice
 from giveway_kubernetes._placement.starting import Starting
 
 
-def decide(policy: Policy, mapping: ClusterMapping, state: State | None, rule: Rule) -> Decision:
+def decide(policy: Policy, mapping: ClusterMapping, state: State | None, rule: Rule, kept: Kept) -> Decision:
     """Return who starts and who gives way, as `Engine.step` does. For plain pods in one pool, it is that."""
     engine = _engine(policy, mapping)
-    if _is_simple(mapping):
+    if not kept and _is_simple(mapping):
         return engine.step(mapping.cluster, mapping.now, state, fits=mapping.fits, rule=rule)
 
-    board = Board(mapping, engine, state, rule)
+    board = Board(mapping, engine, state, rule, kept)
     pools = PoolChoice(board)
     starting = Starting(board, pools)
     reasons = starting.run()

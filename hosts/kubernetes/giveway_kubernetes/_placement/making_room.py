@@ -106,7 +106,8 @@ class MakingRoom:
         for pod, _ in leaving:
             neighbours.remove(pod)
         with Seating(board) as seating:
-            for app, seats in held.items():
+            # Any other pod may start first and upset a spread, so those with one are tried last.
+            for app, seats in sorted(held.items(), key=lambda item: self._has_spread(item[1])):
                 allowed = seating.check(seats)
                 if len(allowed) < len(seats):
                     faults[app] = allowed, list(Counter(seats) - Counter(allowed))
@@ -114,14 +115,15 @@ class MakingRoom:
             neighbours.add(pod, node.name)
         return faults, held.keys() - faults.keys()
 
+    def _has_spread(self, seats: Iterable[Seat]) -> bool:
+        return any(self._board.pod_of((seat.app, seat.request)).rules.spread for seat in seats)
+
     def _mend(self, app: str, allowed: Sequence[Seat], refused: Iterable[Seat], decision: Decision) -> None:
         """Change what the engine is shown, so that it may find better victims for an app."""
         board = self._board
         pods = [board.pod_of((app, seat.request)) for seat in refused]
-        if (
-            needed := _wanted_by(pods, (board.mapping.pods[each.container.id] for each in decision.victims))
-            - board.spared
-        ):
+        own = (board.mapping.pods[each.container.id] for each in decision.victims if each.claimant == app)
+        if needed := _wanted_by(pods, own) - board.spared:
             board.spared |= needed
         elif len(allowed) >= board.missing(app):
             # It claims for the rest in a later round, which knows where these pods are.

@@ -19,6 +19,7 @@ from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._objects.workloads import Workload
 from giveway_kubernetes._options import Options
 from giveway_kubernetes._placement.decide import decide
+from giveway_kubernetes._placement.exclusions import to_keep
 from giveway_kubernetes._planning import budget_waits, events, gang_admission, victims
 from giveway_kubernetes._planning.actions import Action, Admit, EmitEvent, Evict, Nominate
 from giveway_kubernetes._planning.autoscaling import Autoscaling
@@ -64,6 +65,7 @@ def plan_round(objects: Objects, policy: Policy, options: Options, last: Record,
     decision, mapping, budgets = answer.decision, answer.mapping, answer.rule.budgets
 
     record.engine = decision.state.to_plain()
+    record.exclusions = to_keep(decision.holds)
     record.notices = victims.renew_notices(decision.victims, mapping, record, answer.grace_of)
     if options.budget_seconds is None:
         record.budget_waits = {}
@@ -164,7 +166,7 @@ def _ask(
     rule = EvictionRule(
         mapping, DisruptionBudgets(objects.budgets), record, options.evictions_per_hour, overridden
     )
-    decision = decide(policy, mapping, state, rule)
+    decision = decide(policy, mapping, state, rule, record.exclusions)
     return _Answer(
         decision=attrs.evolve(decision, victims=victims.with_followers(decision.victims, mapping)),
         mapping=mapping,

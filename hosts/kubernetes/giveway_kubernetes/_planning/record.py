@@ -47,7 +47,7 @@ class Record(_Stored):
     `engine` is the engine's state. `unpinned` is by the uid of an owner, and says when one of its pods
     last could not start on the node that it was pinned to. `budget_waits` is by app. The rest are by the uid
     of a pod: `evictions` has the times of those in the last hour, and `grants` the nodes of gangs that are
-    being admitted.
+    being admitted. `exclusions` is as `_placement/exclusions.py` keeps it.
     """
 
     version: Literal[1] = 1
@@ -58,6 +58,7 @@ class Record(_Stored):
     grants: dict[str, str] = {}
     unpinned: dict[str, float] = {}
     budget_waits: dict[str, BudgetWait] = {}
+    exclusions: dict[str, dict[str, int]] = {}
 
     @classmethod
     def from_json(cls, text: str) -> "Record":
