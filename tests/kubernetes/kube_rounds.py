@@ -144,7 +144,7 @@ class Rounds:
         for pod in self.pods.values():
             node = pod["metadata"].get("annotations", {}).get("giveway/node")
             is_free = not pod["spec"].get("schedulingGates") and "nodeName" not in pod["spec"]
-            if node and is_free and "conditions" not in pod["status"]:
+            if node and is_free and "Unschedulable" not in str(pod["status"]):
                 bound = {"type": "PodScheduled", "status": "True", "lastTransitionTime": at(0, self.now)}
                 pod["spec"]["nodeName"], pod["status"] = node, {"phase": "Running", "conditions": [bound]}
 
