@@ -23,6 +23,7 @@ POLICIES = {
     "newest": {"capacity": {}, "newest": {}},
     "leastloss": {"capacity": {}, "leastloss": {}},
     "moves": {"capacity": {}, "leastloss": {"move_within": 10**9}},
+    "backlog": {"capacity": {}, "leastloss": {"move_within": 10**9, "backlog_cost": 30}},
     "waiting": {"capacity": {}, "leastloss": {"checkpoint_wait": 300}},
     "fair": {"fair": {}},
     "fifo": {"capacity": {}, "fifo": {}},
@@ -47,7 +48,11 @@ class Row(NamedTuple):
 ROWS = [
     Row(jobs, trace, nodes, policy)
     for jobs, clusters, policies in [
-        ("none", [("philly", 80), ("philly", 64), ("metacentrum", 20)], ["newest", "leastloss", "moves"]),
+        (
+            "none",
+            [("philly", 80), ("philly", 64), ("metacentrum", 20)],
+            ["newest", "leastloss", "moves", "backlog"],
+        ),
         ("periodic", [("philly", 80), ("metacentrum", 20)], ["newest", "leastloss", "waiting", "fair"]),
         ("periodic", [("metacentrum", 20)], ["fifo"]),
         ("saving", [("philly", 80), ("metacentrum", 20)], ["newest", "moves"]),

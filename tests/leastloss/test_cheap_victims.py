@@ -2,7 +2,7 @@
 
 import pytest
 
-from giveway import App, Engine
+from giveway import App, Engine, Request
 from leastloss_support import NOW, Owes, decide, full, running
 
 
@@ -44,6 +44,13 @@ def test_a_long_grace_counts_as_work_that_is_lost():
     cluster = full(running("patient", 10), running("other", 100), apps=[App("patient", "root.slow")])
     engine = Engine({"owes": Owes({}), "leastloss": {}}, queues={"root.*": {}, "root.slow": {"grace": 600}})
     assert list(lost(engine.decide(cluster, NOW))) == ["other"]
+
+
+@pytest.mark.parametrize(("backlog_cost", "victim"), [(0, "young"), (29, "young"), (31, "old")])
+def test_the_apps_that_wait_in_a_leaf_make_its_containers_dearer(backlog_cost, victim):
+    waiting = [App(f"waiting{n}", "root.busy", [Request({"gpu": 1})]) for n in range(3)]
+    cluster = full(running("young", 10), running("old", 100), apps=[App("young", "root.busy"), *waiting])
+    assert list(lost(decide(cluster, backlog_cost=backlog_cost))) == [victim]
 
 
 def three_nodes(kept_age=50):

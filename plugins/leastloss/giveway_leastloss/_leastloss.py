@@ -35,6 +35,12 @@ class LeastLoss:
         None,
         "If an app has a label of this name, the loss of its containers is multiplied by the label's number.",
     )
+    backlog_cost: float = setting(
+        0,
+        "For each app that waits in a victim's leaf, the victim counts as losing this many more seconds of "
+        "work. Queues with a long backlog then keep what they have borrowed.",
+        least=0,
+    )
     steps: int = setting(
         5000,
         "The search of one node stops after this many steps. The search for one container stops after 25 "
@@ -52,7 +58,7 @@ class LeastLoss:
     @hookimpl
     def giveway_select(self, round: Round, claim: Claim, memory: Memory) -> Iterator[Pick | Waiting]:
         """Yield a claim's picks, and then the reasons of the apps that got none."""
-        costs = Costs(round, claim.terms.wait or 0, self.checkpoint_wait, self.cost_label)
+        costs = Costs(round, claim.terms.wait or 0, self.checkpoint_wait, self.cost_label, self.backlog_cost)
         deferrals = Deferrals(round, memory, self.price, self.deadline)
         strategy = LeastLossStrategy(round, costs, deferrals, self.steps)
         moves = None if self.move_within is None else MoveSearch(round, costs, self.move_within).cheaper_than

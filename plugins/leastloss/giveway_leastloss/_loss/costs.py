@@ -18,16 +18,20 @@ class _Terms(NamedTuple):
     scale: float
     due: float
     has_spares: bool  # it is elastic, and above its gang
+    backlog: float  # seconds that stand for the delay of the apps that wait in its leaf
 
 
 class Costs:
     """Prices victims in seconds of the whole cluster.
 
     A kill is due after its queue's grace, or else after the claim's wait. It may be put off by up to
-    `checkpoint_wait` to reach a checkpoint.
+    `checkpoint_wait` to reach a checkpoint. Each app that waits in a victim's leaf adds `backlog_cost` seconds.
     """
 
-    def __init__(self, round: Round, wait: float, checkpoint_wait: float, label: str | None) -> None:
+    def __init__(
+        self, round: Round, wait: float, checkpoint_wait: float, label: str | None, backlog_cost: float
+    ) -> None:
+        self._backlog_cost = backlog_cost
         self._round = round
         self._wait = wait
         self._checkpoint_wait = checkpoint_wait
@@ -56,10 +60,11 @@ class Costs:
         """Return the least that any of some containers would lose. This is asked of nearly every node."""
         least, apps, shares = math.inf, self._apps, self._shares
         for container in containers:
-            restart, scale, due, has_spares = apps.get(container.app) or self._terms(container.app)
+            restart, scale, due, has_spares, backlog = apps.get(container.app) or self._terms(container.app)
             if (
                 self._any_marked
                 or has_spares
+                or backlog
                 or container.ready
                 or container.next_checkpoint is not None
                 or container.checkpointed is not None
@@ -122,6 +127,8 @@ class Costs:
 
     def _at_best_time(self, container: Container, *, ends_app: bool) -> float:
         loss = self._loss(container, None, ends_app=ends_app)
+        if self._backlog_cost:
+            loss += self.share(container.size) * self._terms(container.app).backlog
         return loss * _ALREADY_WARNED if self._any_marked and self._round.is_warned(container) else loss
 
     def _loss(self, container: Container, time: float | None, *, ends_app: bool) -> float:
@@ -152,7 +159,8 @@ class Costs:
             grace = self._round.queues[app.queue].grace
             due = self._round.now + (self._wait if grace is None else grace)
             has_spares = app.elastic and len(self._members(name)) > app.gang
-            self._apps[name] = _Terms(app.restart, self._scale(app), due, has_spares)
+            backlog = self._backlog_cost * len(self._round.cluster.asking_by_leaf.get(app.queue, ()))
+            self._apps[name] = _Terms(app.restart, self._scale(app), due, has_spares, backlog)
         return self._apps[name]
 
     def _scale(self, app: App) -> float:
