@@ -25,7 +25,7 @@ class Costs:
     """Prices victims in seconds of the whole cluster.
 
     A kill is due after its queue's grace, or else after the claim's wait. It may be put off by up to
-    `checkpoint_wait` to reach a checkpoint. Each app that waits in a victim's leaf adds `backlog_cost` seconds.
+    `checkpoint_wait` to reach a checkpoint. Each app that waits in its leaf adds `backlog_cost` seconds.
     """
 
     def __init__(
