@@ -3,6 +3,7 @@
 import pytest
 
 import kube_hardware as hw
+from giveway import Snapshot
 from giveway_kubernetes import snapshot_of
 from kube_hardware import CLASS, DRIVER, claiming, device_claim, device_class, device_requests, device_slice
 from kube_objects import GPU, NAMESPACES, NOW, asking, node, only, pod
@@ -149,3 +150,17 @@ def test_devices_that_several_claims_can_share_are_left_to_kube_scheduler():
     )
     found = capture(pod(), slices=slices, classes=classes)
     assert request_in(found).size == {"pods": 1} and "shared" in only(found.warnings)
+
+
+def test_a_selector_that_tells_too_many_devices_apart_is_not_evaluated():
+    slices = [device_slice("old", *map(str, range(100)))]
+    found = capture(user(), slices=slices, objects=[device_claim("c", devices=device_requests(1, H100))])
+    assert "cannot evaluate" in only(found.warnings)
+
+
+def test_absurd_amounts_of_devices_fit_nowhere():
+    most, classes = str(2**63 - 1), [device_class(extendedResourceName=GPU)]
+    greedy = pod("p", "team-b", containers=[asking({GPU: most, CLASS: most})], resourceClaims=claiming("c"))
+    found = capture(greedy, classes=classes, objects=[device_claim("c", devices=device_requests(int(most)))])
+    assert request_in(found).size[GPU] > 10**9
+    assert Snapshot.from_plain(found.snapshot.to_plain()).cluster.asking

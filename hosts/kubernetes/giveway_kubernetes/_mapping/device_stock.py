@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from giveway import Resource
-from giveway_kubernetes._objects.device_selectors import selects_device
+from giveway_kubernetes._objects.device_selectors import is_too_costly, selects_device
 from giveway_kubernetes._objects.devices import Device, DeviceClass, DeviceId, DeviceSlice
 
 # Kubernetes' own name for a class's devices as an extended resource.
 IMPLICIT = "deviceclass.resource.kubernetes.io/"
+_MOST_ANSWERS = 1024  # a stock outlasts many claims
 
 
 class DeviceStock:
@@ -48,8 +49,12 @@ class DeviceStock:
         """Return the devices of a dimension that some expressions select, or None if that is not known."""
         if not selectors:
             return self.members[dimension]
+        if len(self._answers) > _MOST_ANSWERS:
+            self._answers.clear()
         if (dimension, selectors) not in self._answers:
-            self._answers[dimension, selectors] = self._select(self.members[dimension], selectors)
+            members = self.members[dimension]
+            is_refused = is_too_costly(selectors, [self.devices[device] for device in members])
+            self._answers[dimension, selectors] = None if is_refused else self._select(members, selectors)
         return self._answers[dimension, selectors]
 
     def _select(self, among: Iterable[DeviceId], selectors: tuple[str, ...]) -> frozenset[DeviceId] | None:

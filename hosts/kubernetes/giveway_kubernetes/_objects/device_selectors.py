@@ -4,7 +4,7 @@ import functools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +14,7 @@ from giveway_kubernetes._objects.devices import Device
 
 # Tenants write these too. A long one, or a loop, could keep a round busy for minutes.
 LONGEST = 1000
+MOST_KINDS = 64
 _LOOP = re.compile(r"\b(all|exists|exists_one|map|filter|reduce)\b\s*(\(|//)")
 _RELEASE = re.compile(r"([0-9]+)\.([0-9]+)\.([0-9]+)")
 
@@ -23,11 +24,19 @@ _Facts = tuple[tuple[str, str, str], ...]
 def selects_device(expressions: Iterable[str], device: Device) -> bool | None:
     """Return whether a device matches all the expressions, or None if one cannot be evaluated here."""
     for expression in expressions:
-        # Devices differ in facts such as a serial number. Without those, one answer serves many devices.
-        facts = tuple(fact for fact in device.facts if fact[1].rpartition("/")[2] in expression)
-        if not (answer := _evaluate(expression, device.id[0], facts)):
+        if not (answer := _evaluate(expression, device.id[0], _facts_for(expression, device))):
             return answer
     return True
+
+
+def is_too_costly(expressions: Iterable[str], devices: Collection[Device]) -> bool:
+    """Return whether some expression would have to be evaluated for too many kinds of device."""
+    return any(len({_facts_for(each, device) for device in devices}) > MOST_KINDS for each in expressions)
+
+
+def _facts_for(expression: str, device: Device) -> _Facts:
+    """Return the facts that an expression names. Without a serial number, say, many devices are alike."""
+    return tuple(fact for fact in device.facts if fact[1].rpartition("/")[2] in expression)
 
 
 @functools.lru_cache(maxsize=65536)
