@@ -3,6 +3,7 @@
 The names of these classes and their fields are part of the stored format: see `_mapping.cluster._request_id`.
 """
 
+import functools
 import re
 
 import attrs
@@ -145,9 +146,12 @@ def read_term(term: Json) -> Term:
 
 
 def _read_toleration(toleration: Json) -> Toleration:
-    key, value, effect, operator = (
-        toleration.get(name, "") for name in ("key", "value", "effect", "operator")
-    )
+    get = toleration.get
+    return _toleration(get("key", ""), get("value", ""), get("effect", ""), get("operator", ""))
+
+
+@functools.lru_cache(maxsize=1024)  # nearly every pod has the same two
+def _toleration(key: str, value: str, effect: str, operator: str) -> Toleration:
     if operator in ("Gt", "Lt"):
         return Threshold(key, value, effect, operator)
     return Toleration(key, None if operator == "Exists" else value, effect)

@@ -14,6 +14,7 @@ ANY_ADDRESS = "0.0.0.0"
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+_EXTENDED = "extendedResourceClaimStatus"
 # kube-scheduler keeps two users of one such disk apart.
 _INLINE_DISKS = ("gcePersistentDisk", "awsElasticBlockStore", "rbd", "iscsi")
 
@@ -117,8 +118,11 @@ NO_RULES, NO_PREFERENCES, NO_CLAIMS = Rules(), Preferences(), Claims()
 def read_rules(pod: Json) -> Rules:
     spec, namespace = pod["spec"], pod["metadata"]["namespace"]
     has_disk = any(kind in volume for volume in spec.get("volumes", ()) for kind in _INLINE_DISKS)
+    ports = tuple(sorted(set(_ports(spec))))
+    if not (ports or has_disk or _has_terms(spec)):
+        return NO_RULES
     rules = Rules(
-        ports=tuple(sorted(set(_ports(spec)))),
+        ports=ports,
         affinity=tuple(_term(each, namespace) for each in _listed(spec, "podAffinity", _REQUIRED)),
         anti_affinity=tuple(_term(each, namespace) for each in _listed(spec, "podAntiAffinity", _REQUIRED)),
         spread=tuple(_spread(pod, "DoNotSchedule")),
@@ -129,6 +133,8 @@ def read_rules(pod: Json) -> Rules:
 
 def read_preferences(pod: Json) -> Preferences:
     spec, namespace = pod["spec"], pod["metadata"]["namespace"]
+    if not _has_terms(spec):
+        return NO_PREFERENCES
     preferences = Preferences(
         nodes=tuple(
             (each["weight"], read_term(each["preference"]))
@@ -146,12 +152,18 @@ def read_preferences(pod: Json) -> Preferences:
 
 def read_claims(pod: Json) -> Claims:
     status = pod.get("status", {})
+    if not ("volumes" in pod["spec"] or "resourceClaims" in pod["spec"] or _EXTENDED in status):
+        return NO_CLAIMS
     claims = Claims(
         volumes=tuple(_volume_claims(pod)),
         devices=tuple(dict.fromkeys(_device_claims(pod["spec"], status))),
-        extended=status.get("extendedResourceClaimStatus", {}).get("resourceClaimName"),
+        extended=status.get(_EXTENDED, {}).get("resourceClaimName"),
     )
     return NO_CLAIMS if claims == NO_CLAIMS else claims
+
+
+def _has_terms(spec: Json) -> bool:
+    return "affinity" in spec or "topologySpreadConstraints" in spec
 
 
 def _listed(spec: Json, kind: str, strength: str) -> list[Json]:

@@ -35,11 +35,13 @@ def size_of(pod: Json) -> Resource:
             sidecars += _while_running(container, status, "initContainerStatuses")
         else:
             while_starting |= sidecars + _requests(container)
-    running = sum(
-        (_while_running(each, status, "containerStatuses") for each in spec["containers"]), sidecars
-    )
-
-    total = Milli({**(running | while_starting), **_pod_level(spec, status)}) + _milli(spec.get("overhead"))
+    total = sidecars
+    for container in spec["containers"]:
+        total.update(_while_running(container, status, "containerStatuses"))
+    if while_starting:
+        total |= while_starting
+    if "resources" in spec or "overhead" in spec:
+        total = Milli({**total, **_pod_level(spec, status)}) + _milli(spec.get("overhead"))
     amounts = {name: min(-(-milli // _unit(name)), LARGEST_AMOUNT) for name, milli in total.items()}
     return Resource(amounts, pods=1)
 
