@@ -123,8 +123,8 @@ def test_the_destination_awaits_a_slow_exit_and_then_expires():
     assert ("small", "n2") in held(rounds.at(500))
     end(rounds.cluster, "s", "h1")
     rounds.cluster.remove(rounds.cluster.apps["needy"], rounds.cluster.apps["small"])
-    assert held(rounds.at(501)) == held(rounds.at(560)) == [("small", "n2")]
-    assert held(rounds.at(561)) == []
+    assert held(rounds.at(501)) == held(rounds.at(559)) == [("small", "n2")]
+    assert held(rounds.at(560)) == []
 
 
 def test_the_replacement_starts_on_its_destination():

@@ -7,6 +7,7 @@ import pytest
 
 from clusters import codes, restart
 from giveway import App, Cluster, Container, Engine, Node, Reason, Request, Resource
+from giveway.explain import why
 from giveway.testing import Run
 from pairing_support import gpus
 
@@ -181,6 +182,24 @@ def test_a_moved_container_keeps_its_room_when_the_claimant_leaves():
     report_stopping(run)
     run.cluster.remove(run.cluster.apps["big"])
     assert {(hold.app, hold.node) for hold in run.step(21).holds} == {("j2", "n1"), ("j3", "n1")}
+
+
+def test_an_elastic_app_that_would_move_whole_loses_its_work():
+    cluster = scattered()
+    cluster.remove(cluster.apps["j2"], cluster.apps["j3"])
+    cluster.put(App("e", "root.a", gang=1, elastic=True))
+    cluster.put(*(Container(name, "e", "n2", gpus(1), started=-1000) for name in ("e1", "e2")))
+    assert moves(run_of("capacity", cluster, {"move_within": 0}).step(0)) == {}
+
+
+@pytest.mark.parametrize(
+    ("settings", "now", "advised"), [({}, 0, 3600), ({"move_within": 5000}, 10_000, 86_400)]
+)
+def test_why_says_that_moves_would_help(settings, now, advised):
+    engine = Engine({"capacity": {}, "leastloss": settings}, queues=HALVES)
+    (finding,) = why(engine, scattered(), now, "big").findings
+    changes = [change for each in finding.advice for change in each.changes]
+    assert [(change.setting.name, change.value) for change in changes] == [("move_within", advised)]
 
 
 def random_cluster(rng):

@@ -4,6 +4,7 @@ import math
 import operator
 import random
 
+import attrs
 import pytest
 
 from giveway import InputError
@@ -132,10 +133,13 @@ def random_jobs(seed):
 
 
 def test_kills_that_never_let_time_pass_are_stopped():
-    # `fair` shrinks a4 and gives the room back to it, again and again.
-    instant = scenario("fair", nodes=3, seed=243, grace=300, elastic=1, saving=0.5, save_time=0)
-    with pytest.raises(InputError, match="kills for ever: at 442 s"):
-        replay(random_jobs(243), instant)
+    # `fifo` frees two GPUs on each node, and b1 needs four on one.
+    old = [job("a0", 0, 10**6, 2), job("b0", 0.5, 5, 2), job("a1", 1, 10**6, 2)]
+    new = [job("a2", 8, 10**6, 2), job("a3", 9, 10**6, 2), job("b1", 20, 100, 4)]
+    instant = scenario("capacity+fifo", nodes=2, saving=1, save_time=0)
+    policy = instant.policy | {"hold": 0}
+    with pytest.raises(InputError, match="kills for ever: at 20 s"):
+        replay([*old, *new], attrs.evolve(instant, policy=policy))
 
 
 def work_kept(own, restart, is_after):

@@ -120,9 +120,7 @@ class Backoffs:
         containers = running(self._state.ledger.containers_by_app.get(app, {}).values())
         if any(each.master and each.id in killed for each in containers):
             return NOTHING
-        return Resource.sum(
-            each.size for each in containers if each.id not in killed and each.stopping is None
-        )
+        return Resource.sum(each.size for each in containers if each.id not in killed)
 
     def _wait(self, record: Backoff) -> float:
         """Return the wait that followed the latest undone claim."""

@@ -65,10 +65,3 @@ def has_its_destinations(state: RoundState, moves: Mapping[str, Hold], victims: 
             return False
         places.append(Place(container.app, request, hold.node))
     return state.room.overfull_node(places, victims) is None
-
-
-def awaits_an_exit(state: RoundState, hold: Hold) -> bool:
-    """Say whether a replacement waits for a container to exit: the one that moves, or one in its room."""
-    cluster = state.cluster
-    own = cluster.containers_of(hold.app) if hold.app and hold.app in cluster.apps else ()
-    return any(each in state.taken for each in (*own, *cluster.containers_on(hold.node)))

@@ -130,6 +130,9 @@ class ClaimHandler:
             holds, claimant = self._holds_for_any(victims), pick.claimant
         not_before = self.preemptions.gang_deadlines.earliest_kill(victims, pick.not_before)
         ready = ready_to_go(state, victims, pick.moves)
+        if (others_due := self.preemptions.due_of_room_counted_on(pick)) is not None:
+            # Victims that went any sooner would only restart in their own room.
+            not_before, ready = others_due if not_before is None else max(others_due, not_before), set()
         marks = mark_victims(state, victims, self.claim.terms, not_before, ready) + stopping
         preemption = Preemption(
             self.key, plugin, reason, state.now, marks, holds, claimant, pick.not_before, other_reasons

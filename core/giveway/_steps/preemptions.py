@@ -11,10 +11,14 @@ from giveway._cluster.gangs import Deadlines
 from giveway._cluster.room import Booking
 from giveway._model.decision import Victim
 from giveway._model.entities import Container
+from giveway._model.proposals import Pick
 from giveway._model.reason import Reason
+from giveway._model.resource import Resource
 from giveway._model.state import MOVE, ClaimKey, Hold, Mark, SavedClaim, SavedPreemption
+from giveway._round.moves import certain_room
 from giveway._round.state import RoundState
 from giveway._steps.lifecycle import Timing, warning_lapses_at
+from giveway._victims.goal import sizes_by_node
 
 
 @attrs.define(eq=False)
@@ -92,11 +96,16 @@ class Preemptions:
         self.unrenewed: list[Preemption] = []
         self.latest_on_node: dict[str, Preemption] = {}  # of the claims that have a `Sharing`
         self.gang_deadlines = Deadlines(state.ledger)
+        self._last_due: dict[str, float] = {}  # by node, of the victims that are only warned
 
     def add(self, preemption: Preemption, leaving: Sequence[Container]) -> None:
         """Make a preemption active: hold its room, and count these of its victims as taken."""
         self.active.append(preemption)
         self.gang_deadlines.note(preemption.marks)
+        for mark in preemption.marks:
+            if mark.phase == "warned":
+                node = self.state.ledger.containers[mark.container].node
+                self._last_due[node] = max(mark.kill_at, self._last_due.get(node, mark.kill_at))
         for container in leaving:
             self.state.taken.add(container)
         self._book(preemption, leaving)
@@ -104,6 +113,16 @@ class Preemptions:
             # Floors and guards count the rest of a master's app, but nothing is placed in its room yet.
             for container in self.state.taken.dying_with(leaving):
                 self.state.taken.add(container)
+
+    def due_of_room_counted_on(self, pick: Pick) -> float | None:
+        """Return when the warned victims of other picks are due, if a pick's places need their room."""
+        shared = [place for place in pick.places if place.node in self._last_due]
+        times = []
+        for node, need in sizes_by_node(shared).items():
+            freed = Resource.sum(each.size for each in pick.victims if each.node == node)
+            if not need.fits(freed) and not need.fits(freed + certain_room(self.state, node)):
+                times.append(self._last_due[node])
+        return max(times, default=None)
 
     def take(self, leaving: Sequence[Container]) -> None:
         """Count containers that no preemption names as taken, for this round only."""

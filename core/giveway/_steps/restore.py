@@ -23,7 +23,7 @@ from giveway._model.state import MOVE, ClaimKey, Hold, SavedState
 from giveway._round.state import RoundState
 from giveway._steps.holds import HoldShrinker
 from giveway._steps.lifecycle import is_kill_dropped, overdue_at, without_exited
-from giveway._steps.moves import awaits_an_exit, has_its_destinations, remember_moved, split_off_departed
+from giveway._steps.moves import has_its_destinations, remember_moved, split_off_departed
 from giveway._steps.preemptions import Preemption, Preemptions
 
 
@@ -60,8 +60,9 @@ def restore(saved: SavedState, preemptions: Preemptions) -> None:
     # These come last, as their holds may count on the surplus of victims that are still dying.
     for preemption in finished:
         unexpired = preemption.holds
-        if preemption.claim.kind != MOVE or not any(awaits_an_exit(state, hold) for hold in unexpired):
-            unexpired = _drop_expired_holds(unexpired, state.now, preemptions.timing.hold)
+        if _awaits_an_exit(preemption, state):
+            unexpired = tuple(attrs.evolve(hold, expires=None) for hold in unexpired)
+        unexpired = _drop_expired_holds(unexpired, state.now, preemptions.timing.hold)
         preemption.holds = _drop_filled_holds(unexpired, state)
         if preemption.holds:
             preemptions.add(preemption, ())
@@ -130,6 +131,22 @@ def _is_awaited(container: Container, preemptions: Preemptions) -> bool:
     deadline = overdue_at(state.marks.get(container.id), container, preemptions.timing)
     state.wakeups.add(deadline)
     return state.now < deadline
+
+
+def _awaits_an_exit(preemption: Preemption, state: RoundState) -> bool:
+    """Say whether held room cannot be used yet, as a container in it or one that moves has still to exit."""
+    cluster = state.cluster
+    for hold in preemption.holds if preemption.has_places and state.taken.own else ():
+        awaited = (
+            []
+            if (hold.size * hold.count).fits(cluster.free(hold.node))
+            else [*cluster.containers_on(hold.node)]
+        )
+        if preemption.claim.kind == MOVE and hold.app and hold.app in cluster.apps:
+            awaited += cluster.containers_of(hold.app)
+        if any(each in state.taken for each in awaited):
+            return True
+    return False
 
 
 def _drop_expired_holds(holds: tuple[Hold, ...], now: float, seconds: float) -> tuple[Hold, ...]:

@@ -64,9 +64,7 @@ class ServeApp:
         return next((row.reason for row in decision.waiting if row.app == self.app.id), None)
 
     def candidates(self, obstacle: Reason) -> Candidates:
-        yield from _suggested_values(obstacle)
-        for switch in self.switches:
-            yield switch, True
+        yield from _suggested_values((*obstacle.settings, *self.switches))
         for name in dict.fromkeys(setting.name for setting in obstacle.settings if setting.plugin is None):
             if name == "weight":
                 yield from _greater_weights(self.tree, self.app.queue)
@@ -99,7 +97,7 @@ class EndLoan:
         return None  # only single changes are tried
 
     def candidates(self, obstacle: Reason) -> Candidates:
-        return _suggested_values(obstacle)
+        return _suggested_values(obstacle.settings)
 
 
 class SpareVictims:
@@ -131,14 +129,14 @@ class SpareVictims:
         wait = self._first_kill - self._now
         if wait > 0:  # the first setting of a victim's reason is then that of its wait
             yield obstacle.settings[0], max(MIN_WAIT, round(WAIT_FACTOR * wait))
-        yield from _suggested_values(obstacle)
+        yield from _suggested_values(obstacle.settings)
         if any(setting.name == "weight" for setting in obstacle.settings):
             yield from _greater_weights(self._tree, self._queue)
         yield Setting("preemptable", queue=self._queue), False
 
 
-def _suggested_values(reason: Reason) -> Candidates:
-    for setting in reason.settings:
+def _suggested_values(settings: Sequence[Setting]) -> Candidates:
+    for setting in settings:
         if setting.worth_trying is not None:
             yield setting, setting.worth_trying
 

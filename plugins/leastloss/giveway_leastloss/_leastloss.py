@@ -83,7 +83,7 @@ def _pick(want: Want, trial: Trial, costs: Costs) -> Pick:
     time, loss = costs.best_time(trial.victims)
     is_put_off = time > costs.due(trial.victims)
     template = "this loses the least to make room for {size} of {app!r}: {loss:.4g} s of the whole cluster"
-    settings = [setting_ref("move_within")] if trial.moves else []
+    settings = [setting_ref("move_within", 0)] if trial.moves else []
     if is_put_off:
         template += ", after a checkpoint"
         settings.append(setting_ref("checkpoint_wait"))

@@ -1,7 +1,7 @@
 """What a kill loses: a container's dominant share of the cluster, times the seconds of work to do again."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from giveway import App, Container, Resource
@@ -110,6 +110,14 @@ class Costs:
             (sum([self._loss(c, time, ends_app=c.app in ended) for c in dying]), time) for time in times
         )
         return time, loss
+
+    def most_unsaved(self, victims: Sequence[Container], among: Collection[str]) -> float:
+        """Return the most seconds of work that some of a pick's victims lose, when all of it dies."""
+        time, _ = self.best_time(victims)
+        ended = self._elastic_apps_ended(victims, self._round.taken)
+        return max(
+            self.unsaved(each, time, ends_app=each.app in ended) for each in victims if each.id in among
+        )
 
     def unsaved(self, container: Container, time: float | None = None, *, ends_app: bool = False) -> float:
         """Return the seconds of work that a container loses if it is killed at a time, or at the best."""

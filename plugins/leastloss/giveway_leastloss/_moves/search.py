@@ -49,7 +49,12 @@ class MoveSearch:
             if estimated >= limit:
                 break
             branch = self._cleared(trial, want, node, options[node], destinations)
-            if branch and len(branch.moves) > len(trial.moves) and self._is_within(branch):
+            has_moves = branch is not None and len(branch.moves) > len(trial.moves)
+            if (
+                branch
+                and has_moves
+                and self._costs.most_unsaved(branch.victims, branch.moves) <= self._within
+            ):
                 cost = self._costs.of_all(branch.victims[len(trial.victims) :], trial.taken)
                 if cost < limit:
                     best, limit = (node, VictimSet(cost, branch)), cost
@@ -96,12 +101,6 @@ class MoveSearch:
             else:
                 return branch if branch.branch().place(want, node) else None
         return None
-
-    def _is_within(self, trial: Trial) -> bool:
-        """Say whether no move loses too much at the time at which all of a trial's victims would die."""
-        time, _ = self._costs.best_time(trial.victims)
-        movers = (victim for victim in trial.victims if victim.id in trial.moves)
-        return all(self._costs.unsaved(each, time) <= self._within for each in movers)
 
 
 def _one_for_each(options: Sequence[Option]) -> list[Option]:
