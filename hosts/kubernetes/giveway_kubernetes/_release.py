@@ -8,6 +8,7 @@ from giveway_kubernetes._client import writes
 from giveway_kubernetes._client.access import Access, connect
 from giveway_kubernetes._client.api import PODS, Api, ApiError
 from giveway_kubernetes._client.workloads import read_workloads
+from giveway_kubernetes._log import log
 from giveway_kubernetes._objects.keys import EVICT_AT
 from giveway_kubernetes._objects.kinds import SUSPENDABLE, kind_of
 from giveway_kubernetes._objects.pods import Pod, read_pod
@@ -28,7 +29,8 @@ def release(
         if announce:
             announce(api.cluster)
         workloads, refusals = read_workloads(api, SUSPENDABLE)
-        yield from ((f"*/{kind.name.lower()}/*", error) for kind, error in refusals.items())
+        for kind, error in refusals.items():
+            log.warning("%s; no %s is resumed", error, kind.name)
         for workload in workloads:
             if workload.suspended_at is not None:
                 yield from _outcome(workload.reference.id, partial(_resume, api, workload))
