@@ -11,6 +11,8 @@ from unittest import mock
 
 from giveway_kubernetes import ApiError, Options
 from giveway_kubernetes._controller.executor import Executor
+from giveway_kubernetes._controller.handover import hand_over
+from giveway_kubernetes._controller.rehearsal import Rehearsal
 from giveway_kubernetes._mapping.hardware import with_hardware
 from giveway_kubernetes._mapping.policy import Policy
 from giveway_kubernetes._objects.disruption_budgets import read_budget
@@ -57,7 +59,8 @@ def name_of(thing):
 class Rounds:
     """Stands in for the API server. Pods and workloads are by name, whatever their namespace.
 
-    `refuse(method, path, is_dry_run)` may give an HTTP status with which a call fails.
+    `refuse(method, path, is_dry_run)` may give an HTTP status with which a call fails. Each round goes into
+    `journal`, if that is set. After `observe`, rounds change nothing and add their lines to `would`.
     """
 
     address = "memory"
@@ -73,6 +76,11 @@ class Rounds:
         self.saved = "{}"
         self.refuse = lambda method, path, is_dry_run: None
         self.evicted, self.deleted, self._events = [], [], []
+        self.journal, self.would, self._rehearsal = None, [], None
+
+    def observe(self):
+        self._rehearsal = Rehearsal()
+        return self
 
     def set_policy(self, **settings):
         self._settings |= settings
@@ -107,24 +115,48 @@ class Rounds:
             [self._read(workload) for workload in self.workloads.values()],
             inventory.namespaces,
         )
-        self.plan = plan_round(objects, self._policy, self.options, Record.from_json(self.saved), self.now)
+        plan_from = self._rehearsal.plan_round if self._rehearsal else plan_round
+        self.plan = plan_from(objects, self._policy, self.options, Record.from_json(self.saved), self.now)
+        if self.journal:
+            self._write_journal(hand_over(self.plan))
+        if self._rehearsal:
+            for action in self.plan.actions:
+                self.would += self._rehearsal.pretend(action, self.plan.record, self.now)
+        else:
+            self._carry_out(self.plan)
+        self.saved = self.plan.record.to_json()
+        self._bind()
+        return self
+
+    def _carry_out(self, plan):
+        def confirm(name, killed):
+            if self.journal:
+                self.journal.confirm(name, killed=killed)
+
         executor = Executor(
-            self,
-            mock.Mock(),
-            self.options,
-            self.plan.record,
-            self.plan.pass_over_seconds,
-            self.plan.workloads,
+            self, mock.Mock(), self.options, plan.record, plan.pass_over_seconds, plan.workloads, confirm
         )
         with mock.patch("time.time", return_value=self.now):
-            for action in self.plan.actions:
+            for action in plan.actions:
                 try:
                     executor.carry_out(action)
                 except ApiError as error:
                     print(error)
-        self.saved = self.plan.record.model_dump_json()
-        self._bind()
-        return self
+
+    def _write_journal(self, plan):
+        self.journal.write(
+            self.now,
+            plan.cluster,
+            plan.engine,
+            plan.state,
+            plan.decision,
+            enforcing=not self._rehearsal,
+            killing=[victim for action in plan.actions for victim in action.kills],
+            call=plan.call,
+            refusals=plan.refusals,
+            shown=plan.shown,
+        )
+        assert self.journal.fault is None
 
     def exit(self):
         """Let the pods that are being deleted exit."""

@@ -10,7 +10,13 @@ MODULES = [
     *("giveway", "giveway.explain", "giveway.plugin", "giveway.testing"),
     *("giveway_capacity", "giveway_fair", "giveway_fifo", "giveway_guards", "giveway_leastloss"),
     *("giveway_backfill", "giveway_decay", "giveway_topology"),
-    *("giveway_controller", "giveway_kubernetes", "giveway_simulator", "giveway_yarn"),
+    *(
+        "giveway_controller",
+        "giveway_controller.live",
+        "giveway_kubernetes",
+        "giveway_simulator",
+        "giveway_yarn",
+    ),
 ]
 OPERATORS = ["add", "sub", "mul", "and", "or", "contains", "getitem", "iter", "len", "str"]
 # Users never make these themselves, so their constructors are not public.

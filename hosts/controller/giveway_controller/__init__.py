@@ -1,5 +1,7 @@
 """What the hosts for live clusters share. It knows nothing of any one of them.
 
+live       the public names of the loop
+_loop/     the loop: leading, saving before acting, caps, metrics and logs
 _history/  what is made of a journal: its costs, its rounds and its jobs
 _journal/  the journal's format, its writer and its reader
 """

@@ -6,7 +6,7 @@ it removes the gates of pods that may start, and warns and later evicts those th
 
 Each part imports only from those below it:
 
-    _controller/   the loop: it leads, runs rounds, carries out their actions and serves metrics
+    _controller/   what the loop of `giveway_controller.live` calls, and carrying out or rehearsing actions
     _snapshot      `giveway kube snapshot`
     _release       `giveway kube release`
     _client/       all traffic with the API server: informers, writes, the lease and the stored record

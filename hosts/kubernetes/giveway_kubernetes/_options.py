@@ -1,6 +1,7 @@
 """What the operator says to the controller, besides the policy."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import attrs
 
@@ -25,3 +26,5 @@ class Options:
     suspend: bool = True
     budget_seconds: int | None = None
     autoscale_after: int | None = None
+    journal: Path | str | None = None
+    journal_megabytes: int = 1024

@@ -117,6 +117,23 @@ def test_a_gang_that_is_larger_than_the_cap_of_a_round_goes_in_one():
     assert sorted(rounds.round().round(after=GRACE).evicted) == ["g0", "g1", "g2"]
 
 
+def test_a_gang_that_is_larger_than_the_hourly_cap_goes_and_uses_the_cap_up():
+    gangs = *gang(3, on="n1"), *gang(3, "h", on="n1", cost=1000)
+    rounds = Rounds([node(gpus=6)], *gangs, claimant("b1", gpus=3), b=100, evictions_per_hour=2)
+    assert sorted(rounds.give_way().evicted) == ["g0", "g1", "g2"]
+    rounds.add(claimant("b2"))
+    assert not rounds.round(after=3000).warned and "(eviction-cap)" in rounds.events("Waiting")["b2"]
+    assert set(rounds.round(after=600).warned) == {"h0", "h1", "h2"}
+
+
+def test_a_gang_that_is_larger_than_the_hourly_cap_goes_whole_although_an_eviction_fails():
+    rounds = Rounds([node(gpus=4)], *gang(4, on="n1"), claimant(gpus=4), b=100, evictions_per_hour=2)
+    rounds.refuse = failing(503, "POST", "/g3/eviction", dry_runs_too=False)
+    assert len(rounds.round().round(after=GRACE).evicted) == 3
+    rounds.refuse = lambda *_: None
+    assert len(rounds.round(after=1).evicted) == 4
+
+
 def test_a_gang_stays_whole_if_one_eviction_would_be_refused():
     rounds = Rounds([node(gpus=2)], *gang(2, on="n1"), claimant())
     rounds.refuse = failing(403, "POST", "/g1/eviction")

@@ -21,7 +21,7 @@ SECONDS_TO_STOP = 10
 
 
 def _as_address(context: click.Context, option: click.Parameter, text: str) -> tuple[str, int]:
-    address = re.fullmatch(r"\[?(\S+?)\]?:([0-9]{1,5})", text)
+    address = re.fullmatch(r"\[?(\S*?)\]?:([0-9]{1,5})", text)
     if not address or int(address[2]) > 65535:
         raise click.BadParameter(f"expected HOST:PORT, such as 0.0.0.0:8642, found {text!r}")
     return address[1], int(address[2])
@@ -60,7 +60,7 @@ def _number_option(flag: str, default: int | None, least: int, help: str) -> Cal
     show_default=True,
     metavar="HOST:PORT",
     callback=_as_address,
-    help="Where to serve /healthz and /metrics.",
+    help="Where to serve /healthz and /metrics. With no host, on every address of IPv4 and IPv6.",
 )
 @_number_option(
     "--evictions-per-round", 20, 1, "The most pods that one round evicts, unless a gang is larger."
@@ -89,6 +89,10 @@ def _number_option(flag: str, default: int | None, least: int, help: str) -> Cal
     0,
     "Ungate a pod that has had no room for so many seconds, so that an autoscaler sees it.",
 )
+@click.option(
+    "--journal", type=PATH, metavar="DIR", help="Keep a history there, for `giveway report` and `simulate`."
+)
+@_number_option("--journal-megabytes", 1024, 1, "The size beyond which the journal's oldest files go.")
 def run(*, policy_file: Path, kubeconfig: str | None, context: str | None, **options: Any) -> None:
     """Observe a cluster under a policy, or enforce it.
 

@@ -9,6 +9,7 @@ from giveway_controller._journal.known import Known
 from giveway_controller._journal.lines import Line
 from giveway_controller._journal.reading import OnDamage, placed_lines
 from giveway_controller._journal.refusals import fits_of, rule_of
+from giveway_controller._journal.shown import as_shown
 from giveway_controller._journal.victims import listed_victims
 
 
@@ -58,9 +59,7 @@ def _decided(known: Known, line: Line, engine: Engine | None) -> Rerun:
     snapshot = Snapshot.from_plain(
         {
             "now": line["time"],
-            "nodes": list(known.nodes.values()),
-            "apps": list(known.apps.values()),
-            "containers": list(known.containers.values()),
+            **as_shown(known, line),
             "shared_partitions": known.policy["shared_partitions"],
         }
     )

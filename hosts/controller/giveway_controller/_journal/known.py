@@ -72,6 +72,8 @@ class Known:
                 self.orders.pop(line["id"], None)
                 if line["id"] in self.containers:
                     self.kills[line["id"]] = line
+                else:
+                    self.warnings.pop(line["id"], None)
             case "carried":
                 for kind, table in self._fates().items():
                     if kind in line:

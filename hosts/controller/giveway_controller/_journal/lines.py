@@ -100,6 +100,7 @@ _APP = _Shape(
         "labels": _LABELS,
     },
 )
+_NODE = _Shape({"id": _TEXT, "capacity": _AMOUNTS}, {"partition": _TEXT})
 _CONTAINER = _Shape(
     {"id": _TEXT, "app": _TEXT, "node": _TEXT, "size": _AMOUNTS},
     {"started": _NUMBER, "reserved": _FLAG, "stopping": _NUMBER},
@@ -121,6 +122,8 @@ _ROUND = _Shape(
         "fits": [_Shape({"app": _TEXT, "request": _TEXT, "nodes": _TEXTS, **_REASON})],
         "rule": [_Shape({"id": _TEXT, "taken": _COUNTS, **_REASON})],
         "taken": [_Shape({"id": _TEXT, "after": _COUNT})],
+        "shown": _Shape({}, {"nodes": [_NODE], "apps": [_APP], "containers": [_CONTAINER]}),
+        "hidden": _Shape({}, {"nodes": _TEXTS, "apps": _TEXTS, "containers": _TEXTS}),
     },
 )
 _SHAPES = {
@@ -128,7 +131,7 @@ _SHAPES = {
     "tick": _Shape({}),
     "dropped": _Shape({"lines": _COUNT, "kills": _COUNT}),
     "policy": _Shape({"policy": _TABLE, "shared_partitions": _TEXTS}),
-    "node": _Shape({"node": _Shape({"id": _TEXT, "capacity": _AMOUNTS}, {"partition": _TEXT})}),
+    "node": _Shape({"node": _NODE}),
     "node-gone": _Shape({"id": _TEXT}),
     "arrive": _Shape({"app": _APP}),
     "app": _Shape({"app": _APP}, {"ran": _FLAG}),

@@ -61,16 +61,17 @@ class Fates:
         standing = {victim.container.id for victim in decision.victims}
         for name in sorted(self.known.warnings.keys() - standing - self.known.orders.keys()):
             warning, container = self.known.warnings[name], self.cluster.containers.get(name)
-            if container and container.stopping is None and self._is_open(container):
+            # A container that is not there would have run only if the host had enforced.
+            if container is None or (container.stopping is None and self._is_open(container)):
                 observed = {"observed": True} if warning.get("observed") else {}
                 yield {"event": "spare", **_names(warning), **observed}
 
     def orders(self, killing: Sequence[Victim]) -> Iterator[Line]:
         """Yield the orders to kill or, for a host that observes, the kills that it would have made."""
         victims = {each.container.id: each for each in killing if self._is_open(each.container)}
-        ended = self._apps_ended([victim.container for victim in victims.values()])
+        losses = lost_seconds([victim.container for victim in victims.values()], self.cluster, self.now)
         for name, victim in victims.items():
-            lost = self._lost(victim.container, ends_app=victim.container.app in ended)
+            lost = losses[name]
             line = {"event": "order" if self.enforcing else "kill", **self._described(victim), "lost": lost}
             if name in self.known.warnings:
                 line["warned_in"] = self.known.warnings[name]["round"]
@@ -80,22 +81,6 @@ class Fates:
         """Say whether a container has yet to be killed. One that was only observed to be is still there."""
         kill = self.known.kills.get(container.id)
         return not container.reserved and (kill is None or (self.enforcing and "observed" in kill))
-
-    def _apps_ended(self, dying: Sequence[Container]) -> set[str]:
-        """Return the apps that lose their unsaved work: all but elastic ones that keep master and gang."""
-        ended = {each.app for each in dying if each.master or not self.cluster.apps[each.app].elastic}
-        for app, count in Counter(each.app for each in dying if each.app not in ended).items():
-            running = sum(
-                not each.reserved and each.stopping is None for each in self.cluster.containers_of(app)
-            )
-            if running - count < self.cluster.apps[app].gang:
-                ended.add(app)
-        return ended
-
-    def _lost(self, container: Container, *, ends_app: bool) -> float:
-        saved = container.started if container.checkpointed is None else container.checkpointed
-        unsaved = max(self.now - saved, 0) if ends_app and not container.ready else 0
-        return round(unsaved + self.cluster.apps[container.app].restart, 3)
 
     def _described(self, victim: Victim) -> Line:
         container, apps = victim.container, self.cluster.apps
@@ -118,6 +103,26 @@ class Fates:
             **plain_reason(victim.reason),
             "round": self.known.rounds + 1,
         }
+
+
+def lost_seconds(dying: Sequence[Container], cluster: Cluster, now: float) -> dict[str, float]:
+    """Return the seconds of work that some containers lose if they are killed together, by their ids."""
+    ended, lost = _apps_ended(dying, cluster), {}
+    for container in dying:
+        saved = container.started if container.checkpointed is None else container.checkpointed
+        unsaved = max(now - saved, 0) if container.app in ended and not container.ready else 0
+        lost[container.id] = round(unsaved + cluster.apps[container.app].restart, 3)
+    return lost
+
+
+def _apps_ended(dying: Sequence[Container], cluster: Cluster) -> set[str]:
+    """Return the apps that lose their unsaved work: all but elastic ones that keep master and gang."""
+    ended = {each.app for each in dying if each.master or not cluster.apps[each.app].elastic}
+    for app, count in Counter(each.app for each in dying if each.app not in ended).items():
+        running = sum(not each.reserved and each.stopping is None for each in cluster.containers_of(app))
+        if running - count < cluster.apps[app].gang:
+            ended.add(app)
+    return ended
 
 
 def listed_victims(decision: Decision) -> list[Line]:

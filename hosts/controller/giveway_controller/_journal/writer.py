@@ -13,10 +13,12 @@ from giveway_controller._journal.known import Known
 from giveway_controller._journal.lines import TICK, Line, encoded
 from giveway_controller._journal.reading import placed_lines
 from giveway_controller._journal.refusals import Refusals
+from giveway_controller._journal.shown import differences
 from giveway_controller._journal.victims import Fates, WasKilled, late_outcomes, listed_victims, outcome
 
 log = logging.getLogger("giveway_controller")
 
+MAX_BYTES = 1 << 30
 MAX_UNWRITTEN = 64 << 20
 
 
@@ -32,7 +34,7 @@ class Journal:
     """
 
     def __init__(
-        self, folder: Path | str, *, max_bytes: int = 1 << 30, was_killed: WasKilled | None = None
+        self, folder: Path | str, *, max_bytes: int = MAX_BYTES, was_killed: WasKilled | None = None
     ) -> None:
         if max_bytes <= 0:
             raise InputError(f"expected more than 0, found {max_bytes}", "max_bytes")
@@ -43,6 +45,7 @@ class Journal:
         self._known = Known()
         self._changes = Changes(self._known)
         self._opening: bytes | None = None  # of the next file, if the unwritten lines belong there
+        self._starts_afresh = False  # whether the newest file cannot be continued
         self._unwritten: list[bytes] = []
         self._unwritten_size = self._unwritten_kills = 0
         self._dropped = {"lines": 0, "kills": 0}  # since the last line that reached the disk
@@ -53,6 +56,12 @@ class Journal:
     def fault(self) -> str | None:
         """Why the last call could not write, or None if it could."""
         return self._fault
+
+    def open(self) -> None:
+        """Take the folder and read its newest file now, which the first `write` would otherwise do."""
+        if self._folder is None:
+            with self._never_raising():
+                self._open()
 
     def write(
         self,
@@ -66,12 +75,14 @@ class Journal:
         killing: Iterable[Victim] = (),
         call: Literal["decide", "step"] = "decide",
         refusals: Refusals | None = None,
+        shown: Cluster | None = None,
     ) -> None:
         """Write what is new in a round.
 
         `decision` is what the engine's method `call` gave for this `cluster`, `now` and `state`, with the
         `fits` and `rule` of `refusals`. `killing` are the victims that the host is about to kill or, if it is
-        not `enforcing`, that it would kill now. They need not be the engine's.
+        not `enforcing`, that it would kill now. They need not be the engine's. If the engine was given
+        another cluster in place of the real one, pass that as `shown`.
         """
         with self._never_raising():
             self._now, victims = now, list(killing)
@@ -91,6 +102,7 @@ class Journal:
                 line = {"event": "round", "round": self._known.rounds + 1, "call": call}
                 line |= {} if state is None else {"state": state.to_plain()}
                 line |= refusals.to_plain() if refusals else {}
+                line |= {} if shown is None else differences(cluster, shown)
                 self._add([{**line, "victims": listed_victims(decision)}, *warnings, *orders])
             self._add(fates.spared(decision))
             if self._last_line is None or not 0 <= now - self._last_line < TICK:
@@ -112,7 +124,7 @@ class Journal:
         if self._folder is None:
             return
         with self._never_raising():
-            if self._last_line != self._now:
+            if self._last_line not in (None, self._now):
                 self._add([{"event": "tick"}])
             self._flush(self._folder, durably=True)
         self._drop_unwritten()
@@ -132,7 +144,7 @@ class Journal:
         self._folder, self._known, self._changes, self._last_line = folder, known, Changes(known), None
         if damage:
             log.warning("%s; the journal goes on in a new file", damage[0])
-        self._opening = self._new_opening() if damage or any(self._dropped.values()) else None
+        self._opening, self._starts_afresh = None, bool(damage) or any(self._dropped.values())
         return folder
 
     def _begin_file_if_due(self, folder: Folder) -> None:
@@ -142,8 +154,9 @@ class Journal:
         )
         if is_stuck:
             self._drop_unwritten()
-        if is_stuck or (self._opening is None and not self._unwritten and folder.wants_new_file):
-            self._opening = self._new_opening()
+        is_full = self._opening is None and not self._unwritten and folder.wants_new_file
+        if is_stuck or is_full or self._starts_afresh:
+            self._opening, self._starts_afresh = self._new_opening(), False
 
     def _new_opening(self) -> bytes:
         dropped = [{"event": "dropped", "time": self._now, **self._dropped}] * any(self._dropped.values())

@@ -12,6 +12,7 @@ from urllib.parse import quote, urlencode
 import urllib3
 
 from giveway import InputError
+from giveway_controller.live import HostError
 from giveway_kubernetes._client.transport import Transport
 from giveway_kubernetes._objects.keys import Json
 
@@ -31,12 +32,17 @@ SHORTEST_WATCH = 1
 RETRIES = 10
 
 
-class ApiError(Exception):
+class ApiError(HostError):
     """The API server refused a call with the HTTP `status`, or with None, gave no answer."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether the object has merely gone or changed, as the next round will see."""
+        return self.status in (404, 409)
 
 
 class BusyError(ApiError):

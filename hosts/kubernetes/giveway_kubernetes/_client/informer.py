@@ -206,14 +206,13 @@ class InventoryInformers:
 class Informers:
     """The informers of all that a round reads. Any of them sets `changed`."""
 
-    def __init__(self, api: Api, options: Options) -> None:
+    def __init__(self, api: Api, options: Options, changed: threading.Event) -> None:
         self._partition_by = options.partition_by
-        self.changed = threading.Event()
-        self.pods = Informer(api, PODS, read_pod, self.changed)
-        self._kube_nodes = Informer(api, NODES, read_node, self.changed)
-        self._budgets = Informer(api, BUDGETS, read_budget, self.changed)
-        self.workloads = WorkloadInformers(api, self.changed)
-        self._inventory = InventoryInformers(api, self.changed)
+        self.pods = Informer(api, PODS, read_pod, changed)
+        self._kube_nodes = Informer(api, NODES, read_node, changed)
+        self._budgets = Informer(api, BUDGETS, read_budget, changed)
+        self.workloads = WorkloadInformers(api, changed)
+        self._inventory = InventoryInformers(api, changed)
 
     def close(self) -> None:
         for informer in self.pods, self._kube_nodes, self._budgets, self.workloads, self._inventory:

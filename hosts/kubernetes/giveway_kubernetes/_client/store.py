@@ -30,20 +30,14 @@ class Store:
         compressed = self._stored.get("binaryData", {}).get(_COMPRESSED_KEY)
         key = _COMPRESSED_KEY if compressed else _PLAIN_KEY
         try:
-            self._text = _decompress(compressed) if compressed else self._stored.get("data", {}).get(key)
-            self.loaded = Record.from_json(self._text or "{}")
+            text = _decompress(compressed) if compressed else self._stored.get("data", {}).get(key)
+            self.loaded = Record.from_json(text or "{}")
         except InputError as error:
             place = f"ConfigMap {home}/{_NAME}: {key}"
             raise InputError(f"{error}; remove that key to start afresh", place) from None
 
     def save(self, record: Record) -> None:
-        text = record.model_dump_json()
-        self._stored = self._api.call("PUT", self._path, {**self._stored, **self._content(text)})
-        self._text = text
-
-    def has(self, record: Record) -> bool:
-        """Return whether this record is the one that is stored."""
-        return self._text == record.model_dump_json()
+        self._stored = self._api.call("PUT", self._path, {**self._stored, **self._content(record.to_json())})
 
     def _content(self, text: str) -> Json:
         if len(text) <= LARGEST_PLAIN:

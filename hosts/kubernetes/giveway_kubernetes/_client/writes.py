@@ -128,15 +128,29 @@ def send_event(api: Api, subject: Pod | Reference, reason: str, note: str, *, wa
     api.call("POST", f"/apis/events.k8s.io/v1/namespaces/{about.namespace}/events", event)
 
 
-def _current(api: Api, pod: Pod) -> Json | None:
-    """Return a pod as the server has it now, or None if it is gone. The controller may list, but not get."""
+def find(api: Api, namespace: str, name: str) -> Json | None:
+    """Return the pod that has a name now, if any does. The controller may list, but not get."""
     found = api.call(
         "GET",
-        f"/api/v1/namespaces/{pod.namespace}/pods",
-        fieldSelector=f"metadata.name={pod.name}",
+        f"/api/v1/namespaces/{namespace}/pods",
+        fieldSelector=f"metadata.name={name}",
         once=True,  # a write follows, which must not come long after it was decided
     )
-    return next((each for each in found["items"] if each["metadata"]["uid"] == pod.uid), None)
+    return next(iter(found["items"]), None)
+
+
+def is_marked_evicted(pod: Json) -> bool:
+    """Say whether a pod has the mark that `evict` and `delete` leave."""
+    return any(
+        each["type"] == "DisruptionTarget" and each.get("reason") in ("EvictionByEvictionAPI", "GaveWay")
+        for each in pod.get("status", {}).get("conditions", ())
+    )
+
+
+def _current(api: Api, pod: Pod) -> Json | None:
+    """Return a pod as the server has it now, or None if it is gone."""
+    found = find(api, pod.namespace, pod.name)
+    return found if found and found["metadata"]["uid"] == pod.uid else None
 
 
 def _delete_options(pod: Pod, exit_seconds: int) -> Json:

@@ -1,1 +1,1 @@
-"""The loop that leads, plans and acts."""
+"""Kubernetes as a host of the shared loop, and its actions carried out or rehearsed."""

@@ -1,7 +1,7 @@
 """Carrying a round's actions out, and noting in the record how they went."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import attrs
@@ -39,7 +39,7 @@ _BUDGET_FAILURES = (429, 500)
 
 @attrs.frozen
 class Executor:
-    """Turns each action into calls to the API server."""
+    """Turns each action into calls to the API server. `confirm` is told whether each pod was killed."""
 
     api: Api
     informers: Informers
@@ -47,6 +47,7 @@ class Executor:
     record: Record
     pass_over_seconds: float
     workloads: Workloads
+    confirm: Callable[[str, bool], None]
 
     def carry_out(self, action: Action) -> None:
         """Carry out one action, or raise `ApiError`."""
@@ -86,7 +87,7 @@ class Executor:
 
     def _evict(self, eviction: Evict) -> None:
         """Evict a pod or a gang. After a failure, the pods that are left do not count in the hourly cap."""
-        pods = list(eviction.pods)
+        pods, suspends = list(eviction.pods), {}
         try:
             suspends = {each.reference.id: each for each in eviction.suspends if self._can_suspend(each)}
             if len(pods) > 1:
@@ -95,16 +96,19 @@ class Executor:
                 )
             while pods:
                 if workload := suspends.get(pods[0].member.workload.id):
-                    self._suspend(workload, eviction.reason)
+                    self._suspend(workload, _of(workload, pods), eviction.reason)
                     pods = [pod for pod in pods if pod.member.workload.id != workload.reference.id]
                 else:
                     self._evict_one(pods[0], eviction)
                     del pods[0]
         except ApiError as error:
-            if error.status is None:
-                del pods[0]  # the server gave no answer, so this one may have been evicted
+            if error.status is None:  # the server gave no answer, so the last call may have worked
+                workload = suspends.get(pods[0].member.workload.id)
+                doubtful = {pod.uid for pod in (_of(workload, pods) if workload else pods[:1])}
+                pods = [pod for pod in pods if pod.uid not in doubtful]
             for pod in pods:
                 del self.record.evictions[pod.uid]
+                self.confirm(pod.id, False)
             raise
         for pod in eviction.pods:
             if pod.member.workload.id in suspends:
@@ -125,8 +129,11 @@ class Executor:
         if writes.is_still_there(self.api, pod):
             with self._passing_over(pod):
                 verb = self._remove(pod, eviction)
+            self.confirm(pod.id, True)
             log.info("%s %s, %s", verb, pod.id, eviction.reason)
             self._report(pod, "GaveWay", f"it was {verb}, {eviction.reason}")
+        else:
+            self.confirm(pod.id, False)
         self.informers.pods.expect(pod.uid, lambda seen: seen.stopping is not None or seen.has_ended)
 
     def _remove(self, pod: Pod, eviction: Evict, *, dry_run: bool = False) -> str:
@@ -151,8 +158,10 @@ class Executor:
             return False
         return True
 
-    def _suspend(self, workload: Workload, reason: str) -> None:
+    def _suspend(self, workload: Workload, pods: Sequence[Pod], reason: str) -> None:
         self._expect_workload(writes.suspend(self.api, workload))
+        for pod in pods:
+            self.confirm(pod.id, True)
         log.info("suspended %s, %s", workload.reference.id, reason)
         self._report(workload.reference, "GaveWay", f"it is suspended until its pods have exited, {reason}")
 
@@ -222,3 +231,7 @@ class Executor:
                 self.record.pass_over(pod.uid, time.time(), self.pass_over_seconds)
                 self._report(pod, "PassedOver", str(error).removeprefix(f"{self.api.address}: "))
             raise
+
+
+def _of(workload: Workload, pods: Sequence[Pod]) -> list[Pod]:
+    return [pod for pod in pods if pod.member.workload.id == workload.reference.id]

@@ -9,9 +9,11 @@ import attrs
 
 from giveway import App, Cluster, Container, Decision, Engine, Node, Reason, Request, Start, State
 from giveway.plugin import Place, Rule, Taken
+from giveway_controller import Refusals
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.neighbours import NodeTest
 from giveway_kubernetes._objects.pods import Pod
+from giveway_kubernetes._placement.asked import Asked
 from giveway_kubernetes._placement.exclusions import Exclusions, Kept
 
 Key = tuple[str, str]
@@ -41,7 +43,10 @@ class Board:
         barred: Why an app is refused every node.
         avoided: The nodes that an app is refused.
         spared: The pods that may not be victims.
+        asked: The last call of `decide`.
     """
+
+    asked: Asked
 
     def __init__(
         self, mapping: ClusterMapping, engine: Engine, state: State | None, rule: Rule, kept: Kept
@@ -84,9 +89,12 @@ class Board:
         """Ask who would give way."""
         self._show(())
         self.was_barred.clear()
-        return self.engine.decide(
-            self.cluster, self.mapping.now, self.state, fits=self._fits, rule=self._veto
+        refusals = Refusals(self._fits, self._veto)
+        decision = self.engine.decide(
+            self.cluster, self.mapping.now, self.state, fits=refusals.fits, rule=refusals.rule
         )
+        self.asked = Asked(self.engine, "decide", self.cluster, self.state, refusals, decision)
+        return decision
 
     @functools.cached_property
     def held(self) -> Mapping[Key, str]:

@@ -4,9 +4,11 @@ import attrs
 
 from giveway import Decision, Engine, State
 from giveway.plugin import Rule, Waiting
+from giveway_controller import Refusals
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.levels import LEVELS
 from giveway_kubernetes._mapping.policy import Policy
+from giveway_kubernetes._placement.asked import Asked
 from giveway_kubernetes._placement.board import Board
 from giveway_kubernetes._placement.exclusions import Kept
 from giveway_kubernetes._placement.making_room import MakingRoom
@@ -14,11 +16,18 @@ from giveway_kubernetes._placement.pool_choice import PoolChoice
 from giveway_kubernetes._placement.starting import Starting
 
 
-def decide(policy: Policy, mapping: ClusterMapping, state: State | None, rule: Rule, kept: Kept) -> Decision:
-    """Return who starts and who gives way, as `Engine.step` does. For plain pods in one pool, it is that."""
+def decide(
+    policy: Policy, mapping: ClusterMapping, state: State | None, rule: Rule, kept: Kept
+) -> tuple[Decision, Asked]:
+    """Return who starts and who gives way, as `Engine.step` does. For plain pods in one pool, it is that.
+
+    Otherwise it is made of several calls, of which the last names all the victims.
+    """
     engine = _engine(policy, mapping)
     if not kept and _is_simple(mapping):
-        return engine.step(mapping.cluster, mapping.now, state, fits=mapping.fits, rule=rule)
+        refusals = Refusals(mapping.fits, rule)
+        decision = engine.step(mapping.cluster, mapping.now, state, fits=refusals.fits, rule=refusals.rule)
+        return decision, Asked(engine, "step", mapping.cluster, state, refusals, decision)
 
     board = Board(mapping, engine, state, rule, kept)
     pools = PoolChoice(board)
@@ -31,7 +40,7 @@ def decide(policy: Policy, mapping: ClusterMapping, state: State | None, rule: R
     reasons = {app: why for app, why in reasons.items() if board.requests_of(app) and app not in with_holds}
     waiting = [each for each in decision.waiting if each.app not in reasons]
     waiting += (Waiting(app, reasons[app]) for app in sorted(reasons))
-    return attrs.evolve(decision, starts=tuple(board.starts), waiting=tuple(waiting))
+    return attrs.evolve(decision, starts=tuple(board.starts), waiting=tuple(waiting)), board.asked
 
 
 def _is_simple(mapping: ClusterMapping) -> bool:

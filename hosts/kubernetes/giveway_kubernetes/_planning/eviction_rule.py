@@ -6,10 +6,10 @@ import attrs
 
 from giveway import Container, Reason
 from giveway.plugin import Taken
+from giveway_controller.live import Caps
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._objects.disruption_budgets import DisruptionBudgets
 from giveway_kubernetes._objects.pods import Pod
-from giveway_kubernetes._planning.record import Record
 
 
 @attrs.frozen
@@ -21,31 +21,19 @@ class EvictionRule:
 
     mapping: ClusterMapping
     budgets: DisruptionBudgets
-    record: Record
-    per_hour: int
+    caps: Caps
     overridden: Collection[str]
     kept: set[str] = attrs.field(factory=set, init=False)
 
     def __call__(self, container: Container, taken: Taken) -> Reason | None:
+        if refusal := self.caps.rule(container, taken):
+            return refusal
         pod = self.mapping.pods[container.id]
-        if self.record.passes_over(pod.uid, self.mapping.now):
-            return Reason("eviction-refused", "the eviction of {pod} has failed", {"pod": pod.id})
-        if self._exceeds_cap(pod, taken):
-            return Reason(
-                "eviction-cap", "the cap of {cap} evictions an hour is reached", {"cap": self.per_hour}
-            )
         if pod.namespace in self.overridden:
             return None
         if refusal := self.budgets.refusal(pod, self._still_to_evict(taken, pod)):
             self.kept.add(pod.id)
         return refusal
-
-    def _exceeds_cap(self, pod: Pod, taken: Taken) -> bool:
-        counted = self.record.evictions
-        left = self.per_hour - len(counted)
-        if pod.uid in counted or len(taken) < left:
-            return False
-        return sum(other.uid not in counted for other in self._still_to_evict(taken, pod)) >= left
 
     def _still_to_evict(self, taken: Taken, excluded: Pod) -> Iterator[Pod]:
         return (

@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import attrs
 
-from giveway import Decision
+from giveway import Cluster, Decision, Victim
 from giveway.plugin import QueueTree
+from giveway_controller.live import Caps
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.policy import Policy
 from giveway_kubernetes._mapping.workloads import Workloads
@@ -18,6 +19,7 @@ from giveway_kubernetes._objects.nodes import KubeNode
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._objects.workloads import Workload
 from giveway_kubernetes._options import Options
+from giveway_kubernetes._placement.asked import Asked
 from giveway_kubernetes._placement.decide import decide
 from giveway_kubernetes._placement.exclusions import to_keep
 from giveway_kubernetes._planning import budget_waits, events, gang_admission, victims
@@ -44,7 +46,8 @@ class Objects:
 class Plan:
     """The result of a round. Save the record first, and then carry out the actions in their order.
 
-    `pod_counts` is by queue and state, and `remarks` are for the operator.
+    `pod_counts` is by queue and state, and `remarks` are for the operator. `cluster`, `asked` and `kills`
+    are for the journal, and the last has a victim for each evicted pod.
     """
 
     record: Record
@@ -54,6 +57,9 @@ class Plan:
     wake: float | None
     pod_counts: Mapping[tuple[str, str], int]
     remarks: Sequence[str]
+    cluster: Cluster
+    asked: Asked
+    kills: Mapping[str, Victim]
 
 
 def plan_round(objects: Objects, policy: Policy, options: Options, last: Record, now: float) -> Plan:
@@ -113,11 +119,14 @@ def plan_round(objects: Objects, policy: Policy, options: Options, last: Record,
         workloads=mapping.workloads,
         pass_over_seconds=policy.pass_over_seconds,
         wake=_wake(decision, record, options, now),
-        pod_counts=_count_pods(decision, mapping) + Counter({("", "unmapped"): len(unmapped)}),
+        pod_counts=count_pods(decision, mapping, objects, options),
         remarks=[
             f"pods of the namespace {name} have the gate, and wait for ever as no --map names it"
             for name in sorted({pod.namespace for pod in unmapped})
         ],
+        cluster=mapping.cluster,
+        asked=answer.asked,
+        kills=victims.kills(evictions, decision.victims, now),
     )
 
 
@@ -126,6 +135,7 @@ class _Answer:
     """A decision, and what it was asked with. `grace_of` gives the grace of an app's pods."""
 
     decision: Decision
+    asked: Asked
     mapping: ClusterMapping
     rule: EvictionRule
     grace_of: Callable[[str], float]
@@ -163,12 +173,19 @@ def _ask(
     after = options.autoscale_after
     autoscaling = None if after is None else Autoscaling(mapping, queues(), after)
     held_back = autoscaling.hold_back() if autoscaling else []
-    rule = EvictionRule(
-        mapping, DisruptionBudgets(objects.budgets), record, options.evictions_per_hour, overridden
+    caps = Caps(
+        cluster=mapping.cluster,
+        record=record,
+        now=now,
+        per_round=options.evictions_per_round,
+        per_hour=options.evictions_per_hour,
+        uid_of=lambda name: mapping.pods[name].uid,
     )
-    decision = decide(policy, mapping, state, rule, record.exclusions)
+    rule = EvictionRule(mapping, DisruptionBudgets(objects.budgets), caps, overridden)
+    decision, asked = decide(policy, mapping, state, rule, record.exclusions)
     return _Answer(
         decision=attrs.evolve(decision, victims=victims.with_followers(decision.victims, mapping)),
+        asked=asked,
         mapping=mapping,
         rule=rule,
         grace_of=grace_of,
@@ -251,7 +268,7 @@ def _evictions(
         )
         for each in suspensions.in_place_of(due, admitted, may_be_suspended)
     ]
-    return victims.limit_evictions([*due, *stuck], options.evictions_per_round)
+    return rule.caps.first([*due, *stuck], lambda eviction: len(eviction.pods))
 
 
 def _wake(decision: Decision, record: Record, options: Options, now: float) -> float | None:
@@ -263,7 +280,9 @@ def _wake(decision: Decision, record: Record, options: Options, now: float) -> f
     return min((time for time in times if time > now), default=None)
 
 
-def _count_pods(decision: Decision, mapping: ClusterMapping) -> Counter[tuple[str, str]]:
+def count_pods(
+    decision: Decision, mapping: ClusterMapping, objects: Objects, options: Options
+) -> Counter[tuple[str, str]]:
     """Count the pods by queue and state, for the metrics."""
     apps = mapping.cluster.apps
     warned = {victim.container.id for victim in decision.victims}
@@ -278,4 +297,4 @@ def _count_pods(decision: Decision, mapping: ClusterMapping) -> Counter[tuple[st
         counts[apps[container.app].queue, state] += 1
     for (app, _), pods in mapping.pending_pods.items():
         counts[apps[app].queue, "waiting"] += len(pods)
-    return counts
+    return counts + Counter({("", "unmapped"): len(events.unmapped_pods(objects.pods, options.namespaces))})

@@ -1,14 +1,12 @@
 """What the controller must remember across a restart. Its JSON is the stored format."""
 
 from collections.abc import Collection
-from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from giveway import InputError, State
+from giveway_controller import live
 
 HOUR = 3600
-MOST_DOUBLINGS = 8
 
 
 class _Stored(BaseModel):
@@ -34,61 +32,21 @@ class BudgetWait(_Stored):
     namespaces: list[str]
 
 
-class Refusal(_Stored):
-    """A pod that the API server would not let us evict or admit is passed over for a while."""
+class Record(live.Record):
+    """The controller's state, with what only Kubernetes needs.
 
-    until: float
-    count: int
-
-
-class Record(_Stored):
-    """The controller's state, which is saved before each round's actions.
-
-    `engine` is the engine's state. `unpinned` is by the uid of an owner, and says when one of its pods
-    last could not start on the node that it was pinned to. `budget_waits` is by app. The rest are by the uid
-    of a pod: `evictions` has the times of those in the last hour, and `grants` the nodes of gangs that are
-    being admitted. `exclusions` is as `_placement/exclusions.py` keeps it.
+    `unpinned` is by the uid of an owner, and says when one of its pods last could not start on the node that
+    it was pinned to. `budget_waits` is by app. `notices` and `grants` are by the uid of a pod, and the latter
+    has the nodes of gangs that are being admitted. `exclusions` is as `_placement/exclusions.py` keeps it.
     """
 
-    version: Literal[1] = 1
-    engine: dict[str, Any] | None = None
-    notices: dict[str, Notice] = {}
-    evictions: dict[str, float] = {}
-    refusals: dict[str, Refusal] = {}
-    grants: dict[str, str] = {}
-    unpinned: dict[str, float] = {}
-    budget_waits: dict[str, BudgetWait] = {}
-    exclusions: dict[str, dict[str, int]] = {}
-
-    @classmethod
-    def from_json(cls, text: str) -> "Record":
-        """Parse and check a stored record, or raise `InputError`."""
-        try:
-            record = cls.model_validate_json(text)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            if fault["loc"] == ("version",):
-                raise InputError("written by a later release of giveway", "version") from None
-            raise InputError(fault["msg"], ".".join(map(str, fault["loc"]))) from None
-        record.state()
-        return record
-
-    def state(self) -> State | None:
-        return None if self.engine is None else State.from_plain(self.engine)
+    notices: dict[str, Notice] = Field(default_factory=dict)
+    grants: dict[str, str] = Field(default_factory=dict)
+    unpinned: dict[str, float] = Field(default_factory=dict)
+    budget_waits: dict[str, BudgetWait] = Field(default_factory=dict)
+    exclusions: dict[str, dict[str, int]] = Field(default_factory=dict)
 
     def prune(self, uids: Collection[str], now: float) -> None:
         """Drop the entries that are over an hour old, and the refusals of pods that are not in `uids`."""
-        self.evictions = {uid: time for uid, time in self.evictions.items() if now < time + HOUR}
+        super().prune(uids, now)
         self.unpinned = {uid: time for uid, time in self.unpinned.items() if now < time + HOUR}
-        self.refusals = {uid: refusal for uid, refusal in self.refusals.items() if uid in uids}
-
-    def pass_over(self, uid: str, now: float, seconds: float) -> None:
-        """Record that a pod must be neither evicted nor admitted for some time.
-
-        The time doubles with each refusal, or a few such pods could take turns at being picked for ever.
-        """
-        count = self.refusals[uid].count if uid in self.refusals else 0
-        self.refusals[uid] = Refusal(until=now + seconds * 2 ** min(count, MOST_DOUBLINGS), count=count + 1)
-
-    def passes_over(self, uid: str, now: float) -> bool:
-        return uid in self.refusals and now < self.refusals[uid].until

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import attrs
 
-from giveway import Decision, Victim
+from giveway import Container, Decision, Reason, Victim
 from giveway_kubernetes._mapping.cluster import ClusterMapping, granted_at
 from giveway_kubernetes._objects.keys import EVICT_AT, NODE, format_time
 from giveway_kubernetes._planning.actions import EmitEvent, Evict, Spare, Warn
@@ -19,6 +19,7 @@ from giveway_kubernetes._planning.record import Notice, Record
 LATEST_DEADLINE = 2**37
 
 SPARED = "it need no longer give way"
+_STUCK = Reason("cannot-start", "it cannot start on the node that it was granted")
 
 
 def with_followers(victims: Sequence[Victim], mapping: ClusterMapping) -> Sequence[Victim]:
@@ -129,18 +130,20 @@ def stuck_evictions(
             node = pod.annotations[NODE]
             is_lost = mapping.now >= granted + patience or node not in mapping.kube_nodes
             if is_lost and pod.needs.is_pinned_to(node) and not record.passes_over(pod.uid, mapping.now):
-                yield Evict((pod,), "as it cannot start on the node that it was granted")
+                yield Evict((pod,), f"as {_STUCK}")
 
 
-def limit_evictions(batches: Iterable[Evict], most: int) -> Sequence[Evict]:
-    """Return the first evictions, up to `most` pods. A gang larger than that has a round to itself."""
-    kept: list[Evict] = []
-    for batch in batches:
-        most -= len(batch.pods)
-        if kept and most < 0:
-            break
-        kept.append(batch)
-    return kept
+def kills(evictions: Iterable[Evict], victims: Iterable[Victim], now: float) -> dict[str, Victim]:
+    """Return a victim for each evicted pod, by its id. The engine has none for a stuck pod."""
+    by_id, found = {victim.container.id: victim for victim in victims}, {}
+    for pod in (pod for eviction in evictions for pod in eviction.pods):
+        if pod.id in by_id:
+            found[pod.id] = by_id[pod.id]
+        else:
+            node = pod.annotations[NODE]
+            container = Container(pod.id, pod.app, node, pod.size, started=pod.started, checkpointed=now)
+            found[pod.id] = Victim(container, "kill", now, None, "the host", _STUCK)
+    return found
 
 
 def _reason(victim: Victim) -> str:
