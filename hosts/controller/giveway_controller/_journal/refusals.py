@@ -1,6 +1,6 @@
 """What a host's `fits` and `rule` refused in a round: noted while it runs, and repeated from its line."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from giveway import App, Container, InputError, Node, Reason, Request
 from giveway.plugin import Rule, Taken
@@ -24,6 +24,9 @@ class Refusals:
         # A rule's answer depends on who is taken already. Those sets begin alike, so they share their chains.
         self._numbers: dict[_Chain, int] = {}
         self._chains: list[tuple[int, Container]] = []
+        # Once a cap is reached, every container is refused with the same set taken.
+        self._last_taken: tuple[Container, ...] = ()
+        self._last_number = 0
 
     @property
     def fits(self) -> Fits | None:
@@ -51,14 +54,19 @@ class Refusals:
             refusal = rule(container, taken)
             if isinstance(refusal, Reason):
                 chains = self._vetoed.setdefault(container.id, (refusal, []))[1]
+                members = tuple(taken)
+                if members == self._last_taken:
+                    if self._last_number not in chains[-1:]:
+                        chains.append(self._last_number)
                 # A rule that refuses goes on refusing as more are taken, so a larger set adds nothing.
-                if not (chains and _is_within(self._chains, chains[-1], taken)):
-                    chains.append(self._number_of(taken))
+                elif not (chains and _is_within(self._chains, chains[-1], taken)):
+                    self._last_taken, self._last_number = members, self._number_of(members)
+                    chains.append(self._last_number)
             return refusal
 
         return noting
 
-    def _number_of(self, taken: Taken) -> int:
+    def _number_of(self, taken: Iterable[Container]) -> int:
         number = 0
         for container in taken:
             after = number
