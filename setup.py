@@ -20,6 +20,7 @@ SIBLINGS = {
     "giveway-simulator": "hosts/simulator",
     "giveway-controller": "hosts/controller",
     "giveway-yarn": "hosts/yarn",
+    "giveway-job": "job",
 }
 
 

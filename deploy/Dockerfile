@@ -5,6 +5,7 @@ COPY LICENSE README.md pyproject.toml setup.cfg setup.py ./
 COPY cli cli
 COPY core core
 COPY hosts hosts
+COPY job job
 COPY plugins plugins
 # Add any plugins of your own to this line.
 RUN python -m venv /opt/giveway && /opt/giveway/bin/pip install --no-cache-dir ".[kubernetes]"

@@ -17,6 +17,7 @@ MODULES = [
         "giveway_simulator",
         "giveway_yarn",
     ),
+    "giveway_job",
 ]
 OPERATORS = ["add", "sub", "mul", "and", "or", "contains", "getitem", "iter", "len", "str"]
 # Users never make these themselves, so their constructors are not public.

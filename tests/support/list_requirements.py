@@ -12,7 +12,7 @@ def main(prefix, path):
     required = set()
     for distribution in distributions():
         if distribution.name.startswith(prefix):
-            required.update(distribution.requires)
+            required.update(distribution.requires or [])
     libraries = [line for line in required if not line.startswith("giveway") and "extra ==" not in line]
     Path(path).write_text("\n".join(sorted(libraries)))
 
