@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from control_plane import until
+from fake_kubelet import NEVER_EXITS
 from kube_world import LEASE, STATE, seconds
 
 SHORT_LEASE = "--lease-seconds=6"
@@ -124,6 +125,25 @@ def test_a_victim_that_never_exits_is_replaced_by_one_other(world):
     assert deadlines["a2"] >= deadlines["hangs"] + 2 + 5 + 3 - 1
     assert_the_claimant_starts(world, controller, deadlines)
     assert world.pods("team-a")["hangs"]["metadata"]["deletionGracePeriodSeconds"] == 2
+
+
+def test_kills_that_a_crash_left_unconfirmed_are_known_by_their_marks(world):
+    world.policy(grace=1, b=100)
+    world.node(gpus=2)
+    world.fill("team-a", "evicted", labels={NEVER_EXITS: ""})
+    world.job("team-a", "suspended", labels={NEVER_EXITS: ""})
+    options = f"--journal={world.folder / 'journal'}", "--lease-seconds=3"
+    first = world.enforce(*options)
+    until(lambda: len(world.running("team-a")) == 2, 30)
+    world.submit("team-b", "claimant", 2)
+    until(lambda: not world.running("team-a"), 30)
+    first.kill()
+    [file] = (world.folder / "journal").glob("*.jsonl")
+    file.write_text(file.read_text().partition('{"event":"kill"')[0])
+
+    world.enforce(*options)
+    until(lambda: file.read_text().count('{"event":"kill"') == 2, 30)
+    assert "inferred" not in file.read_text() and world.evicted() == ["evicted"]
 
 
 def test_a_bad_policy_leaves_the_last_good_one_in_force(full):
