@@ -249,3 +249,47 @@ def test_the_claim_of_a_jobset_frees_room_for_all_of_it():
         each["metadata"]["namespace"] = "team-b"
     rounds = Rounds([node()], *borrowers(4), *objects).give_way()
     assert rounds.running == {"a3", "a4", *names(objects)}
+
+
+def group_with_a_jobset(**more):
+    pods = [member("bare", age=900, cost=9000, **more), *two_jobs(**more)]
+    for each in pods:
+        each["metadata"]["labels"] = {**each["metadata"]["labels"], "giveway/group": "g"}
+    return [jobset("set", {"w": (2, 2)}), *pods]
+
+
+def test_another_pod_of_its_group_does_not_start_in_place_of_a_member_of_a_gang():
+    assert not Rounds([node()], *group_with_a_jobset()).round().running
+
+
+def test_a_gang_does_not_lose_a_member_because_its_group_has_another_pod():
+    objects = group_with_a_jobset(on="n1")
+    assert set(Rounds([node(gpus=5)], *objects, claimant()).round().warned) == names(objects)
+
+
+def kueue_pod(name, count, **more):
+    annotations = {"kueue.x-k8s.io/pod-group-total-count": str(count)} if count else {}
+    return member(name, labels={"kueue.x-k8s.io/pod-group-name": "g"}, annotations=annotations, **more)
+
+
+def test_a_pod_group_whose_name_was_used_before_starts_whole():
+    rounds = Rounds([node()], *(kueue_pod(f"old{index}", 2, **SUCCEEDED) for index in range(2)))
+    assert_starts_only_when_whole(rounds, [kueue_pod("p0", 2), kueue_pod("p1", 2)])
+
+
+def test_any_pod_of_a_pod_group_can_give_its_count():
+    assert not Rounds([node()], kueue_pod("p0", None, age=900), kueue_pod("p1", 3)).round().running
+
+
+def test_a_sidecar_does_not_hide_the_size_of_a_pytorch_job():
+    pods = training_pods("PyTorchJob", "t", {"Worker": 3}, env={"PET_NNODES": "3"})
+    for each in pods:
+        each["spec"]["containers"].insert(0, {"name": "proxy"})
+    assert_starts_only_when_whole(Rounds([node()]), pods)
+
+
+@pytest.mark.parametrize(("gang", "running"), [(2, {"p1", "p2"}), (3, set())])
+def test_a_pod_that_fits_nowhere_is_named_and_stops_only_a_gang_that_needs_it(gang, running):
+    odd = member("p0", FLOW, gang=gang, nodeSelector={"no": "such"})
+    rounds = Rounds([node()], odd, member("p1", FLOW), member("p2", FLOW)).round()
+    assert rounds.running == running and "no node can take its pod p0" in rounds.events("Waiting")["p0"]

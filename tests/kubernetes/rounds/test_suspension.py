@@ -4,7 +4,7 @@ import pytest
 
 from kube_objects import at, node
 from kube_rounds import GRACE, PATIENCE, Rounds
-from kube_workloads import claimant, job, job_of_jobset, jobset, member, owned_by
+from kube_workloads import claimant, job, job_of_jobset, jobset, member, owned_by, training_job
 
 PODS = ["j-0", "j-1"]
 
@@ -54,7 +54,7 @@ def test_a_group_goes_together_by_suspension_and_eviction():
 
 
 @pytest.mark.parametrize(
-    "cause", ["budget", "slow exit", "owner", "managedBy", "no right", "unseen", "option"]
+    "cause", ["budget", "slow exit", "owner", "managedBy", "Kueue", "no right", "unseen", "option"]
 )
 def test_pods_are_evicted_where_a_suspension_will_not_do(cause):
     made, *pods = job("j", 2, gang=2, on="n1", labels={"app": "j"}, terminationGracePeriodSeconds=30)
@@ -62,6 +62,8 @@ def test_pods_are_evicted_where_a_suspension_will_not_do(cause):
         made["metadata"]["ownerReferences"] = owned_by("Workflow", "flow")
     if cause == "managedBy":
         made["spec"]["managedBy"] = "example.com/other"
+    if cause == "Kueue":
+        made["metadata"]["labels"] = {"kueue.x-k8s.io/queue-name": "main"}
     options = {"exit_seconds": 29 if cause == "slow exit" else 30, "suspend": cause != "option"}
     rounds = due(*pods, *([] if cause == "unseen" else [made]), **options)
     if cause == "budget":
@@ -131,4 +133,22 @@ def test_a_copy_of_our_note_does_not_make_a_suspension_ours():
 def test_a_gated_pod_of_a_suspended_job_is_not_admitted():
     rounds = Rounds([node()], *job("j", 1))
     rounds.set_suspend("j", True, by="kubectl")
-    assert rounds.round().gated == {"j-0"}
+    assert rounds.round().gated == {"j-0"} and "is suspended" in rounds.events("Waiting")["j-0"]
+
+
+@pytest.mark.parametrize("way", ["resumes it", "renews the note"])
+def test_a_tenant_cannot_put_off_an_eviction_by_changing_its_job(pair, way):
+    for _ in range(3):
+        assert not pair.round().evicted
+        pair.now += PATIENCE / 6
+        if way == "resumes it":
+            pair.set_suspend("j", False, by="kubectl")
+        else:
+            pair.workloads["j"]["metadata"]["annotations"]["giveway/suspended-at"] = at(0, pair.now)
+    assert pair.round().evicted == PODS
+
+
+def test_a_kind_that_is_never_suspended_is_not_written_to():
+    made = training_job("PyTorchJob", "t", {"Worker": 1})
+    made["metadata"]["annotations"] = {"giveway/suspended-at": "whenever"}
+    assert Rounds([node()], made).round().workloads["t"] == made

@@ -137,7 +137,7 @@ class ClusterMapping:
         app = App(
             oldest.app,
             self._queue(oldest),
-            self._requests(pending_pods),
+            self._requests(pending_pods, gang.size),
             user=oldest.namespace,
             priority=priority_of(staying),
             submitted=oldest.created,
@@ -208,14 +208,16 @@ class ClusterMapping:
             labels=pod.labels,
         )
 
-    def _requests(self, pending_pods: Iterable[Pod]) -> list[Request]:
+    def _requests(self, pending_pods: Iterable[Pod], gang: int) -> list[Request]:
         """Return one request for each group of interchangeable pods, and note its pods in `pending_pods`."""
         alike = defaultdict(list)
         for pod in pending_pods:
             rules = pod.rules, pod.preferences, self.fit.terms_about(pod)
             alike[pod.size, pod.priority, pod.needs, pod.is_gated, pod.member.is_master, rules].append(pod)
-        requests = []
-        for pods in alike.values():
+        groups, requests = list(alike.values()), []
+        if gang > 1 and len(groups) > 1:  # the engine makes up a gang from the first requests
+            groups.sort(key=lambda pods: self.pools.has_none(pods[0]))
+        for pods in groups:
             first = pods[0]
             request_id = _request_id(first)
             if (first.app, request_id) in self.pending_pods:  # they differ only in what the id leaves out

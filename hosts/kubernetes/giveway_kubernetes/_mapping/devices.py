@@ -4,9 +4,18 @@ import functools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+import attrs
+
 from giveway import Reason, Resource
 from giveway_kubernetes._mapping.device_stock import IMPLICIT, DeviceStock
-from giveway_kubernetes._objects.devices import DeviceClaim, DeviceClass, DeviceId, DeviceRequest, DeviceSlice
+from giveway_kubernetes._objects.devices import (
+    NO_POD,
+    DeviceClaim,
+    DeviceClass,
+    DeviceId,
+    DeviceRequest,
+    DeviceSlice,
+)
 from giveway_kubernetes._objects.inventory import Inventory
 from giveway_kubernetes._objects.nodes import KubeNode
 from giveway_kubernetes._objects.pod_rules import Reach, nowhere
@@ -24,13 +33,14 @@ _NOT_READY = nowhere(Reason("devices", "one of the pod's device claims, or its c
 class Devices:
     """Charges each claim to one of its pods. An allocated claim that no running pod has shrinks its node."""
 
-    def __init__(self, inventory: Inventory, kube_nodes: Collection[KubeNode], pods: Iterable[Pod]) -> None:
+    def __init__(self, inventory: Inventory, kube_nodes: Collection[KubeNode], pods: Collection[Pod]) -> None:
         classes, slices, claims = inventory.device_classes, inventory.device_slices, inventory.device_claims
         self._is_blind = classes is None or slices is None or claims is None
         self.stock = (
             _stock_of((), ()) if self._is_blind else _stock_of(tuple(classes or ()), tuple(slices or ()))
         )
-        self._claims = {claim.id: claim for claim in claims or ()}
+        present = {NO_POD, *(pod.uid for pod in pods)}
+        self._claims = {claim.id: _as_it_will_be(claim, present) for claim in claims or ()}
         self._kube_nodes = kube_nodes
         self._users = defaultdict[str, list[Pod]](list)  # by claim; the first is charged
         for pod in sorted(pods, key=_charged_first):
@@ -170,6 +180,16 @@ class Devices:
 def _stock_of(classes: tuple[DeviceClass, ...], slices: tuple[DeviceSlice, ...]) -> DeviceStock:
     """Return the stock of these objects. They seldom change, so the last one is kept."""
     return DeviceStock(classes, slices)
+
+
+def _as_it_will_be(claim: DeviceClaim, present: set[str]) -> DeviceClaim:
+    """Free the devices of a claim whose pods have all gone, as Kubernetes is about to do.
+
+    Until it has, the room of a victim would seem lost, and another victim would be picked.
+    """
+    if claim.reserved_for and present.isdisjoint(claim.reserved_for):
+        return attrs.evolve(claim, devices=None, terms=())
+    return claim
 
 
 def _reach_of(claim: DeviceClaim) -> Iterator[Reach]:

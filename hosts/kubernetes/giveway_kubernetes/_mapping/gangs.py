@@ -45,6 +45,10 @@ class Gangs:
         gangs = [self._of_workload(members) for members in by_workload.values()]
         is_elastic = all(gang.is_elastic for gang in gangs)
         size, is_guessed = sum(gang.size for gang in gangs), any(gang.is_guessed for gang in gangs)
+        if stated is None and len(gangs) > 1 and any(gang.size > 1 for gang in gangs):
+            # The engine takes any pod for any other, so one to spare could start or go in a member's place.
+            counts = map(len, by_workload.values())
+            return Gang(sum(map(max, (gang.size for gang in gangs), counts)), is_guessed=is_guessed)
         if stated is None:
             return Gang(size, is_elastic, is_guessed)
         if all(gang.size and not gang.is_elastic for gang in gangs) and len(gangs) == 1 and not is_guessed:
@@ -52,7 +56,7 @@ class Gangs:
         return Gang(self._still_needed(pods, stated), is_elastic)
 
     def _of_workload(self, pods: Sequence[Pod]) -> Gang:
-        member = pods[0].member
+        member = next((pod.member for pod in pods if pod.member.least), pods[0].member)
         if member.least == 0:
             return Gang(is_elastic=True) if member.is_elastic else _NO_GANG
         workload = self._workloads.of(pods[0])
@@ -63,6 +67,8 @@ class Gangs:
             first_pods = sum(self._wanted(workload, part, pods, most=1) for part in parts)
         elif member.least is not None:
             done = sum(pod.member.app == member.app for pod in self._succeeded.get(pods[0].app, ()))
+            if not member.is_elastic:  # a name may be used again while the pods of its last run remain
+                done %= member.least
             gang, first_pods = Gang(max(member.least - done, 0), member.is_elastic), 1
         else:
             gang, first_pods = Gang(len(pods), is_guessed=True), 1

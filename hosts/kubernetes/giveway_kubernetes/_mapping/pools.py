@@ -51,6 +51,9 @@ class UsablePools:
             self._found[key] = {pool: best[pool] for pool in ranked}
         return self._found[key]
 
+    def has_none(self, pod: Pod) -> bool:
+        return not any(self._can_use(pod, node) for nodes in self._nodes.values() for node in nodes)
+
     def home_of(self, pod: Pod) -> str:
         """Return a pod's best pool. If it has none, that is the one whose nodes best tell why."""
         if len(self.names) == 1:

@@ -1,6 +1,6 @@
 """The nodes to which a pod's volumes confine it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from giveway import Reason
 from giveway_kubernetes._objects.inventory import Inventory
@@ -18,7 +18,7 @@ _IN_USE = nowhere(Reason("volume", "another pod has one of the pod's volumes to 
 class Volumes:
     """Follows a pod's claims to their volumes, or to the classes of those that are yet to be made."""
 
-    def __init__(self, inventory: Inventory, pods: Iterable[Pod]) -> None:
+    def __init__(self, inventory: Inventory, pods: Collection[Pod]) -> None:
         self._sees_volumes = inventory.volume_claims is not None and inventory.volumes is not None
         self._sees_classes = inventory.storage_classes is not None and inventory.storage_drivers is not None
         self._claims = {claim.id: claim for claim in inventory.volume_claims or ()}
@@ -26,6 +26,10 @@ class Volumes:
         self._classes = {each.name: each for each in inventory.storage_classes or ()}
         self._limited = {each.name for each in inventory.storage_drivers or () if each.has_limited_room}
         self._in_use = {f"{pod.namespace}/{name}" for pod in pods if pod.node for name in pod.claims.volumes}
+        self._next_user: dict[str, str] = {}  # by claim: the uid of the waiting pod that is first in line
+        for pod in sorted((pod for pod in pods if not pod.node and pod.stopping is None), key=_in_line):
+            for name in pod.claims.volumes:
+                self._next_user.setdefault(f"{pod.namespace}/{name}", pod.uid)
         self._reaches: dict[Site, Reach] = {}
 
     def findings(self, pod: Pod) -> Iterator[Reach | str]:
@@ -43,6 +47,13 @@ class Volumes:
                 yield from self._reach(volume.site) if volume else [_NOT_READY]
             else:
                 yield from self._before_binding(claim)
+            if claim and not pod.node and self._depends_on_another(pod, claim):
+                yield "it shares a volume with another pod that waits"
+
+    def _depends_on_another(self, pod: Pod, claim: VolumeClaim) -> bool:
+        """Say whether another waiting pod will have a volume to itself, or decide where it is made."""
+        is_unplaced = not (claim.volume or claim.node or claim.is_for_many_nodes)
+        return (claim.is_for_one_pod or is_unplaced) and self._next_user.get(claim.id) != pod.uid
 
     def _before_binding(self, claim: VolumeClaim) -> Iterator[Reach | str]:
         storage_class = self._classes.get(claim.storage_class or "")
@@ -65,3 +76,7 @@ class Volumes:
         if site not in self._reaches:
             self._reaches[site] = Reach(repr(site), site.includes, _ELSEWHERE)
         yield self._reaches[site]
+
+
+def _in_line(pod: Pod) -> tuple[bool, float, str]:
+    return bool(pod.gates), pod.created, pod.name

@@ -10,6 +10,9 @@ from giveway_kubernetes._objects.node_filter import Term, read_terms
 DeviceId = tuple[str, str, str]
 """A device's driver, pool and name."""
 
+NO_POD = ""
+"""In place of a uid: what a claim is reserved for is not a pod."""
+
 
 @attrs.frozen(kw_only=True)
 class Device:
@@ -59,6 +62,7 @@ class DeviceClaim:
     """A ResourceClaim. Each of its `requests` lists alternatives.
 
     Once it is allocated, it has `devices`, which can be used on the nodes that match one of the `terms`.
+    It keeps them for the objects whose uids are in `reserved_for`.
     """
 
     id: str
@@ -67,6 +71,7 @@ class DeviceClaim:
     is_usable: bool
     devices: tuple[DeviceId, ...] | None
     terms: tuple[Term, ...]
+    reserved_for: tuple[str, ...]
 
 
 def read_device_slice(resource_slice: Json) -> DeviceSlice:
@@ -84,6 +89,7 @@ def read_device_class(device_class: Json) -> DeviceClass:
 def read_device_claim(claim: Json) -> DeviceClaim:
     metadata, wanted = claim["metadata"], claim["spec"].get("devices", {})
     allocation = claim.get("status", {}).get("allocation")
+    users = claim.get("status", {}).get("reservedFor", ())
     # Access for an administrator takes a device from nobody.
     requests = (
         tuple(map(_read_request, each.get("firstAvailable") or [each["exactly"]]))
@@ -102,6 +108,7 @@ def read_device_claim(claim: Json) -> DeviceClaim:
         is_usable="deletionTimestamp" not in metadata,
         devices=None if allocation is None else tuple(devices),
         terms=read_terms((allocation or {}).get("nodeSelector")),
+        reserved_for=tuple(each["uid"] if each["resource"] == "pods" else NO_POD for each in users),
     )
 
 

@@ -51,6 +51,7 @@ class VolumeClaim:
     node: str | None
     is_usable: bool
     is_for_one_pod: bool
+    is_for_many_nodes: bool
 
 
 @attrs.frozen
@@ -99,6 +100,7 @@ def read_volume_claim(claim: Json) -> VolumeClaim:
         node=annotations.get("volume.kubernetes.io/selected-node"),
         is_usable=phase != "Lost" and not is_being_bound and "deletionTimestamp" not in metadata,
         is_for_one_pod="ReadWriteOncePod" in spec.get("accessModes", ()),
+        is_for_many_nodes=any(mode.endswith("Many") for mode in spec.get("accessModes", ())),
     )
 
 

@@ -39,8 +39,10 @@ class PoolChoice:
             requests, missing = self._board.requests_of(app), self._board.missing(app)
             if missing > 1 and requests:
                 yield self._asker(app, requests, missing)
-            else:
-                yield from (self._asker(app, [request], 1) for request in requests)
+                continue
+            if len(self._usable.names) > 1:  # the engine puts a master first only within its own pool
+                requests = [request for request in requests if request.master] or requests
+            yield from (self._asker(app, [request], 1) for request in requests)
 
     def assign(self, asker: Asker, pool: str) -> None:
         """Let an asker ask in a pool. Members of a gang that cannot run there become its riders."""

@@ -9,6 +9,7 @@ from giveway_kubernetes._objects.inventory import Namespace
 from giveway_kubernetes._objects.keys import GATE, GOVERNED
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._planning.actions import EmitEvent
+from giveway_kubernetes._planning.suspension import is_about_to_be_deleted
 
 
 def remarks(mapping: ClusterMapping) -> Iterator[EmitEvent]:
@@ -26,6 +27,16 @@ def behind_other_gates(pods: Iterable[Pod]) -> Iterator[EmitEvent]:
             yield EmitEvent(
                 pod, "Waiting", "other-gate", f"it asks for no room while it also has the gate {others}"
             )
+
+
+def of_suspended_workloads(
+    pods: Iterable[Pod], workloads: Workloads, namespaces: Collection[str]
+) -> Iterator[EmitEvent]:
+    """Yield an Event for each gated pod that its suspended workload has not deleted."""
+    for pod in pods:
+        if is_about_to_be_deleted(pod, workloads) and pod.stopping is None and pod.namespace in namespaces:
+            note = f"it asks for no room while {pod.member.workload.id} is suspended"
+            yield EmitEvent(pod, "Waiting", "suspended", note)
 
 
 def unmapped_pods(pods: Iterable[Pod], namespaces: Collection[str]) -> list[Pod]:

@@ -1,5 +1,6 @@
 """From a decision's starts, holds and reasons to the pods that wait."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -75,9 +76,21 @@ class PendingPods:
                 parts.append(why)
             elif workload and 0 < workload.size < self._mapping.cluster.apps[app].gang:
                 parts.append(f"{workload.reference.id} runs only {workload.size} at a time")
+        if stranded := self._stranded.get(app):
+            parts.append(f"no node can take its pod {stranded.name}")
         if reason.settings:
             parts.append(f"this is decided by {', '.join(dict.fromkeys(map(str, reason.settings[:3])))}")
         return "; ".join(parts)
+
+    @functools.cached_property
+    def _stranded(self) -> dict[str, Pod]:
+        """By app, a pod that fits no node, if its pods are not alike. A reason speaks of only one kind."""
+        apps, pools = self._mapping.cluster.apps, self._mapping.pools
+        return {
+            app: pods[0]
+            for (app, _), pods in self.unassigned.items()
+            if pods and len(apps[app].requests) > 1 and pools.has_none(pods[0])
+        }
 
     def _admissions(self) -> Iterator[Admit]:
         for start in self._decision.starts:

@@ -84,7 +84,7 @@ def plan_round(objects: Objects, policy: Policy, options: Options, last: Record,
     if answer.autoscaling:
         admissions = list(answer.autoscaling.within_limits(admissions))
         exposures = list(answer.autoscaling.exposures(decision, pending.unassigned))
-    suspensions = Suspensions(mapping, policy.patience)
+    suspensions = Suspensions(mapping, policy.patience, record.notices)
     evictions = _evictions(answer, record, policy, options, suspensions, admissions)
     # Counted before they are made, so that a crash cannot lift the cap.
     record.evictions |= {pod.uid: now for eviction in evictions for pod in eviction.pods}
@@ -97,6 +97,7 @@ def plan_round(objects: Objects, policy: Policy, options: Options, last: Record,
         *pending.explanations(),
         *answer.held_back,
         *events.behind_other_gates(mapping.pods.values()),
+        *events.of_suspended_workloads(objects.pods, mapping.workloads, options.namespaces),
         *events.about_unmapped(unmapped, objects.namespaces),
     ]
     announced = victims.announcements(decision.victims, warnings, mapping, record)

@@ -7,13 +7,15 @@ The record holds nothing of this. The note on the workload does, so a lost recor
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.workloads import Workloads
+from giveway_kubernetes._objects.kinds import SUSPENDABLE, kind_of
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._objects.workloads import Workload
 from giveway_kubernetes._planning.actions import Evict, Resume
+from giveway_kubernetes._planning.record import Notice
 
 
 def is_about_to_be_deleted(pod: Pod, workloads: Workloads) -> bool:
@@ -23,9 +25,10 @@ def is_about_to_be_deleted(pod: Pod, workloads: Workloads) -> bool:
 
 
 class Suspensions:
-    """Says which workloads to suspend and to resume. `patience` is the policy's."""
+    """Says which workloads to suspend and to resume. `patience` is the policy's, and `notices` are by uid."""
 
-    def __init__(self, mapping: ClusterMapping, patience: float) -> None:
+    def __init__(self, mapping: ClusterMapping, patience: float, notices: Mapping[str, Notice]) -> None:
+        self._notices = notices
         self._mapping = mapping
         self._workloads = mapping.workloads
         self._patience = patience
@@ -38,7 +41,8 @@ class Suspensions:
         `admitted` has the ids of the pods that start in this round.
         """
         evictions = [each for each in evictions if not any(map(self._is_being_suspended, each.pods))]
-        going = {pod.id for eviction in evictions for pod in eviction.pods if may_skip_eviction(pod)}
+        due = (pod for eviction in evictions for pod in eviction.pods)
+        going = {pod.id for pod in due if may_skip_eviction(pod) and not self._is_overdue(pod)}
         containers = self._mapping.cluster.containers
         whole: dict[str, Workload] = {}
         for workload, pods in self._with_pods(self._mapping.pods[name] for name in going).items():
@@ -61,6 +65,7 @@ class Suspensions:
             workload
             for workload in self._workloads.by_id.values()
             if workload.suspended_at is not None and workload.reference.namespace in namespaces
+            if kind_of(workload.reference) in SUSPENDABLE
         ]
         pods = self._pods_of(noted)
         for workload in noted:
@@ -80,9 +85,16 @@ class Suspensions:
         It gets half the patience, so that the engine has not yet picked another victim by then.
         """
         workload = self._workloads.of(pod)
-        if workload is None or not workload.is_ours_to_resume:
+        if workload is None or not workload.is_ours_to_resume or self._is_overdue(pod):
             return False
         return abs(self._mapping.now - (workload.suspended_at or 0)) < self._patience / 2
+
+    def _is_overdue(self, pod: Pod) -> bool:
+        """Say whether a victim has had that time by our own record. A tenant can change the workload."""
+        notice = self._notices.get(pod.uid)
+        if notice is None or notice.due is None:
+            return False
+        return self._mapping.now >= max(notice.due, notice.deadline) + self._patience / 2
 
     def _with_pods(self, some: Iterable[Pod]) -> dict[Workload, list[Pod]]:
         """Return the workloads of some pods, each with all its pods."""

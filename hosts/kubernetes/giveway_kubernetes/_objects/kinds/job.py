@@ -1,6 +1,7 @@
 """A Job, as in Kubernetes 1.34. Its pods are a gang only if an annotation says so."""
 
 from giveway_kubernetes._objects.keys import Json
+from giveway_kubernetes._objects.kinds import kueue
 from giveway_kubernetes._objects.workloads import Kind, Part, count_in, owner_of
 
 PART = "jobset.sigs.k8s.io/replicatedjob-name"
@@ -19,10 +20,14 @@ def pods_at_once(spec: Json, finished: int = 0) -> int:
 def _wanted(spec: Json, status: Json) -> int:
     if any(each["type"] in _ENDS and each["status"] == "True" for each in status.get("conditions", ())):
         return 0
-    succeeded = status.get("succeeded", 0)
-    if succeeded and spec.get("completions") is None:  # a work queue makes no more pods after a success
+    if _is_winding_down(spec, status):
         return count_in(status.get("active"))
-    return pods_at_once(spec, succeeded + _count_indexes(status.get("failedIndexes", "")))
+    return pods_at_once(spec, status.get("succeeded", 0) + _count_indexes(status.get("failedIndexes", "")))
+
+
+def _is_winding_down(spec: Json, status: Json) -> bool:
+    """Say whether a Job is a work queue that has had a success, after which it makes no more pods."""
+    return bool(status.get("succeeded")) and spec.get("completions") is None
 
 
 def _count_indexes(text: str) -> int:
@@ -33,6 +38,8 @@ def _count_indexes(text: str) -> int:
 
 def _outlives_an_eviction(spec: Json, status: Json) -> bool:
     """Say whether a Job is sure to make a new pod, and not to fail, if one is evicted."""
+    if _is_winding_down(spec, status):
+        return False
     if rules := spec.get("podFailurePolicy", {}).get("rules"):
         # The first rule that matches counts, and one on exit codes might.
         on_disruption = any(
@@ -54,6 +61,7 @@ def _details(job: Json) -> Json:
         "replaces_pods": _outlives_an_eviction(spec, status),
         # Any other owner may set `suspend` back, and any other controller may ignore it.
         "can_be_suspended": (owner is None or owner.kind == "CronJob")
+        and not kueue.suspends(metadata)
         and spec.get("managedBy") in (None, "kubernetes.io/job-controller"),
     }
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from giveway_kubernetes._objects.keys import Json
+from giveway_kubernetes._objects.kinds import kueue
 from giveway_kubernetes._objects.kinds.job import PART, pods_at_once
 from giveway_kubernetes._objects.workloads import Kind, Member, Part, Reference, count_in, owner_of
 
@@ -43,6 +44,7 @@ def _details(jobset: Json) -> Json:
             for position, each in enumerate(spec.get("replicatedJobs", ()))
         ),
         "can_be_suspended": owner_of(jobset["metadata"]) is None
+        and not kueue.suspends(jobset["metadata"])
         and spec.get("managedBy") in (None, "jobset.sigs.k8s.io/jobset-controller"),
     }
 

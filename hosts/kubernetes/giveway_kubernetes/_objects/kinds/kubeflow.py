@@ -33,7 +33,8 @@ def member(pod: Json, labels: Mapping[str, str], owner: Reference) -> Member | N
 
 def _variable(pod: Json, name: str) -> str:
     """Return the value of an environment variable. The operator appends its own, and the last one counts."""
-    variables = pod["spec"]["containers"][0].get("env", ())
+    # A sidecar that was injected has none, and may come first.
+    variables = [each for container in pod["spec"]["containers"] for each in container.get("env", ())]
     return str(next((each.get("value", "") for each in reversed(variables) if each["name"] == name), ""))
 
 

@@ -7,6 +7,12 @@ from giveway_kubernetes._objects.workloads import Member, Reference, count_in
 
 _GROUP = "kueue.x-k8s.io/pod-group-name"
 _COUNT = "kueue.x-k8s.io/pod-group-total-count"
+_QUEUE = "kueue.x-k8s.io/queue-name"
+
+
+def suspends(metadata: Json) -> bool:
+    """Say whether Kueue decides when a workload is suspended. It would undo a suspension at once."""
+    return _QUEUE in metadata.get("labels", {})
 
 
 def member(pod: Json, labels: Mapping[str, str], owner: Reference) -> Member | None:
