@@ -1,5 +1,6 @@
 # Optional: adds the gate to every new pod, so that tenants need not change their manifests. Kubernetes 1.34
 # needs --feature-gates=MutatingAdmissionPolicy=true and --runtime-config=admissionregistration.k8s.io/v1beta1=true.
+# From Kubernetes 1.36, use auto-gate-v1.yaml.
 apiVersion: admissionregistration.k8s.io/v1beta1
 kind: MutatingAdmissionPolicy
 metadata: {name: giveway}

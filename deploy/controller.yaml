@@ -1,4 +1,5 @@
 # The controller, its policy and its rights. As it stands it only observes: see docs/kubernetes.md.
+# Deleting it leaves gated pods waiting, until you run `giveway kube release`.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -47,8 +48,12 @@ spec:
             - --policy=/etc/giveway/policy.toml
             - --map=team-a=root.a
             - --map=team-b=root.b
-            - --listen=0.0.0.0:8642
+            - --listen=[$(POD_IP)]:8642  # the pod's own address suits both IPv4 and IPv6
             # - --enforce
+          env:
+            - name: POD_IP
+              valueFrom:
+                fieldRef: {fieldPath: status.podIP}
           ports:
             - {name: http, containerPort: 8642}
           livenessProbe:

@@ -13,6 +13,7 @@ import trustme
 
 DEPLOY = Path(__file__).parents[3] / "deploy"
 PROGRAMS = ["etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager", "kubectl"]
+TENANTS = ["team-a", "team-b"]
 CONTROLLER = "system:serviceaccount:giveway:giveway"
 AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -183,10 +184,19 @@ class ControlPlane:
         controllers = "job,disruption,podgc,replicaset,statefulset,garbagecollector,clusterrole-aggregation"
         self._run("kube-controller-manager", common, f"--controllers={controllers},resourceclaim-controller")
 
+        for namespace in TENANTS:
+            self.kubectl("create", "namespace", namespace)
+        self.install()
+
+    def install(self):
+        self.kubectl("label", "namespace", *TENANTS, "giveway/governed=true")
         for manifest in "controller.yaml", "tenants.yaml":
             self.kubectl("apply", "-f", DEPLOY / manifest)
-        token = self.kubectl("create", "token", "giveway", "--namespace=giveway", "--duration=24h")
-        self.controller_config = self.kubeconfig("giveway", token.strip())
+        self.controller_config = self.kubeconfig_of("giveway")
+
+    def kubeconfig_of(self, account):
+        token = self.kubectl("create", "token", account, "--namespace=giveway", "--duration=24h")
+        return self.kubeconfig(account, token.strip())
 
     def _run(self, program, *options):
         with (self.folder / f"{program}.log").open("a") as log:
