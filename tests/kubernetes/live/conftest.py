@@ -1,6 +1,7 @@
 import pytest
 from control_plane import DEPLOY, ControlPlane, Refused, until
 from fake_kubelet import Kubelet
+from helm_release import BarePlane, Release
 from kube_world import NAMESPACES, PODS, World, template
 
 
@@ -30,3 +31,14 @@ def world(plane, tmp_path):
     world = World(plane, tmp_path)
     yield world
     world.clear()
+
+
+@pytest.fixture
+def release(tmp_path_factory, tmp_path):
+    """A control plane of its own, on which nothing of giveway is installed until `release.install()`."""
+    with BarePlane(tmp_path_factory.mktemp("plane")) as plane, Kubelet(plane.client("admin")):
+        world = World(plane, tmp_path)
+        yield Release(world)
+        for controller in world.controllers:
+            controller.kill()
+            print(controller.log)
