@@ -293,3 +293,11 @@ def test_a_pod_that_fits_nowhere_is_named_and_stops_only_a_gang_that_needs_it(ga
     odd = member("p0", FLOW, gang=gang, nodeSelector={"no": "such"})
     rounds = Rounds([node()], odd, member("p1", FLOW), member("p2", FLOW)).round()
     assert rounds.running == running and "no node can take its pod p0" in rounds.events("Waiting")["p0"]
+
+
+@pytest.mark.parametrize("important", [0, 1])
+def test_a_gang_is_as_important_as_the_most_important_pod_that_would_go_with_it(important):
+    pods = lws_group("serve", 0, 2, on="n1")
+    pods[important]["spec"]["priority"] = 9
+    rounds = Rounds([node(gpus=3)], *pods, member("middle", on="n1", priority=5), claimant())
+    assert rounds.give_way().evicted == ["middle"]

@@ -20,10 +20,12 @@ def labels_of(pods: Sequence[Pod]) -> Mapping[str, str]:
     return shared
 
 
-def priority_of(pods: Sequence[Pod]) -> int:
-    """Return the lowest priority of the pods that would give way first.
+def priority_of(pods: Sequence[Pod], gang: int) -> int:
+    """Return the priority of the pods that would give way first: one of the lowest, or a whole gang.
 
     The engine compares apps before their containers. So no pod must shelter behind a more important one.
     """
+    if len(pods) <= gang and all(pod.node for pod in pods):
+        return max(pod.priority for pod in pods)
     workers = [pod for pod in pods if not pod.member.is_master] or pods
     return min(pod.priority for pod in [pod for pod in workers if pod.node] or workers)

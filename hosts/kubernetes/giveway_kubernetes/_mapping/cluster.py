@@ -1,11 +1,8 @@
 """Nodes and pods as the engine's values, with the way back from those to the pods."""
 
 import functools
-import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-
-import attrs
 
 from giveway import App, Cluster, Container, Node, Reason, Request, Resource
 from giveway_kubernetes._mapping.annotations import Hints, read_hints
@@ -16,10 +13,10 @@ from giveway_kubernetes._mapping.levels import levels_of
 from giveway_kubernetes._mapping.neighbours import NodeTest
 from giveway_kubernetes._mapping.pools import UsablePools
 from giveway_kubernetes._mapping.queues import NamespaceQueues
+from giveway_kubernetes._mapping.requests import by_request
 from giveway_kubernetes._mapping.workloads import Workloads
 from giveway_kubernetes._objects.keys import GATE, NODE, PLACED_AT, QUEUE, parse_time
 from giveway_kubernetes._objects.nodes import KubeNode
-from giveway_kubernetes._objects.pod_rules import NO_RULES
 from giveway_kubernetes._objects.pods import Pod
 
 # kube-scheduler may try a granted pod before it has heard that the room is free, and succeed just after.
@@ -139,7 +136,7 @@ class ClusterMapping:
             self._queue(oldest),
             self._requests(pending_pods, gang.size),
             user=oldest.namespace,
-            priority=priority_of(staying),
+            priority=priority_of(staying, gang.size),
             submitted=oldest.created,
             gang=gang.size,
             restart=next((each.restart for each in told if each.restart is not None), 0),
@@ -210,18 +207,11 @@ class ClusterMapping:
 
     def _requests(self, pending_pods: Iterable[Pod], gang: int) -> list[Request]:
         """Return one request for each group of interchangeable pods, and note its pods in `pending_pods`."""
-        alike = defaultdict(list)
-        for pod in pending_pods:
-            rules = pod.rules, pod.preferences, self.fit.terms_about(pod)
-            alike[pod.size, pod.priority, pod.needs, pod.is_gated, pod.member.is_master, rules].append(pod)
-        groups, requests = list(alike.values()), []
+        groups, requests = list(by_request(pending_pods, self.fit).items()), []
         if gang > 1 and len(groups) > 1:  # the engine makes up a gang from the first requests
-            groups.sort(key=lambda pods: self.pools.has_none(pods[0]))
-        for pods in groups:
+            groups.sort(key=lambda group: self.pools.has_none(group[1][0]))
+        for request_id, pods in groups:
             first = pods[0]
-            request_id = _request_id(first)
-            if (first.app, request_id) in self.pending_pods:  # they differ only in what the id leaves out
-                request_id += f"-{first.uid}"
             self.pending_pods[first.app, request_id] = pods
             requests.append(
                 Request(
@@ -234,19 +224,6 @@ class ClusterMapping:
                 )
             )
         return requests
-
-
-def _request_id(pod: Pod) -> str:
-    """Return the id of a pending pod's request.
-
-    Saved holds name a request, so the id must be the same in every process and every release. It is a hash
-    of a `repr`, which includes the class and field names of `Needs`, `Rules` and their parts: do not rename
-    those.
-    """
-    rules = [] if attrs.evolve(pod.rules, doubt="") == NO_RULES else [pod.rules]
-    key = sorted(pod.size.items()), pod.priority, [pod.needs, pod.is_gated, *rules]
-    digest = hashlib.blake2s(repr(key).encode(), digest_size=6).hexdigest()
-    return f"{digest}-master" if pod.member.is_master else digest
 
 
 def granted_at(pod: Pod) -> float | None:

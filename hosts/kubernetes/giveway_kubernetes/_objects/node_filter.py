@@ -1,6 +1,6 @@
 """Which nodes a pod may use, and how to pin it to one.
 
-The names of these classes and their fields are part of the stored format: see `_mapping.cluster._request_id`.
+The names of these classes and their fields are part of the stored format: see `_mapping.requests`.
 """
 
 import functools

@@ -12,7 +12,7 @@ _INTEGER = re.compile(r"[+-]?[0-9]{1,19}")
 
 @attrs.frozen
 class Requirement:
-    """One test of a label. Its names are part of the stored format: see `_mapping.cluster._request_id`."""
+    """One test of a label. Its names are part of the stored format: see `_mapping.requests`."""
 
     key: str
     operator: str
