@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from tempfile import TemporaryDirectory
 
 from control_plane import DEPLOY, TENANTS, ControlPlane, until
 from controller_process import COMMAND
@@ -18,13 +19,14 @@ def helm(*arguments, values=None):
     """Run helm, with these values on top of the example's. Its complaint is the error's text."""
     files = [] if values is None else [f"--values={VALUES}", "--values=-"]
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("HELM", "KUBE"))}
-    done = subprocess.run(
-        ["helm", *map(str, arguments), *files],
-        input=json.dumps(values),
-        env=environment | {"KUBECONFIG": os.devnull},
-        capture_output=True,
-        text=True,
-    )
+    with TemporaryDirectory() as home:
+        done = subprocess.run(
+            ["helm", *map(str, arguments), *files],
+            input=json.dumps(values),
+            env=environment | {"HOME": home, "KUBECONFIG": os.devnull},
+            capture_output=True,
+            text=True,
+        )
     if done.returncode:
         raise RuntimeError(done.stderr)
     return done.stdout

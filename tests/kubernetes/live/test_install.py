@@ -34,6 +34,7 @@ def assert_the_tenants_remain(world):
 def test_helm_installs_upgrades_and_leaves_only_released_pods_behind(release, monkeypatch):
     world = release.world
     monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("HOME", str(world.folder))
     monkeypatch.setenv("KUBECONFIG", str(world.plane.admin_config))
     run_page(ROOT / "docs" / "kubernetes-helm.md")
     until(lambda: gates_given(world, "team-a") is None)
