@@ -6,12 +6,13 @@ from contextlib import contextmanager
 
 import attrs
 
+from giveway._base.errors import PluginError
 from giveway._base.frozen import EMPTY, frozen
 from giveway._cluster.gangs import Deadlines
 from giveway._cluster.room import Booking
 from giveway._model.decision import Victim
 from giveway._model.entities import Container
-from giveway._model.proposals import Pick
+from giveway._model.proposals import Pick, Release
 from giveway._model.reason import Reason
 from giveway._model.resource import Resource
 from giveway._model.state import MOVE, ClaimKey, Hold, Mark, SavedClaim, SavedPreemption
@@ -96,6 +97,7 @@ class Preemptions:
         self.unrenewed: list[Preemption] = []
         self.latest_on_node: dict[str, Preemption] = {}  # of the claims that have a `Sharing`
         self.gang_deadlines = Deadlines(state.ledger)
+        self._released: dict[str, Victim] = {}
         self._last_due: dict[str, float] = {}  # by node, of the victims that are only warned
 
     def add(self, preemption: Preemption, leaving: Sequence[Container]) -> None:
@@ -129,6 +131,13 @@ class Preemptions:
         for container in leaving:
             self.state.taken.add(container)
         self.state.room.book(leaving)
+
+    def release(self, plugin: str, release: Release) -> None:
+        """Tell the host to cancel a reservation."""
+        state, reservation = self.state, release.reservation
+        if state.ledger.reservations.get(reservation.id) != reservation:
+            raise PluginError(plugin, f"released {reservation.id!r}, which is not a reservation")
+        self._released[reservation.id] = Victim(reservation, "kill", state.now, None, plugin, release.reason)
 
     def still_running(self, preemption: Preemption) -> list[Container]:
         """Return a preemption's victims, but for those that the host already reports as stopping."""
@@ -171,7 +180,7 @@ class Preemptions:
 
     def victims(self) -> dict[str, Victim]:
         """Return the victims that the host has yet to stop, by id."""
-        containers, victims = self.state.ledger.containers, {}
+        containers, victims = self.state.ledger.containers, self._released.copy()
         for each in self.active:
             for mark in each.marks:
                 container = containers[mark.container]
