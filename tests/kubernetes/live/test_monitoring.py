@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 from string import Template
 
@@ -16,7 +15,6 @@ from prometheus_process import RULES, scraping
 from kube_objects import GPU
 
 DASHBOARD = CHART / "files" / "dashboard.json"
-needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not on PATH")
 
 # Both queues have waited long. One has its GPUs, though not its CPUs, and the other is guaranteed nothing.
 HEALTHY = {
@@ -113,11 +111,9 @@ def test_every_metric_that_is_named_exists_and_every_panel_has_data(world, contr
         until(lambda: not prometheus.alerts())
 
 
-@needs_promtool
 def test_promtool_accepts_the_rules():
     subprocess.run(["promtool", "check", "rules", RULES], check=True)
 
 
-@needs_promtool
 def test_promtool_accepts_the_controllers_metrics(controller):
     subprocess.run(["promtool", "check", "metrics"], input=controller.get("/metrics").content, check=True)
