@@ -39,5 +39,6 @@ setup(
         "dask": ["distributed>=2024.8"],
         "kerberos": ["requests-gssapi>=1.3"],
         "kubernetes": [requirement("giveway-kubernetes", ROOT / "hosts/kubernetes")],
+        "slurm": [requirement("giveway-slurm", ROOT / "hosts/slurm")],
     },
 )

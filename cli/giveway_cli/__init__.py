@@ -18,6 +18,7 @@ with ending_at_once():  # click is not there yet to catch a Ctrl-C
     from giveway_cli._commands.queues import queues
     from giveway_cli._commands.report import report
     from giveway_cli._commands.simulate import simulate
+    from giveway_cli._commands.slurm import slurm
     from giveway_cli._commands.why import why
     from giveway_cli._commands.yarn import yarn
     from giveway_cli._group import MainGroup
@@ -27,7 +28,7 @@ __all__ = ["main"]
 
 @click.group(
     cls=MainGroup,
-    commands=[plan, why, diff, place, queues, simulate, report, plugins, new_plugin, yarn, kube],
+    commands=[plan, why, diff, place, queues, simulate, report, plugins, new_plugin, yarn, kube, slurm],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="giveway", message="giveway %(version)s")

@@ -15,6 +15,7 @@ MODULES = [
         "giveway_controller.live",
         "giveway_kubernetes",
         "giveway_simulator",
+        "giveway_slurm",
         "giveway_yarn",
     ),
     "giveway_job",

@@ -1,0 +1,1 @@
+"""All I/O: Slurm's commands, and the controller's own folder."""

@@ -1,0 +1,1 @@
+"""Slurm as a host of the shared loop."""

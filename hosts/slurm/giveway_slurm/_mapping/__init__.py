@@ -1,0 +1,1 @@
+"""From Slurm's nodes, jobs and accounts to the engine's values."""

@@ -1,0 +1,1 @@
+"""Small values, read from the output of Slurm's commands."""

@@ -1,0 +1,36 @@
+"""What the controller remembers. Its warnings and reservations need no record, as Slurm shows them."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from giveway import Container
+from giveway_controller import live
+
+
+class Kill(BaseModel):
+    """A run that we are killing or have killed. It is kept until the job may start again."""
+
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+    restarts: int
+    claimant: str | None
+    at: float
+    started: float
+    sizes: dict[str, dict[str, int]]
+
+    def containers(self, job: str, gone_by: float) -> list[Container]:
+        return [
+            Container(f"{job}@{node}", job, node, size, started=self.started, stopping=gone_by)
+            for node, size in self.sizes.items()
+        ]
+
+
+class Record(live.Record):
+    """Both are by job. `signalled` has the restarts of each run that has had its signal."""
+
+    kills: dict[str, Kill] = Field(default_factory=dict)
+    signalled: dict[str, int] = Field(default_factory=dict)
+
+
+def uid_of(container: str, restarts: int) -> str:
+    """Return a name for a container that the job's next run on the same node does not have."""
+    return f"{container}#{restarts}"
