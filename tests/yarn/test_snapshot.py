@@ -99,6 +99,28 @@ def test_a_request_counts_once_however_many_places_it_names():
     )
 
 
+@pytest.mark.parametrize(
+    ("constraint", "partition", "warned"),
+    [
+        (None, "usual", False),
+        ("notin,node,hbase", "usual", True),
+        ("in,node,yarn_node_partition/=[big]", "big", False),
+        ("in,node,yarn_node_partition/=[]", "", False),
+        ("notin,node,hbase:notin,node,yarn_node_partition/=[big]", "big", True),
+        ("and(notin,node,hbase:in,node,yarn_node_partition/=[big])", "usual", True),
+    ],
+)
+def test_a_scheduling_request_asks_for_any_node_of_its_partition(constraint, partition, warned):
+    entry = rm.request(relaxLocality=False, placementConstraint=constraint)
+    del entry["resourceName"]
+    tree = rm.capacity_tree({"queueName": "b", "defaultNodeLabelExpression": "usual"})
+    cluster, warnings = take(waiter(entry) | {"scheduler": tree})
+    assert cluster.apps[app_id(2)].requests == (
+        Request(SMALL, 2, id="20/0", priority=-20, partition=partition),
+    )
+    assert ["placement constraints" in each and app_id(2) in each for each in warnings] == [True] * warned
+
+
 @pytest.mark.parametrize("unmanaged", [False, True])
 def test_an_accepted_app_asks_for_its_master(unmanaged):
     cluster, _ = take(waiter(rm.request(count=1), state="ACCEPTED", unmanagedApplication=unmanaged))

@@ -6,6 +6,7 @@ from giveway import Cluster, InputError
 from giveway_yarn._common.text import abbreviated
 from giveway_yarn._rest.client import Client
 from giveway_yarn._rest.listing import AppListing
+from giveway_yarn._rest.requests import has_constraints
 from giveway_yarn._rest.scheduler import Scheduler
 from giveway_yarn._rest.state import awaits_master
 
@@ -36,6 +37,10 @@ def api_gaps(cluster: Cluster, listings: Sequence[AppListing], scheduler: Schedu
     yield from warning_for(
         "the API does not say where reservations are, so those of these apps are left out",
         [each.app["id"].text() for each in listings if each.app["reservedMB"].integer(0) > 0],
+    )
+    yield from warning_for(
+        "placement constraints are left out, so these apps may take any node of their partition",
+        [each.app["id"].text() for each in listings if has_constraints(each.app)],
     )
     occupied = {cluster.nodes[container.node].partition for container in cluster.containers.values()}
     yield from warning_for(

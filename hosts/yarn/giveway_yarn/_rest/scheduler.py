@@ -31,6 +31,11 @@ class Scheduler:
         paths = self._by_last_name.get(queue, [])
         return paths[0] if len(paths) == 1 else None
 
+    def default_label(self, queue: str) -> str:
+        """Return the partition that a leaf's requests ask for if they name none."""
+        label = self._leaves[queue]["defaultNodeLabelExpression"].text("") if queue in self._leaves else ""
+        return "" if label == "<DEFAULT_PARTITION>" else label.strip()
+
     def has_demand(self) -> bool:
         """Say whether any leaf reports that something is waiting."""
         return any(

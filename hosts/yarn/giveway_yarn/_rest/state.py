@@ -44,7 +44,11 @@ def read_apps(listings: Sequence[AppListing], nodes: Sequence[Node], scheduler: 
         app = listing.app
         if queue := scheduler.full_name(app["queue"].text()):
             requests = read_requests(
-                app, nodes_of_host, master=awaits_master(listing), partitions=not scheduler.is_fair
+                app,
+                nodes_of_host,
+                master=awaits_master(listing),
+                partitions=not scheduler.is_fair,
+                default_label=scheduler.default_label(queue),
             )
             yield App(
                 app["id"].text(),
