@@ -173,6 +173,20 @@ def test_an_unknown_environment_is_no_fault_of_the_configuration(tmp_path):
     assert "'env.WAIT' is unknown here" in report.warnings[0]
 
 
+def test_the_kind_of_a_remark_does_not_depend_on_its_words(tmp_path):
+    words = "Hadoop would refuse to start"
+    assert only(write(tmp_path, TWO | {"root.a.disable_preemption": words})).kind == "ignored"
+    report = check_conf(write(tmp_path, site={"yarn.scheduler.configuration.store.class": "zk"}))
+    assert (report.findings, len(report.warnings)) == ((), 1)
+
+
+def test_a_bound_of_a_type_is_known_by_its_name(tmp_path):
+    finding = only(write(tmp_path, site={"yarn.resource-types.memory.minimum-allocation": "4096"}))
+    assert finding.remedy == "write yarn.resource-types.memory-mb.minimum-allocation"
+    site = {"yarn.resource-types": "pcores", "yarn.resource-types.pcores.maximum-allocation": "4"}
+    assert check_conf(write(tmp_path, TWO | DOMINANT, site)).findings == ()
+
+
 def test_a_path_may_be_text(tmp_path):
     folder = write(tmp_path, TWO)
     assert check_conf(str(folder)) == check_conf(folder)

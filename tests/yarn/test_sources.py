@@ -7,7 +7,36 @@ from yarn_support import FAIR, MONITOR, TWO, C, P, prop, read, refusal, write, w
 
 KEYS = {C + key: value for key, value in TWO.items()}
 GRACE = P + "max_wait_before_kill"
+ITEM = {"type": "capacity-scheduler", "tag": "v2", "properties": KEYS}
+OLD = {"configurations": [ITEM | {"properties": {C + "root.queues": "gone"}}]}
+LINES = "".join(f"{key}={text}\n" for key, text in KEYS.items())
+WRAPPED = {
+    "item": ITEM,
+    "update": {"Clusters": {"desired_config": ITEM}},
+    "updates": [{"Clusters": {"desired_config": [{"type": "hive-site", "properties": {}}, ITEM]}}],
+    "plural update": {"Clusters": {"desired_configs": ITEM}},
+    "versions": {
+        "items": [
+            OLD | {"is_current": False},
+            OLD | {"is_current": True, "group_id": 2},
+            {"configurations": [ITEM], "is_current": True, "group_id": -1},
+        ]
+    },
+    "blueprint": {"Blueprints": {}, "configurations": [{"capacity-scheduler": {"properties": KEYS}}]},
+    "flat blueprint": {"configurations": [{"zoo.cfg": {"a": "1"}}, {"capacity-scheduler": KEYS}]},
+    "by name": {"configurations": {"capacity-scheduler": KEYS}},
+    "wrapped reply": {
+        "configuration": {"property": [{"name": key, "value": text} for key, text in KEYS.items()]}
+    },
+    "configs.py": {"properties": KEYS},
+    "editor": ITEM | {"properties": {"capacity-scheduler": LINES}},
+    "describe-cluster": {
+        "Cluster": {"Configurations": [{"Classification": "capacity-scheduler", "Properties": KEYS}]}
+    },
+}
 FORMS = {
+    **{name: json.dumps(data) for name, data in WRAPPED.items()},
+    "configs.sh": f'"properties" : {json.dumps(KEYS)}\n',
     "xml": xml(KEYS),
     "ambari": json.dumps({"items": [{"type": "capacity-scheduler", "properties": KEYS}]}),
     "emr": json.dumps(
@@ -82,12 +111,53 @@ def test_a_form_may_bring_its_own_site_and_final_keys(tmp_path):
         ('[{"Classification": "spark"}]', "neither yarn-site nor capacity-scheduler"),
         (json.dumps([{"Classification": "yarn-site"}] * 2), "yarn-site more than once"),
         ('{"property": [{"value": "1"}]}', "needs a name"),
+        (json.dumps(ITEM | {"properties": {"capacity-scheduler": "a=1\nprose"}}), "KEY=VALUE in line 2"),
+        ('{"nodes": []}', "it is a state file"),
+        ('{"scheduler": {"schedulerInfo": {}}}', "it is the reply of /ws/v1/cluster/scheduler;"),
+        ("<scheduler><schedulerInfo/></scheduler>", "it is the reply of /ws/v1/cluster/scheduler,"),
+        ("<apps/>", "it is the reply of /ws/v1/cluster/apps"),
+        ("<project><name>x</name></project>", "outermost element <project>"),
+        ('{"RemoteException": {}}', "it is an error from a ResourceManager"),
+        ('{"Clusters": {"desired_configs": {"yarn-site": {"tag": "v1"}}}}', "without their properties"),
+        ("<!DOCTYPE html><html><br></html>", "it is a web page"),
+        ("PK\x03\x04", "an archive"),
+        (xml({"dfs.replication": "3"}), "it is HDFS's configuration"),
+        (xml({"mapreduce.job.maps": "3", "yarn.app.mapreduce.am.env": "A=1"}), "MapReduce's configuration"),
+        ("a=1", "without any key of YARN"),
     ],
 )
 def test_a_file_in_no_known_form_is_refused_with_the_cause(tmp_path, text, cause):
     message = refusal(path := alone(tmp_path, text))
     assert message.startswith(str(path))
     assert cause in message
+
+
+@pytest.mark.parametrize(
+    ("writer", "name", "text", "kind"),
+    [
+        (write, "capacity-scheduler.xml", "<allocations/>", "the Fair Scheduler's allocation file"),
+        (write, "capacity-scheduler.xml", FORMS["ambari"], "it is JSON"),
+        (write, "yarn-site.xml", "<html><p>Sign in</html>", "a web page"),
+        (write_fair, "fair-scheduler.xml", FORMS["xml"], "a file of properties"),
+    ],
+)
+def test_a_file_of_the_wrong_kind_in_a_folder_is_named_for_what_it_is(tmp_path, writer, name, text, kind):
+    (writer(tmp_path) / name).write_text(text)
+    message = refusal(tmp_path)
+    assert message.startswith(str(tmp_path / name))
+    assert kind in message
+
+
+@pytest.mark.parametrize("name", ["resource-types.xml", "types.xml"])
+def test_the_resource_types_do_not_stand_in_for_the_site(tmp_path, name):
+    (write(tmp_path, site={MONITOR: "true", GRACE: "2000"}) / name).write_text(
+        xml({"yarn.resource-types": "a"})
+    )
+    assert read_conf(tmp_path / name).policy["grace"] == 2
+
+
+def test_a_site_without_queues_is_named_as_it_was_given(tmp_path):
+    assert "and given has no queues" in refusal(alone(tmp_path, xml({MONITOR: "true"})))
 
 
 def test_an_include_in_the_folder_is_read_in_its_place(tmp_path):

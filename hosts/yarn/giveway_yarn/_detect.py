@@ -13,6 +13,7 @@ from giveway_yarn._fair.policy import read_fair
 from giveway_yarn._files.keys import PREEMPTION
 from giveway_yarn._files.properties import Properties
 from giveway_yarn._files.sources import SCHEDULER, Sources, find_sources
+from giveway_yarn._files.stores import warn_of_shared_folder
 
 PACKAGE = "org.apache.hadoop.yarn.server.resourcemanager.scheduler."
 CAPACITY = PACKAGE + "capacity.CapacityScheduler"
@@ -53,9 +54,9 @@ def _without(key: str, overrides: Mapping[str, str]) -> dict[str, str]:
 
 
 def _read(path: Path, overrides: Mapping[str, str]) -> Conversion:
-    sources, site = find_sources(path), Properties(overrides)
-    if sources.site:
-        site.load(sources.site)
+    sources = find_sources(path)
+    site = sources.properties(overrides)
+    warn_of_shared_folder(site)
     scheduler = _scheduler(sources, site)
     if not sources.site:
         site.assume(path, SWITCHES[scheduler], "true", "there is no yarn-site.xml beside it")

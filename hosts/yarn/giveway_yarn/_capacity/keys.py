@@ -8,7 +8,7 @@ from giveway import Setting
 from giveway_yarn._capacity.tree import WrittenQueue
 from giveway_yarn._files.keys import PREFIX
 from giveway_yarn._files.properties import Properties
-from giveway_yarn._files.resource_types import MINIMUM_ALLOCATION
+from giveway_yarn._files.resource_types import minimum_keys
 
 MONITOR = "yarn.resourcemanager.scheduler.monitor.enable"
 PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption."
@@ -53,7 +53,6 @@ LEAF_LIMITS = {
 _OF_CLUSTER: dict[tuple[str | None, str], Sequence[str]] = {
     (None, "grace"): [GRACE],
     (None, "dimensions"): [CALCULATOR],
-    ("capacity", "step"): list(MINIMUM_ALLOCATION.values()),
     ("capacity", "budget"): [BUDGET],
     ("capacity", "damping"): [DAMPING],
     ("capacity", "dead_zone"): [DEAD_ZONE],
@@ -101,6 +100,8 @@ class CapacityKeys:
                 return [holder.key(ORDERING)]
             case "capacity", "priority" if setting.queue:
                 return [holder.key("priority")]
+            case "capacity", "step":
+                return list(minimum_keys(self.properties).values())
             case "capacity", "user_weights":
                 return [key for queue in lineage for key in user_weight_keys(self.properties, queue).values()]
         return list(_OF_CLUSTER.get((setting.plugin, setting.name), []))

@@ -22,6 +22,7 @@ from giveway_yarn._files.properties import Properties
 from giveway_yarn._files.property_file import read_property_file
 from giveway_yarn._files.resource_types import RESOURCE_TYPES, minimum_allocation, read_types
 from giveway_yarn._files.sources import Sources
+from giveway_yarn._files.stores import ASK_THE_STORE, queue_store, warn_of_queue_store
 from giveway_yarn._files.xml import PUT_IT_THERE
 
 LEGACY_MODE = PREFIX + "legacy-queue-mode.enabled"
@@ -33,12 +34,7 @@ MAX_FACTOR = 1000  # the plugin's bound, checked here so that the fault has Hado
 def read_capacity(sources: Sources, properties: Properties) -> Conversion:
     """Convert the configuration. `properties` has the site's files, and this loads the scheduler's own."""
     monitor_started = properties.flag(keys.MONITOR)
-    own_file = sources.folder / "capacity-scheduler.xml"
-    if sources.capacity or own_file.exists():
-        properties.load(sources.capacity or read_property_file(own_file))
-    elif queue_key("root", "queues") not in properties:
-        cause = "cannot be read: there is no such file, and yarn-site.xml has no queues"
-        raise ConfError(Place(own_file), cause, PUT_IT_THERE)
+    _load_own_file(sources, properties)
     legacy = properties.flag(LEGACY_MODE, True)
     monitor_enabled = properties.flag(keys.MONITOR)
     if monitor_enabled and not monitor_started:
@@ -83,16 +79,31 @@ def read_capacity(sources: Sources, properties: Properties) -> Conversion:
     )
 
 
+def _load_own_file(sources: Sources, properties: Properties) -> None:
+    """Load the scheduler's own file, and warn if a store may have other queues than that."""
+    store, own_file = queue_store(properties), sources.folder / "capacity-scheduler.xml"
+    if sources.capacity or own_file.exists():
+        properties.load(sources.capacity or read_property_file(own_file))
+    elif queue_key("root", "queues") not in properties:
+        read = next(iter(sources.given.values())).path.name if sources.given else "yarn-site.xml"
+        cause = f"cannot be read: there is no such file, and {read} has no queues"
+        advice = f"those in force are in the {store} store, so {ASK_THE_STORE}" if store else ""
+        raise ConfError(Place(own_file), cause, PUT_IT_THERE, advice)
+    if store and not (sources.capacity and sources.capacity.from_store):
+        warn_of_queue_store(properties, store)
+
+
 def _capacity_settings(properties: Properties) -> dict[str, Any]:
     """Return the settings of `capacity` that apply whichever optional passes are on."""
+    step = minimum_allocation(properties, least=1)
     settings = {
         "hadoop_rounding": True,
         "explicit_partitions": True,
         "overpick": True,
         "firm": False,
-        "step": minimum_allocation(properties, least=1),
+        "step": step,
         "best_fit": False,
-        "reserve_from": minimum_allocation(properties, least=1),
+        "reserve_from": {name: step[name] for name in ("memory", "vcores")},
         "budget": properties.number(keys.BUDGET, 0.1, most=MAX_FACTOR),
         "damping": properties.number(keys.DAMPING, 0.2, most=MAX_FACTOR),
         "dead_zone": properties.number(keys.DEAD_ZONE, 0.1, most=MAX_FACTOR),

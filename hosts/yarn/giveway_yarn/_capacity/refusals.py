@@ -8,19 +8,20 @@ from giveway_yarn._capacity.tree import LABELS, WrittenQueue
 from giveway_yarn._common.text import quoted
 from giveway_yarn._files.keys import PREFIX
 from giveway_yarn._files.properties import Properties
-from giveway_yarn._files.resource_types import maximum_allocation
+from giveway_yarn._files.resource_types import DIMENSION_OF, maximum_allocation
 
 MAPPINGS = PREFIX + "queue-mappings"
 GIVE_ACCESS = "add the label to that queue's accessible-node-labels, or take it out here"
 
-_WHOLE_ENTRY = re.compile(r"(memory-mb|vcores)=([0-9]{1,19})\b")
+_WHOLE_ENTRY = re.compile(r"([\w./-]+)=([0-9]{1,19})\b")
 
 
 def warn_of_refusals(properties: Properties, queues: Mapping[str, WrittenQueue]) -> None:
     """Check the queues' states, maximum allocations, access to labels and mappings."""
+    largest = maximum_allocation(properties)
     for queue in queues.values():
         _check_state(properties, queue)
-        _check_allocation(properties, queue)
+        _check_allocation(properties, queue, largest)
         _check_access(properties, queue)
     if properties.text(PREFIX + "mapping-rule-format", "legacy") == "legacy":
         _check_mappings(properties, queues)
@@ -38,14 +39,16 @@ def _check_state(properties: Properties, queue: WrittenQueue) -> None:
         properties.note_refused(key, f"{quoted(state)} is neither RUNNING nor STOPPED")
 
 
-def _check_allocation(properties: Properties, queue: WrittenQueue) -> None:
-    cluster = maximum_allocation(properties)
+def _check_allocation(properties: Properties, queue: WrittenQueue, cluster: Mapping[str, int]) -> None:
     vector_key = queue.key("maximum-allocation")
-    vector = dict(_WHOLE_ENTRY.findall(properties.text(vector_key)))
-    for name, suffix, entry in (("memory", "mb", "memory-mb"), ("vcores", "vcores", "vcores")):
-        key = vector_key if vector_key in properties else f"{vector_key}-{suffix}"
-        own = int(vector.get(entry, 0)) if key == vector_key else properties.integer(key, 0)
-        if own > cluster[name]:
+    if vector_key in properties:
+        entries = _WHOLE_ENTRY.findall(properties.text(vector_key))
+        written = {DIMENSION_OF.get(name, name): (vector_key, int(digits)) for name, digits in entries}
+    else:
+        keys = {"memory": f"{vector_key}-mb", "vcores": f"{vector_key}-vcores"}
+        written = {name: (key, properties.integer(key, 0)) for name, key in keys.items()}
+    for name, (key, own) in written.items():
+        if own > cluster.get(name, own):
             cause = f"{own} is above the cluster's maximum allocation, {cluster[name]}"
             properties.note_refused(key, cause, "lower it, or raise the maximum")
 

@@ -14,6 +14,7 @@ from giveway_yarn._common.text import quoted
 from giveway_yarn._conversion import MAX_DEPTH
 from giveway_yarn._files.keys import PREFIX
 from giveway_yarn._files.properties import Properties
+from giveway_yarn._files.resource_types import RESOURCE_TYPES
 
 MAX_KEY = 1000  # longer ones are not compared; the cost grows by the square
 MAX_SUGGESTIONS = 200  # likewise for a file full of unknown keys
@@ -68,10 +69,15 @@ class IgnoredKeys:
             nearest = self._did_you_mean(tail, siblings, 0.8)
             return _unknown(nearest and prefix + nearest)
         # Elsewhere are the keys of other daemons, vendors and apps, so only a near miss is a fault.
-        if not _ABOUT_SCHEDULING.search(key):
+        if not _ABOUT_SCHEDULING.search(key) or self._is_of_another_type(key):
             return None
         nearest = self._did_you_mean(key, self._keys_to_compare(key), 0.95)
         return _unknown(nearest) if nearest else None
+
+    def _is_of_another_type(self, key: str) -> bool:
+        """Say whether a key belongs to a declared resource type, whose name may be much like `vcores`."""
+        declared = {name.strip() for name in self._properties.unexpanded(RESOURCE_TYPES).split(",")}
+        return any(key.startswith(f"{RESOURCE_TYPES}.{name}.") for name in declared - {"memory-mb", "vcores"})
 
     def _keys_to_compare(self, key: str) -> list[str]:
         _, root, rest = key.partition(".root.")

@@ -53,10 +53,15 @@ _BY_PREFIX = {
         scheduler.monitor.policies
     """,
     "yarn.scheduler.": """
-        increment-allocation-mb increment-allocation-vcores maximum-allocation-mb maximum-allocation-vcores
-        minimum-allocation-mb minimum-allocation-vcores reservation-threshold.increment-multiple
+        configuration.store.class increment-allocation-mb increment-allocation-vcores maximum-allocation-mb
+        maximum-allocation-vcores minimum-allocation-mb minimum-allocation-vcores
+        reservation-threshold.increment-multiple
     """,
     "yarn.": "resource-types",
+    "yarn.resource-types.": """
+        memory-mb.increment-allocation memory-mb.maximum-allocation memory-mb.minimum-allocation
+        vcores.increment-allocation vcores.maximum-allocation vcores.minimum-allocation
+    """,
 }
 OF_THE_CLUSTER = [prefix + name for prefix, names in _BY_PREFIX.items() for name in names.split()]
 

@@ -55,8 +55,9 @@ def _readable_properties(path: Path) -> Properties:
     properties = Properties()
     with suppress(InputError):
         sources = find_sources(path)
-        for file in filter(None, (sources.site, sources.types)):
-            properties.load(file)
+        properties = sources.properties()
+        if sources.types:
+            properties.load(sources.types)
         properties.load(sources.capacity or read_property_file(sources.folder / "capacity-scheduler.xml"))
     return properties
 

@@ -9,7 +9,8 @@ import attrs
 from giveway_yarn._common.diagnostics import ConfError, Place, Remark
 from giveway_yarn._common.text import quoted
 from giveway_yarn._common.units import FLOAT, LARGEST
-from giveway_yarn._files.xml import PUT_IT_THERE, XmlReader
+from giveway_yarn._files.kinds import kind_of_xml
+from giveway_yarn._files.xml import PUT_IT_THERE, PUT_THE_RIGHT_ONE, XmlReader
 
 FILL_IT = "give it a value, or remove it"
 
@@ -74,7 +75,8 @@ def read_allocations(path: Path) -> Element:
     builder.read(forbid_doctype=True)
     [top] = builder.document.children
     if top.tag != "allocations":
-        raise top.error("the outermost element must be <allocations>")
+        cause = f"the outermost element must be <allocations>, but this is {kind_of_xml(top.tag)}"
+        raise top.error(cause, PUT_THE_RIGHT_ONE)
     return top
 
 

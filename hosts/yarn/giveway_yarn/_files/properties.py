@@ -2,12 +2,14 @@
 
 import bisect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from giveway_yarn._common.diagnostics import ConfError, Place, Remark
 from giveway_yarn._common.text import quoted
 from giveway_yarn._common.units import FLOAT, LARGEST
+from giveway_yarn._files.defaults import YARN_DEFAULTS
 from giveway_yarn._files.property_file import Property, PropertyFile
 
 MAX_SUBSTITUTIONS = 20
@@ -19,9 +21,18 @@ _INTEGER = re.compile(r"[-+]?\d{1,19}|(-?0[xX][0-9a-fA-F]{1,16})", re.ASCII)
 
 
 class Properties:
-    """The properties of the files loaded so far, and the remarks that reading them has raised."""
+    """The properties of the files loaded so far, and the remarks that reading them has raised.
 
-    def __init__(self, overrides: Mapping[str, str] = {}) -> None:
+    `more_files` gives the files that only supply variables. It is called once, if a variable is unknown.
+    """
+
+    def __init__(
+        self,
+        overrides: Mapping[str, str] = {},
+        more_files: Callable[[], Iterable[PropertyFile | ConfError]] = tuple,
+    ) -> None:
+        self._more_files = more_files
+        self._left_out: list[ConfError] = []
         self.overrides = dict(overrides)
         self._set = {key: Property(Path(), 0, key, text) for key, text in overrides.items() if text}
         self._final = set(overrides)
@@ -39,6 +50,12 @@ class Properties:
                 self._final.add(entry.name)
         self._sorted_keys = sorted(self._set)
         self._last_file = file.path
+
+    def leave_out(self, error: ConfError) -> None:
+        """Remark that a file which could set a variable cannot be read."""
+        self._left_out.append(error)
+        problem = f"{error.remark.problem}, so nothing in this file counts here"
+        self._remarks[Remark("unmodelled", error.remark.place, problem)] = None
 
     def assume(self, path: Path, key: str, text: str, cause: str) -> None:
         """Give a key the value that a missing file most likely has, and say so."""
@@ -161,11 +178,29 @@ class Properties:
                 key, f"{quoted(name)} is unknown here, so its default {quoted(with_default[2])} is used"
             )
             return with_default[2]
+        if name in YARN_DEFAULTS:
+            return YARN_DEFAULTS[name]
+        if entry := self._elsewhere.get(name):
+            problem = f"{quoted(name)} is set only in {entry.path.name}, which a ResourceManager may not load"
+            self.note_unmodelled(key, problem)
+            return entry.value
         return None
+
+    @cached_property
+    def _elsewhere(self) -> dict[str, Property]:
+        """The properties of the files that only supply variables."""
+        others = Properties()
+        for file in self._more_files():
+            if isinstance(file, ConfError):
+                self.leave_out(file)
+            else:
+                others.load(file)
+        return others._set
 
     def _not_a(self, kind: str, key: str, text: str) -> ConfError:
         if variable := _VARIABLE.search(text):
             cause = f"needs a {kind}, but no file sets the variable {quoted(variable[1])}"
+            cause += "".join(f", unless one that is left out does ({error})" for error in self._left_out[:1])
             return self.error(key, cause, "set the variable, or write its value here")
         return self.error(key, f"{quoted(text)} is not a {kind}", "write a plain number")
 

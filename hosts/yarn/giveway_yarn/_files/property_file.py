@@ -7,7 +7,9 @@ from xml.sax.xmlreader import AttributesImpl
 import attrs
 
 from giveway import InputError
-from giveway_yarn._files.xml import PUT_IT_THERE, XmlReader
+from giveway_yarn._common.diagnostics import ConfError, Place
+from giveway_yarn._files.kinds import kind_of_xml
+from giveway_yarn._files.xml import PUT_IT_THERE, PUT_THE_RIGHT_ONE, XmlReader
 
 MAX_INCLUDES = 32
 
@@ -29,12 +31,21 @@ class PropertyFile:
 
     path: Path
     properties: list[Property]
+    from_store: bool = False  # it may be a reply of /scheduler-conf
 
 
 def read_property_file(path: Path) -> PropertyFile:
     """Read a file of properties, and the files that it includes from the same folder."""
     found: list[Property] = []
-    _Collector(path, found, [path.name]).read()
+    collector = _Collector(path, found, [path.name])
+    collector.read()
+    # Hadoop takes properties under any outermost element.
+    if not found and collector.outermost != "configuration":
+        cause = f"it is {kind_of_xml(collector.outermost)}, and has no properties"
+        advice = "the queues' settings are in the reply of /ws/v1/cluster/scheduler-conf"
+        raise ConfError(
+            Place(path), cause, PUT_THE_RIGHT_ONE, advice if collector.outermost == "scheduler" else ""
+        )
     return PropertyFile(path, found)
 
 
@@ -46,6 +57,7 @@ class _Collector(XmlReader):
 
     def __init__(self, path: Path, found: list[Property], opened: list[str]) -> None:
         super().__init__(path)
+        self.outermost = ""
         self._found = found
         self._opened = opened
         self._missing: InputError | None = None  # an include, unless a fallback follows
@@ -53,6 +65,7 @@ class _Collector(XmlReader):
         self._text: list[str] = []
 
     def startElement(self, name: str, attrs: AttributesImpl) -> None:
+        self.outermost = self.outermost or _without_prefix(name)
         match _without_prefix(name):
             case "property":
                 self._open = Property(self.path, self.line)

@@ -1,5 +1,7 @@
 """The cluster's resource types, and the least and most that one container may have."""
 
+from collections.abc import Mapping
+
 from giveway_yarn._files.properties import Properties
 
 RESOURCE_TYPES = "yarn.resource-types"
@@ -14,6 +16,7 @@ MAXIMUM_ALLOCATION = {
 
 _DEFAULT_MINIMUM = {"memory": 1024, "vcores": 1}
 _DEFAULT_MAXIMUM = {"memory": 8192, "vcores": 4}
+_MEND_BOUNDS = "lower it, or raise the maximum"
 DIMENSION_OF = {"memory-mb": "memory", "yarn.io/gpu": "gpu"}
 
 
@@ -26,18 +29,57 @@ def read_types(properties: Properties) -> dict[str, str]:
 
 
 def maximum_allocation(properties: Properties) -> dict[str, int]:
-    return {name: properties.integer(key, _DEFAULT_MAXIMUM[name]) for name, key in MAXIMUM_ALLOCATION.items()}
+    """Return the largest size of a container, in the dimensions that have one."""
+    keys = _keys_in_force(properties, "maximum", MAXIMUM_ALLOCATION)
+    return {name: properties.integer(key, _DEFAULT_MAXIMUM.get(name, 0)) for name, key in keys.items()}
+
+
+def minimum_keys(properties: Properties) -> dict[str, str]:
+    """Return the key that decides the smallest size of a container, for each dimension that has one."""
+    return _keys_in_force(properties, "minimum", MINIMUM_ALLOCATION)
 
 
 def minimum_allocation(properties: Properties, *, least: int) -> dict[str, int]:
-    """Return the smallest size of a container. Each amount must be at least `least`."""
+    """Return the smallest size of a container. No amount is below `least`."""
+    refused = _check_scheduler_keys(properties, least)
     minimum, maximum = {}, maximum_allocation(properties)
-    for name, key in MINIMUM_ALLOCATION.items():
-        minimum[name] = properties.integer(key, _DEFAULT_MINIMUM[name], least=least)
-        if minimum[name] > maximum[name]:
-            properties.note_refused(
-                key if key in properties else MAXIMUM_ALLOCATION[name],
-                f"the minimum allocation of {name}, {minimum[name]}, is above the maximum, {maximum[name]}",
-                "lower it, or raise the maximum",
+    for name, key in minimum_keys(properties).items():
+        amount = properties.integer(key, _DEFAULT_MINIMUM.get(name, 0), least=0)
+        if (beaten := MINIMUM_ALLOCATION.get(name)) and properties.integer(beaten, amount) != amount:
+            properties.note_ignored(beaten, f"{key} wins over this key", "keep only one of the two")
+        if name not in refused and amount > maximum.get(name, amount):
+            properties.note_ignored(
+                key if key in properties else _keys_in_force(properties, "maximum", MAXIMUM_ALLOCATION)[name],
+                f"{_above(name, amount, maximum[name])}, so no container gets that minimum",
+                _MEND_BOUNDS,
             )
+        if amount or name in MINIMUM_ALLOCATION:
+            minimum[name] = max(amount, least)
     return minimum
+
+
+def _keys_in_force(properties: Properties, bound: str, of_scheduler: Mapping[str, str]) -> dict[str, str]:
+    """Return the key of a bound for each dimension. A type's own key wins over the scheduler's, unless -1."""
+    keys = dict(of_scheduler)
+    for name, dimension in read_types(properties).items():
+        own = f"{RESOURCE_TYPES}.{name}.{bound}-allocation"
+        if name != "memory" and properties.integer(own, -1) != -1:
+            keys[dimension] = own
+    return keys
+
+
+def _check_scheduler_keys(properties: Properties, least: int) -> list[str]:
+    """Return the dimensions whose bounds Hadoop refuses. It checks only these keys, even if others win."""
+    refused = []
+    for name, key in MINIMUM_ALLOCATION.items():
+        minimum = properties.integer(key, _DEFAULT_MINIMUM[name], least=least)
+        maximum = properties.integer(MAXIMUM_ALLOCATION[name], _DEFAULT_MAXIMUM[name])
+        if minimum > maximum:
+            written = key if key in properties else MAXIMUM_ALLOCATION[name]
+            properties.note_refused(written, _above(name, minimum, maximum), _MEND_BOUNDS)
+            refused.append(name)
+    return refused
+
+
+def _above(name: str, minimum: int, maximum: int) -> str:
+    return f"the minimum allocation of {name}, {minimum}, is above the maximum, {maximum}"

@@ -10,9 +10,15 @@ from defusedxml import DTDForbidden, EntitiesForbidden, ExternalReferenceForbidd
 
 from giveway import InputError
 from giveway_yarn._common.diagnostics import ConfError, Place
+from giveway_yarn._files.kinds import first_char, kind_of_content
 
 MAX_MIB = 16
 PUT_IT_THERE = "put the file there, readable"
+PUT_THE_RIGHT_ONE = "put the right file there"
+
+
+class Malformed(ConfError):
+    """A file that is not XML, which Hadoop cannot parse either."""
 
 
 class XmlReader(ContentHandler):
@@ -24,12 +30,14 @@ class XmlReader(ContentHandler):
 
     def read(self, *, forbid_doctype: bool = False) -> None:
         content = read_bytes(self.path)
+        kind = "JSON" if first_char(content) in (b"{", b"[") else kind_of_content(self.path, content)
+        if kind:
+            raise Malformed(Place(self.path), f"it is {kind}, not Hadoop's XML", PUT_THE_RIGHT_ONE)
         try:
             defusedxml.sax.parse(io.BytesIO(content), self, forbid_dtd=forbid_doctype)
         except SAXParseException as error:
-            raise self.error(
-                f"not well-formed XML: {error.getMessage()}", "mend the XML at this line"
-            ) from None
+            cause = f"not well-formed XML: {error.getMessage()}"
+            raise Malformed(Place(self.path, self.line), cause, "mend the XML at this line") from None
         except DTDForbidden:
             raise self.error("Hadoop allows no DOCTYPE in this file", advice="remove it") from None
         except EntitiesForbidden as error:
