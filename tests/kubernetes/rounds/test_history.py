@@ -2,6 +2,7 @@
 
 import random
 
+import attrs
 import pytest
 
 import kube_hardware as hw
@@ -18,7 +19,7 @@ def journalled(tmp_path):
     journal = Journal(tmp_path)
 
     def attach(rounds):
-        rounds.journal = journal
+        rounds.journal, rounds.options = journal, attrs.evolve(rounds.options, journal=tmp_path)
         return rounds
 
     yield attach
@@ -115,3 +116,11 @@ def test_observing_shows_a_victim_spared():
     rounds = Rounds([node(gpus=2)], *borrowers(2), claimant()).observe().round()
     del rounds.pods["claimant"]
     assert rounds.round(after=GRACE).round(after=1).would.count("would spare team-a/a1") == 1
+
+
+@pytest.mark.parametrize("asks", [{}, {"affinity": hw.apart({"app": "db"}, hw.HOST)}])
+@pytest.mark.parametrize("journal", [None, "journal"])
+def test_refusals_are_noted_only_for_a_journal(asks, journal):
+    rounds = Rounds([node(gpus=2)], *borrowers(2), claimant(**asks), journal=journal).round()
+    assert rounds.warned and rounds.plan.asked.call == ("decide" if asks else "step")
+    assert (rounds.plan.asked.refusals is None) == (journal is None)

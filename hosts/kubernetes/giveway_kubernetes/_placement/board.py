@@ -9,11 +9,10 @@ import attrs
 
 from giveway import App, Cluster, Container, Decision, Engine, Node, Reason, Request, Start, State
 from giveway.plugin import Place, Rule, Taken
-from giveway_controller import Refusals
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.neighbours import NodeTest
 from giveway_kubernetes._objects.pods import Pod
-from giveway_kubernetes._placement.asked import Asked
+from giveway_kubernetes._placement.asked import Asked, ask
 from giveway_kubernetes._placement.exclusions import Exclusions, Kept
 
 Key = tuple[str, str]
@@ -49,7 +48,14 @@ class Board:
     asked: Asked
 
     def __init__(
-        self, mapping: ClusterMapping, engine: Engine, state: State | None, rule: Rule, kept: Kept
+        self,
+        mapping: ClusterMapping,
+        engine: Engine,
+        state: State | None,
+        rule: Rule,
+        kept: Kept,
+        *,
+        has_journal: bool,
     ) -> None:
         self.mapping, self.engine, self.state = mapping, engine, state
         self.waiting = {key: list(pods) for key, pods in mapping.pending_pods.items()}
@@ -62,6 +68,7 @@ class Board:
         self.starts: list[Start] = []
         self.was_barred: set[str] = set()  # the apps that some node would otherwise have taken
         self._rule = rule
+        self._has_journal = has_journal
         self._exclusions = Exclusions(mapping, kept)
         self._tests: dict[Key, NodeTest] = {}
         self.cluster = self._copy(mapping.cluster)
@@ -89,12 +96,17 @@ class Board:
         """Ask who would give way."""
         self._show(())
         self.was_barred.clear()
-        refusals = Refusals(self._fits, self._veto)
-        decision = self.engine.decide(
-            self.cluster, self.mapping.now, self.state, fits=refusals.fits, rule=refusals.rule
+        self.asked = ask(
+            self.engine,
+            "decide",
+            self.cluster,
+            self.mapping.now,
+            self.state,
+            fits=self._fits,
+            rule=self._veto,
+            has_journal=self._has_journal,
         )
-        self.asked = Asked(self.engine, "decide", self.cluster, self.state, refusals, decision)
-        return decision
+        return self.asked.decision
 
     @functools.cached_property
     def held(self) -> Mapping[Key, str]:

@@ -4,11 +4,10 @@ import attrs
 
 from giveway import Decision, Engine, State
 from giveway.plugin import Rule, Waiting
-from giveway_controller import Refusals
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.levels import LEVELS
 from giveway_kubernetes._mapping.policy import Policy
-from giveway_kubernetes._placement.asked import Asked
+from giveway_kubernetes._placement.asked import Asked, ask
 from giveway_kubernetes._placement.board import Board
 from giveway_kubernetes._placement.exclusions import Kept
 from giveway_kubernetes._placement.making_room import MakingRoom
@@ -17,7 +16,7 @@ from giveway_kubernetes._placement.starting import Starting
 
 
 def decide(
-    policy: Policy, mapping: ClusterMapping, state: State | None, rule: Rule, kept: Kept
+    policy: Policy, mapping: ClusterMapping, state: State | None, rule: Rule, kept: Kept, *, has_journal: bool
 ) -> tuple[Decision, Asked]:
     """Return who starts and who gives way, as `Engine.step` does. For plain pods in one pool, it is that.
 
@@ -25,11 +24,13 @@ def decide(
     """
     engine = _engine(policy, mapping)
     if not kept and _is_simple(mapping):
-        refusals = Refusals(mapping.fits, rule)
-        decision = engine.step(mapping.cluster, mapping.now, state, fits=refusals.fits, rule=refusals.rule)
-        return decision, Asked(engine, "step", mapping.cluster, state, refusals, decision)
+        cluster, now = mapping.cluster, mapping.now
+        asked = ask(
+            engine, "step", cluster, now, state, fits=mapping.fits, rule=rule, has_journal=has_journal
+        )
+        return asked.decision, asked
 
-    board = Board(mapping, engine, state, rule, kept)
+    board = Board(mapping, engine, state, rule, kept, has_journal=has_journal)
     pools = PoolChoice(board)
     starting = Starting(board, pools)
     reasons = starting.run()

@@ -183,7 +183,9 @@ def _ask(
         uid_of=lambda name: mapping.pods[name].uid,
     )
     rule = EvictionRule(mapping, DisruptionBudgets(objects.budgets), caps, overridden)
-    decision, asked = decide(policy, mapping, state, rule, record.exclusions)
+    decision, asked = decide(
+        policy, mapping, state, rule, record.exclusions, has_journal=bool(options.journal)
+    )
     return _Answer(
         decision=attrs.evolve(decision, victims=victims.with_followers(decision.victims, mapping)),
         asked=asked,
