@@ -48,12 +48,8 @@ spec:
             - --policy=/etc/giveway/policy.toml
             - --map=team-a=root.a
             - --map=team-b=root.b
-            - --listen=[$(POD_IP)]:8642  # the pod's own address suits both IPv4 and IPv6
+            - --listen=:8642  # every address, of IPv4 and IPv6
             # - --enforce
-          env:
-            - name: POD_IP
-              valueFrom:
-                fieldRef: {fieldPath: status.podIP}
           ports:
             - {name: http, containerPort: 8642}
           livenessProbe:

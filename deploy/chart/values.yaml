@@ -20,8 +20,6 @@ nodeSelector: {}
 tolerations: []
 affinity: {}
 priorityClassName: ""
-# The address of /metrics and /healthz. The pod's own suits both IPv4 and IPv6.
-listenHost: $(POD_IP)
 
 journal:
   # Where to keep the journal, such as `persistentVolumeClaim: {claimName: giveway-journal}`.

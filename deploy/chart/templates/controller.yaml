@@ -40,7 +40,7 @@ spec:
             {{- range $namespace, $queue := .Values.namespaces }}
             - {{ printf "--map=%s=%s" $namespace $queue | quote }}
             {{- end }}
-            - {{ printf "--listen=[%s]:8642" .Values.listenHost | quote }}
+            - --listen=:8642
             {{- if ne .Release.Namespace "giveway" }}
             - --home={{ .Release.Namespace }}
             {{- end }}
@@ -56,10 +56,6 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          env:
-            - name: POD_IP
-              valueFrom:
-                fieldRef: {fieldPath: status.podIP}
           ports:
             - {name: http, containerPort: 8642}
           livenessProbe:

@@ -64,7 +64,7 @@ class Release:
         arguments = container["args"]
         for mount in container["volumeMounts"]:
             arguments = [each.replace(mount["mountPath"], str(self.world.folder)) for each in arguments]
-        return self.world.start(*(each.replace("$(POD_IP)", "127.0.0.1") for each in arguments))
+        return self.world.start(*arguments)
 
     def uninstall(self):
         """Uninstall an enforcing release, and return what its releasing Job printed."""

@@ -53,6 +53,10 @@ def test_with_everything_on_it_is_all_the_manifests(version, unused):
     assert rendered("--no-hooks", f"--kube-version={version}", **EVERYTHING) == expected
 
 
+def test_it_listens_on_every_address_as_a_port_forward_arrives_on_the_loopback():
+    assert "--listen=:8642" in pod_of(rendered())["containers"][0]["args"]
+
+
 def test_nothing_holds_a_tenants_namespace():
     found = [*rendered(**EVERYTHING), *shipped(*(each.stem for each in DEPLOY.glob("*.yaml")))]
     assert "Namespace" not in {kind for kind, _, _ in found}

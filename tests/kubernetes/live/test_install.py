@@ -85,7 +85,7 @@ def test_the_probe_is_answered_on_a_pods_address_of_either_family(world, address
     [container] = world.admin("GET", DEPLOYMENT)["spec"]["template"]["spec"]["containers"]
     [listen] = [each for each in container["args"] if each.startswith("--listen")]
     [port] = free_ports(1)
-    listen = listen.replace("$(POD_IP)", address).replace(":8642", f":{port}")
+    listen = listen.replace(":8642", f":{port}")
     options = f"--policy={world.policy_file}", f"--kubeconfig={world.plane.controller_config}"
 
     def is_healthy():
