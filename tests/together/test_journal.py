@@ -303,3 +303,16 @@ def test_the_jobs_of_a_journal_are_without_their_lost_work(tmp_path):
     )
     assert big.duration == pytest.approx((14 * 390 + 2 * (100 - 5)) / 16, abs=0.001)
     assert (len(past.nodes), past.policy["grace"], past.unstarted) == (4, 20, 0)
+
+
+def test_work_that_was_lost_from_before_the_journal_does_not_shorten_a_job(tmp_path):
+    world = World(tmp_path)
+    world.submit("old", "root.a", 16, 400, restart=5)
+    for start in world.engine.step(world.cluster, START).starts:
+        world.cluster.start(start, START - 86_400)
+    world.submit("new", "root.b", 2, 100)
+    for _ in range(45):
+        world.round()
+    old = next(job for job in read_past(tmp_path).jobs if job.app["id"] == "old")
+    # Fourteen run from 10 s to 400 s. Two lose all, start again at 100 s, and need 5 s to get going.
+    assert len(world.killed) == 2 and old.duration == pytest.approx((14 * 390 + 2 * 295) / 16, abs=0.001)

@@ -51,12 +51,16 @@ class _Run:
     app: Line
     submitted: float
     partition: str = ""
-    running: dict[str, tuple[float, Line]] = attrs.field(factory=dict)  # since when, and the size
+    running: dict[str, tuple[float, Line]] = attrs.field(factory=dict)  # at work since when, and the size
     size: Counter[str] = attrs.field(factory=Counter)
     most: tuple[int, Mapping[str, int]] = (0, {})
     seconds: float = 0
+    restarts: int = 0  # the killed containers that have yet to be replaced
 
     def start(self, name: str, size: Line, now: float) -> None:
+        if self.restarts:
+            self.restarts -= 1
+            now += self.app.get("restart", 0)
         self.running[name] = now, size
         self.size.update(size)
         if len(self.running) > self.most[0]:
@@ -67,6 +71,12 @@ class _Run:
             since, size = self.running.pop(name)
             self.seconds += max(now - since, 0)
             self.size.subtract(size)
+
+    def kill(self, name: str, now: float, lost: float) -> None:
+        """End a container at its last checkpoint. What it lost from before the journal was never counted."""
+        if name in self.running:
+            self.end(name, now - max(lost - self.app.get("restart", 0), 0))
+            self.restarts += 1
 
     def as_job(self, now: float, *, has_ended: bool) -> PastJob | None:
         for name in list(self.running):
@@ -112,8 +122,7 @@ class _Collector:
             case "end" if line["app"] in self.runs:
                 self.runs[line["app"]].end(line["id"], self.now)
             case "kill" if line["app"] in self.runs and not line.get("observed"):
-                self.runs[line["app"]].seconds -= line["lost"]
-                self.runs[line["app"]].end(line["id"], line["time"])
+                self.runs[line["app"]].kill(line["id"], line["time"], line["lost"])
             case "leave" if line["id"] in self.runs:
                 self.jobs.append(self.runs.pop(line["id"]).as_job(self.now, has_ended=True))
 

@@ -97,6 +97,7 @@ _APP = _Shape(
         "gang": _COUNT,
         "priority": _COUNT,
         "duration": _NUMBER,
+        "restart": _NUMBER,
         "labels": _LABELS,
     },
 )
