@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cli_support import answer, refusal, run, text, words, write
-from journal_support import START, one_taking
+from journal_support import START, World, one_taking
 
 FIRST = "journal-00000001.jsonl"
 
@@ -116,3 +116,16 @@ def test_what_is_no_journal(journal, tmp_path):
     assert "no node has 'gpus'; they have gpu" in refusal("report", journal, "--dimension", "gpus")
     assert "cannot be written" in refusal("report", journal, "--out", tmp_path / "empty")
     assert "expected a time such as" in run("report", journal, "--since", "01/02/2027").stderr
+
+
+def test_a_file_that_is_missing_between_two_others_is_named(tmp_path):
+    world = World(tmp_path, max_bytes=100_000)
+    for _ in range(30):
+        world.busy_round()
+    (tmp_path / FIRST).unlink()
+    assert answer("report", tmp_path)["damaged"] == 0
+    (missing := tmp_path / "journal-00000003.jsonl").unlink()
+    assert refusal("report", tmp_path).endswith(
+        f"{missing}: the file is missing; --skip-damaged passes over it"
+    )
+    assert json.loads(run("report", tmp_path, "--skip-damaged", "--json").stdout)["damaged"] == 1

@@ -56,3 +56,12 @@ def test_what_cannot_be_replayed(journal, tmp_path):
     assert "has no job to replay" in refusal("simulate", tmp_path)
     assert "but not 'cpu'" in refusal("simulate", journal, "--node", "cpu=4")
     assert "A journal has no columns" in run("simulate", journal, "--queue-by", "user").stderr
+
+
+def test_a_damaged_line_can_be_passed_over(journal):
+    with (journal / "journal-00000001.jsonl").open("ab") as file:
+        file.write(b"\0\0\0\n")
+    assert refusal("simulate", journal).endswith("--skip-damaged passes over it")
+    result = run("simulate", journal, *AS_LIVE, "--skip-damaged")
+    assert result.stdout.startswith("18 jobs") and "passed over 1 damaged" in result.stderr
+    assert "only with the folder of a journal" in run("simulate", "--skip-damaged").stderr

@@ -6,7 +6,7 @@ import click
 
 from giveway_cli._commands.report._times import as_time
 from giveway_cli._options import PATH, json_option
-from giveway_cli._streams import echo_json, warn
+from giveway_cli._streams import echo_json
 
 
 @click.command()
@@ -54,23 +54,16 @@ def report(
         raise click.UsageError(
             "Give --policy with --round. To try it on all history, use giveway simulate DIR."
         )
-    from giveway import InputError
     from giveway_cli._commands.report import _answers
+    from giveway_cli._inputs.journal import reading_journal
 
-    damage = _answers.Damage()
-    on_damage = damage.note if skip_damaged else None
-    try:
+    with reading_journal(skip_damaged=skip_damaged) as damage:
         if number is not None:
-            answer = _answers.round_again(folder, number, policy_file, on_damage)
+            answer = _answers.round_again(folder, number, policy_file, damage.note)
         elif job is not None:
-            answer = _answers.job_history(folder, job, since, until, on_damage)
+            answer = _answers.job_history(folder, job, since, until, damage.note)
         else:
-            answer = _answers.costs(folder, since, until, dimension, out, on_damage)
-    except InputError as error:
-        raise _answers.refusal(error, may_skip=not skip_damaged) from error
-    finally:
-        if damage.count:
-            warn(f"passed over {damage.count:,} damaged; the first is {damage.first}")
+            answer = _answers.costs(folder, since, until, dimension, out, damage.note)
     if as_json:
         echo_json({**answer.plain, "damaged": damage.count})
     else:

@@ -1,11 +1,8 @@
 """The three questions that `giveway report` answers."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import attrs
 
 from giveway import InputError, PluginError
 from giveway_cli._commands.report._tables import contents_of
@@ -15,7 +12,7 @@ from giveway_cli._inputs.policy import load_policy
 from giveway_cli._text import leading_dimension
 from giveway_controller import decide_again, history_of, summarize
 
-OnDamage = Callable[[InputError], None] | None
+OnDamage = Callable[[InputError], None]
 
 
 class Answer(NamedTuple):
@@ -23,25 +20,6 @@ class Answer(NamedTuple):
 
     plain: dict[str, Any]
     show: Callable[[bool], None]
-
-
-@attrs.define
-class Damage:
-    """The lines and files that were passed over."""
-
-    count: int = 0
-    first: str = ""
-
-    def note(self, error: InputError) -> None:
-        """Count one."""
-        self.count += 1
-        self.first = self.first or str(error)
-
-
-def refusal(error: InputError, *, may_skip: bool) -> BadInput:
-    """Return the message for a journal that cannot be read."""
-    is_damaged_line = re.search(r": line (?!1$)\d+$", error.place)
-    return BadInput(f"{error}; --skip-damaged passes over it" if may_skip and is_damaged_line else str(error))
 
 
 def costs(

@@ -39,7 +39,8 @@ def show_history(job: str, lines: Sequence[Plain], *, show_all: bool) -> None:
     """Print what became of an app or a container. If that is long, the latest kills matter most."""
     page = Page(show_all=show_all)
     if not lines:
-        page.paragraph(f"The journal has no app or container called {job} in this period.")
+        page.paragraph(f"Nothing happened in this period to an app or a container with the id {job}.")
+        page.paragraph("Give the whole id, as the report and the host's log show it.", style="dim")
         page.show()
         return
     kills = [line for line in lines if line["event"] == "kill" and not line.get("observed")]

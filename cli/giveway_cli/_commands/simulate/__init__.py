@@ -124,6 +124,7 @@ from giveway_cli._streams import echo_json, warn
 @click.option(
     "--out", type=PATH, metavar="DIR", help="Write report.html, runs.csv and the best policies here."
 )
+@click.option("--skip-damaged", is_flag=True, help="Pass over the lines of a journal that cannot be read.")
 @click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes.  [default: all cores]")
 @click.option("--dask", metavar="ADDRESS", help="Replay on the Dask cluster with this scheduler.")
 @json_option
@@ -150,6 +151,7 @@ def simulate(
     grace: float | None,
     seeds: int | None,
     out: Path | None,
+    skip_damaged: bool,
     workers: int | None,
     dask: str | None,
     as_json: bool,
@@ -186,12 +188,16 @@ def simulate(
     if out:
         check_folder(out, inputs=[trace, cluster, *map(Path, policies)])
     is_journal = trace is not None and os.path.isdir(trace)
+    if skip_damaged and not is_journal:
+        raise click.UsageError("Give --skip-damaged only with the folder of a journal.")
     by_default = not policies and not yarn_conf and not is_journal
     plain = read_policies(POLICIES if by_default else policies)
     if trace and is_journal:
         if columns or queue_by:
             raise click.UsageError("A journal has no columns. Give it without --columns and --queue-by.")
-        workload, live = read_journal(trace, node=node, sizes=sizes, cluster=cluster)
+        workload, live = read_journal(
+            trace, node=node, sizes=sizes, cluster=cluster, skip_damaged=skip_damaged
+        )
         plain = plain if yarn_conf else with_journal(plain, live, lends_queues=not guarantees)
     else:
         workload = read_workload(

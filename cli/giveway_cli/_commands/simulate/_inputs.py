@@ -39,10 +39,10 @@ def read_workload(
 
 
 def read_journal(
-    folder: Path, *, node: Mapping[str, int], sizes: Sequence[int], cluster: Path | None
+    folder: Path, *, node: Mapping[str, int], sizes: Sequence[int], cluster: Path | None, skip_damaged: bool
 ) -> tuple[Workload, dict[str, Any]]:
     """Read a live host's journal. Return its workload, and its last policy."""
-    past = _journal.read_history(folder)
+    past = _journal.read_history(folder, skip_damaged=skip_damaged)
     nodes = _read_nodes(cluster) if cluster else None
     workload = _journal.workload_of(folder, past, node=node, sizes=sizes, cluster=nodes)
     return workload, _journal.policy_of(folder, past)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from giveway import Engine, Node, Resource
-from giveway_cli._errors import BadInput, as_bad_input, reading
+from giveway_cli._errors import BadInput, reading
+from giveway_cli._inputs.journal import reading_journal
 from giveway_cli._text import counted, leading_dimension
 from giveway_controller import Past, PastJob, read_past
 from giveway_simulator import Assumption, Job, Workload
@@ -14,10 +15,10 @@ from giveway_simulator import Assumption, Job, Workload
 POLICY_NAME = "journal"
 
 
-def read_history(folder: Path) -> Past:
+def read_history(folder: Path, *, skip_damaged: bool) -> Past:
     """Read a journal, and refuse one that has nothing to replay."""
-    with as_bad_input():
-        past = read_past(folder)
+    with reading_journal(skip_damaged=skip_damaged) as damage:
+        past = read_past(folder, on_damage=damage.note)
     if not past.jobs:
         raise BadInput(f"{folder}: has no job to replay: no app has run since the journal began")
     return past

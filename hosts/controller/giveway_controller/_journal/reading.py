@@ -31,6 +31,7 @@ def read_journal(path: Path | str, *, on_damage: OnDamage = None) -> Iterator[di
 
     A last line that a crash cut short is left out. Any other damage raises an `InputError` that names the
     file and the line, unless there is an `on_damage` to take that error; the line is then passed over.
+    A file that is missing between two others is damage too.
     """
     return (line for _, _, line in placed_lines(Path(path), on_damage))
 
@@ -39,13 +40,18 @@ def placed_lines(path: Path, on_damage: OnDamage = None) -> Iterator[tuple[Path,
     """Yield each line with its file and its number."""
     try:
         is_folder = path.is_dir()
-        files = list(files_in(path).values()) if is_folder else [path]
+        files = files_in(path) if is_folder else {1: path}
         if not files:
             raise InputError(f"holds no journal: no file has a name such as {file_name(1)}", str(path))
-        for file in files:
+        last = None
+        for number, file in files.items():
             # A writer may have removed the oldest files since they were listed.
-            if not is_folder or os.path.lexists(file):
-                yield from _lines_of(file, on_damage)
+            if is_folder and not os.path.lexists(file):
+                continue
+            if last is not None and number > last + 1:
+                _pass_on(InputError("the file is missing", str(path / file_name(last + 1))), on_damage)
+            last = number
+            yield from _lines_of(file, on_damage)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", str(error.filename or path)) from error
 

@@ -75,7 +75,7 @@ class Refusals:
                 self._chains.append((after, container))
         return number
 
-    def to_plain(self) -> dict[str, list[Line]]:
+    def _to_plain(self) -> dict[str, list[Line]]:
         """Return the fields of a round's line that hold the refusals."""
         fields: dict[str, list[Line]] = {}
         if self._fits is not None:

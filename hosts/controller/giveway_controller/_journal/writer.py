@@ -101,7 +101,7 @@ class Journal:
             if warnings or orders or fates.has_picked(decision):
                 line = {"event": "round", "round": self._known.rounds + 1, "call": call}
                 line |= {} if state is None else {"state": state.to_plain()}
-                line |= refusals.to_plain() if refusals else {}
+                line |= refusals._to_plain() if refusals else {}  # noqa: SLF001 - no host needs this
                 line |= {} if shown is None else differences(cluster, shown)
                 self._add([{**line, "victims": listed_victims(decision)}, *warnings, *orders])
             self._add(fates.spared(decision))
