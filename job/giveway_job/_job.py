@@ -7,8 +7,10 @@ from giveway_job._kubernetes import Kubernetes
 from giveway_job._log import Complaint
 from giveway_job._reporter import Reporter, Send
 from giveway_job._scheduler import Scheduler
+from giveway_job._slurm import Slurm
 
-SCHEDULERS = [Kubernetes]
+# Slurm comes first, as its nodes may themselves be pods.
+SCHEDULERS: list[type[Slurm | Kubernetes]] = [Slurm, Kubernetes]
 
 
 class Job:
