@@ -280,3 +280,27 @@ def test_each_entitlement_reserves_for_its_claimant(replies, plugins):
     rounds = Rounds(replies, {"plugins": plugins, "queues": POLICY["queues"]})
     lines = [line for _ in range(6) for line in rounds.run(20)]
     assert starting_with(f"scontrol create reservation Reservation=giveway-{claimant} Nodes=n2 ", lines)
+
+
+@pytest.mark.parametrize("entitlement", ["fair", "capacity"])
+def test_the_jobs_of_a_long_queue_take_turns(replies, monkeypatch, entitlement):
+    monkeypatch.setattr("giveway_slurm._planning.turns.CLAIMANTS_TIMES_NODES", 0)
+    hopeless = {**replies.job("spread"), "tres_per_job": "gres/gpu:16"}  # more than the lab's share
+    replies.jobs += [{**hopeless, "job_id": 100 + each} for each in range(60)]
+    replies.jobs.append({**replies.job("node"), "job_id": 999, "required_nodes": "n2"})
+    rounds = Rounds(replies, {**POLICY, "grace": 600, "plugins": {entitlement: {}}})
+    served = []
+    for _ in range(7):
+        rounds.run(5)
+        assert len(rounds.last.shown.asking) <= 21 and len(rounds.last.cluster.asking) == 61
+        served.append([victim.claimant for victim in rounds.last.decision.victims])
+    assert served[0] == [] and served[-2:] == [["999"], ["999"]]
+
+
+def test_jobs_that_wait_for_their_turn_leave_the_fair_shares_as_they_are(replies, monkeypatch):
+    monkeypatch.setattr("giveway_slurm._planning.turns.CLAIMANTS_TIMES_NODES", 0)
+    replies.jobs += [{**replies.job("half"), "job_id": 100 + each} for each in range(30)]
+    plan = Rounds(replies, evictions_per_hour=8).plan()
+    shown, real = (plan.engine.decide(each, replies.now).shares for each in (plan.shown, plan.cluster))
+    assert len(plan.shown.asking) == 2
+    assert [share.due for share in shown] == [share.due for share in real]

@@ -34,9 +34,8 @@ class Rehearsal:
         plan = plan_round(attrs.evolve(real, jobs=jobs), policy, options, last, now)
         if not self._evicted:
             return plan
-        return attrs.evolve(
-            plan, cluster=ClusterMapping(real, policy.queues, now).cluster, shown=plan.cluster
-        )
+        cluster = ClusterMapping(real, policy.queues, now).cluster
+        return attrs.evolve(plan, cluster=cluster, shown=plan.shown or plan.cluster)
 
     def pretend(self, action: Action, record: Record, now: float) -> Iterator[str]:
         """Take an action as done, and yield its line for the log."""

@@ -1,5 +1,6 @@
 """One round: from a view and the last record to the actions and the next record."""
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -17,6 +18,7 @@ from giveway_slurm._objects.view import View
 from giveway_slurm._options import Options
 from giveway_slurm._planning.actions import Action, Evict, Reserve, Resume, Spare, Warn, unreserve_all_but
 from giveway_slurm._planning.record import Kill, Record, uid_of
+from giveway_slurm._planning.turns import with_turns
 
 # Beyond KillWait, for the epilog.
 EXIT_SECONDS = 5
@@ -50,7 +52,7 @@ class _Round:
             now=now,
             per_round=self.options.evictions_per_round,
             per_hour=self.options.evictions_per_hour,
-            uid_of=self._uid_of,
+            uid_of=functools.cache(self._uid_of),
         )
 
         def rule(container: Container, taken: Taken) -> Reason | None:
@@ -59,8 +61,9 @@ class _Round:
             return caps.rule(container, taken)
 
         engine, state, refusals = self.policy.engine_for(view), record.state(), Refusals(mapping.fits, rule)
+        shown = with_turns(mapping.cluster, view, record, self.options.evictions_per_hour, now)
         decision = engine.decide(
-            mapping.cluster, now, state, fits=refusals.fits, rule=refusals.rule, explain=False
+            shown or mapping.cluster, now, state, fits=refusals.fits, rule=refusals.rule, explain=False
         )
         record.engine = decision.state.to_plain()
 
@@ -70,6 +73,9 @@ class _Round:
         due = [each for each in victims.values() if all(victim.phase == "kill" for victim in each)]
         dying = {each[0].container.app: each for each in caps.first(due, len)}
         self._note_kills(dying, victims)
+        claimants = {each.claimant for each in decision.victims} | {each.app for each in decision.holds}
+        record.claimants = sorted(filter(None, claimants))
+        record.warned = len(decision.victims) - sum(map(len, dying.values()))
         rooms = self._rooms(decision, mapping, dying)
         # Freeing a node comes first, and the room is reserved before anybody is killed for it.
         actions: list[Action] = [
@@ -94,6 +100,7 @@ class _Round:
             state=state,
             decision=decision,
             refusals=refusals,
+            shown=shown,
             # A reservation keeps others off its nodes, so it is looked after in every second.
             wake=now if rooms else decision.wake,
             remarks=list(remarks_on(view, mapping)),

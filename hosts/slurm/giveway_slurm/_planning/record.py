@@ -25,10 +25,17 @@ class Kill(BaseModel):
 
 
 class Record(live.Record):
-    """Both are by job. `signalled` has the restarts of each run that has had its signal."""
+    """`kills` and `signalled` are by job. The latter has the restarts of each run that has had its signal.
+
+    The last round served the `claimants`, and left so many containers `warned`. `turn` counts the rounds in
+    which claimants took turns.
+    """
 
     kills: dict[str, Kill] = Field(default_factory=dict)
     signalled: dict[str, int] = Field(default_factory=dict)
+    claimants: list[str] = Field(default_factory=list)
+    warned: int = 0
+    turn: int = 0
 
 
 def uid_of(container: str, restarts: int) -> str:
