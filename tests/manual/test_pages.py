@@ -17,6 +17,7 @@ NOT_RUN = {
     "kubernetes": "needs a live cluster",
     "performance": "takes minutes, and measures time",
     "results": "needs public traces",
+    "slurm": "needs a live cluster",
 }
 
 
