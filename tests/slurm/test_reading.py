@@ -116,6 +116,11 @@ def test_waiting_jobs_share_a_limit_with_those_that_run(replies):
     assert set(replies.capture().snapshot.cluster.asking) == {first, small}
 
 
+def test_a_job_of_several_nodes_stays_within_one_partition(replies):
+    job = replies.submit("halves", partition="half,main")
+    assert tuple(replies.app(job).requests[0].nodes) == ("n3", "n4")
+
+
 def test_lists_of_nodes_keep_their_zeros(replies):
     for node, name in zip(replies.nodes, ["r1n09", "r1n10", "r2n09", "r2n1"], strict=True):
         node["name"] = name

@@ -1,5 +1,7 @@
 """The commands that a round gives, on recorded replies."""
 
+import re
+
 import pytest
 
 from giveway import InputError
@@ -48,7 +50,10 @@ class Rounds:
             except SlurmError as error:
                 self.errors.append(str(error))
         self.record = type(plan.record).from_json(plan.record.to_json())
-        return lines + self.replies.changes()
+        changes = self.replies.changes()
+        for name, comment in re.findall(r"JobId=(\d+) AdminComment=(.*)", "\n".join(changes)):
+            next(job for job in self.replies.jobs if str(job["job_id"]) == name)["admin_comment"] = comment
+        return lines + changes
 
     def run(self, seconds=0):
         self.plan(seconds)
@@ -85,7 +90,6 @@ def due(replies):
     assert rounds.run() == [
         f"scontrol update JobId={replies.id('plain')} AdminComment=giveway:kill-at={kill_at}"
     ]
-    replies.job("plain")["admin_comment"] = f"giveway:kill-at={kill_at}"
     assert rounds.run(29) == []
     replies.now += 1
     return rounds
@@ -166,7 +170,6 @@ def test_the_delay_is_lifted_once_the_claimant_runs(replies, exiting):
     }
     end_exit(replies, "plain")
     assert exiting.run(1) == [f"scontrol update JobId={victim} AdminComment="]
-    replies.job("plain")["admin_comment"] = ""
     replies.job("node").update(running)
     assert exiting.run(1) == [
         f"scontrol update JobId={claimant} Reservation=",
@@ -211,6 +214,16 @@ def test_a_signal_goes_once_to_a_job_that_asks_for_it(replies, comment, signals)
     rounds = Rounds(replies)
     sent = starting_with("scancel", rounds.run() + rounds.run(1))
     assert sent == [f"scancel --signal={each} {replies.id('whole')}" for each in signals]
+
+
+def test_a_job_whose_warning_was_never_written_gets_its_whole_grace(replies):
+    replies.submit("node", required_nodes="n2")
+    rounds = Rounds(replies)
+    rounds.record = rounds.plan().record  # it was saved, and then the controller was killed
+    assert rounds.run(300) == []
+    warning = f"AdminComment=giveway:kill-at={replies.now + 35}"
+    assert rounds.run(5) == [f"scontrol update JobId={replies.id('whole')} {warning}"]
+    assert starting_with("scontrol create", rounds.run(30))
 
 
 def test_the_hourly_cap_stops_even_the_warning(replies):

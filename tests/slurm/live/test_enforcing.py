@@ -68,7 +68,7 @@ def test_a_controller_that_is_killed_before_and_after_each_command_requeues_once
     jobs = borrow(slurm, "n1", "n1", "n2", "n2", "n3", "n3", "n4", "n4", gpus=2)
     claimant = slurm.submit(LAB, "--nodes=2", "--gres=gpu:v100:2")
     for hook in "before", "after":
-        once = f'mkdir "crash-{hook}-$(echo "$*" | cksum)" 2>/dev/null'
+        once = f'mkdir "crash-{hook}-$(echo "$*" | sed "s/at=.*//" | cksum)" 2>/dev/null'
         (giveway.folder / hook).write_text(f"if {once}; then kill -9 $PPID; exit; fi\n")
 
     giveway.enforce(grace=5)

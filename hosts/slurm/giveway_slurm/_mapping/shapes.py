@@ -14,6 +14,7 @@ from giveway_slurm._objects.view import View
 
 # Each node has one of this, and no running job uses any. It keeps a claimant's containers on different nodes.
 NODE = "node"
+_TOO_LARGE = "no open nodes could hold it"
 
 
 @attrs.frozen
@@ -69,8 +70,15 @@ class Shapes:
         most = min(ask.most_nodes or _most_nodes(ask), len(choice.nodes))
         for count in range(ask.least_nodes, most + 1):
             if shape := self._spread(ask, count, choice):
-                return shape
-        return "no open nodes could hold it"
+                is_plain = count == 1 or len(ask.where.partitions) == 1
+                return shape if is_plain else self._in_one_partition(ask, clashes)
+        return _TOO_LARGE
+
+    def _in_one_partition(self, ask: Ask, clashes: int) -> Shape | str:
+        """Return a job's shape in the first partition that can hold it, as it cannot run across several."""
+        asks = (ask._replace(where=ask.where._replace(partitions=(name,))) for name in ask.where.partitions)
+        shapes = (self._shape(each, clashes) for each in asks)
+        return next((each for each in shapes if isinstance(each, Shape)), _TOO_LARGE)
 
     def _choice(self, where: Where, clashes: int) -> _Choice | None:
         test = feature_test(where.features)

@@ -22,6 +22,8 @@ from giveway_slurm._planning.turns import with_turns
 
 # Beyond KillWait, for the epilog.
 EXIT_SECONDS = 5
+# The most of its grace that a job may lose because its warning could not be written.
+TELLING_SECONDS = 10
 _NO_REQUEUE = Reason("no-requeue", "the job cannot be requeued, and such jobs are spared")
 
 Plan = live.Plan[Record, Action]
@@ -43,6 +45,7 @@ class _Round:
     def plan(self) -> Plan:
         view, record, now = self.view, self.record, self.now
         self._forget()
+        self._pass_over_the_untold()
         mapping = ClusterMapping(
             view, self.policy.queues, now, self._exiting(), lambda job: record.passes_over(job, now)
         )
@@ -127,6 +130,18 @@ class _Round:
         known = {uid for uid in record.refusals if uid.partition("@")[0] in jobs}
         record.prune(known, self.now)
 
+    def _pass_over_the_untold(self) -> None:
+        """Spare for a moment each job whose warning never reached it, so that its grace begins anew."""
+        record = self.record
+        for name, deadline in list(record.untold.items()):
+            job = self.view.jobs.get(name)
+            if not (job and job.is_running and job.kill_at is None):
+                del record.untold[name]
+            elif deadline <= self.now:
+                del record.untold[name]
+                for node in job.places:
+                    record.pass_over(uid_of(f"{name}@{node}", job.restarts), self.now, 1)
+
     def _exiting(self) -> dict[str, list[Container]]:
         exiting = {}
         for name, kill in self.record.kills.items():
@@ -189,6 +204,8 @@ class _Round:
             if warned and job.is_running:
                 kill_at = math.floor(max(victim.kill_at for victim in warned))
                 signal = None if name in self.record.signalled else job.signal
+                if job.kill_at is None:
+                    self.record.untold.setdefault(name, min(kill_at, self.now + TELLING_SECONDS))
                 if kill_at != job.kill_at or signal:
                     yield Warn(job, kill_at, signal, str(warned[0].reason))
         for job in self.view.jobs.values():

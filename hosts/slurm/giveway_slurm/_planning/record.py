@@ -25,7 +25,8 @@ class Kill(BaseModel):
 
 
 class Record(live.Record):
-    """`kills` and `signalled` are by job. The latter has the restarts of each run that has had its signal.
+    """The first three are by job. `signalled` has the restarts of each run that has had its signal, and
+    `untold` the time by which a new warning must show in Slurm.
 
     The last round served the `claimants`, and left so many containers `warned`. `turn` counts the rounds in
     which claimants took turns.
@@ -33,6 +34,7 @@ class Record(live.Record):
 
     kills: dict[str, Kill] = Field(default_factory=dict)
     signalled: dict[str, int] = Field(default_factory=dict)
+    untold: dict[str, float] = Field(default_factory=dict)
     claimants: list[str] = Field(default_factory=list)
     warned: int = 0
     turn: int = 0
