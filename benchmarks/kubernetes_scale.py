@@ -3,6 +3,7 @@
 It needs Linux, the extra `kubernetes`, trustme, and the programs of `tox -e kubernetes` on PATH.
 """
 
+import argparse
 import os
 import re
 import statistics
@@ -18,6 +19,7 @@ TESTS = Path(__file__).parents[1] / "tests/kubernetes"
 sys.path += [str(TESTS), str(TESTS / "live")]
 
 from control_plane import DEPLOY, ControlPlane, until  # noqa: E402
+from controller_process import COMMAND  # noqa: E402
 from kube_world import PODS, World, seconds  # noqa: E402
 
 NODES, PODS_PER_NODE, PODS_PER_JOB = 500, 10, 5
@@ -55,32 +57,42 @@ def logged_at(controller, pattern, count=1):
     return seconds(until(times, 600)[count - 1])
 
 
+def cpu_seconds(controller):
+    fields = Path(f"/proc/{controller.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def first_sync(world):
     began = time.time()
     controller = world.enforce()
-    return controller, logged_at(controller, "in step with") - began
+    return controller, (logged_at(controller, "in step with") - began, cpu_seconds(controller))
 
 
 def request_to_warning(world, controller, job, members, gpus):
-    """From the creation of the last member to the warning of the last victim."""
+    """Elapsed and CPU seconds from the creation of the last member to the warning of the last victim."""
     time.sleep(3)  # rounds are at least a second apart, and that wait is not what is measured
     [container] = TEMPLATE["spec"]["containers"]
     for index in range(members):
         body = pod(job, index, containers=[container | {"resources": {"limits": {"nvidia.com/gpu": gpus}}}])
         body["metadata"]["annotations"] = {"giveway/gang": str(members)}
-        began = time.time()
+        began, used = time.time(), cpu_seconds(controller)
         world.admin("POST", PODS.format("team-b"), body)
     warned = logged_at(controller, f"warned .* for team-b/job/{job}:", members * gpus)
+    used = cpu_seconds(controller) - used
     world.admin("DELETE", PODS.format("team-b"))
     until(lambda: controller.log.count(" spared ") == controller.log.count(" warned "))
-    return warned - began
+    return warned - began, used
 
 
 def report(name, samples):
-    print(f"{name}: median {statistics.median(samples):.2f} s, from {min(samples):.2f} to {max(samples):.2f}")
+    for clock, each in zip(("elapsed", "CPU"), zip(*samples, strict=True), strict=True):
+        print(f"{name}, {clock}: median {statistics.median(each):.2f} s, {min(each):.2f} to {max(each):.2f}")
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--baseline", metavar="PYTHON", help="measure the giveway of this Python first")
+    baseline = parser.parse_args().baseline
     with tempfile.TemporaryDirectory() as folder, ControlPlane(Path(folder)) as plane:
         for program in "kube-scheduler", "kube-controller-manager":
             plane.kill(program)
@@ -90,7 +102,10 @@ def main():
         time.sleep(10)
         print(f"{NODES} nodes, {NODES * PODS_PER_NODE} pods, {JOBS} jobs; {os.cpu_count()} cores")
         try:
-            measure(world)
+            for python in filter(None, [baseline, sys.executable]):
+                print(f"\n{python}")
+                COMMAND[0] = python
+                measure(world)
         finally:
             for controller in world.controllers:
                 controller.kill()
@@ -105,6 +120,7 @@ def measure(world):
         controller, took = first_sync(world)
         syncs.append(took)
     report("process start to first sync", syncs)
+    used = cpu_seconds(controller)
 
     for name, members, gpus in ("one pod of 1 GPU", 1, 1), ("a gang of 8 pods of 8 GPUs", 8, 8):
         jobs = [f"claim{members}x{number}" for number in range(REQUESTS)]
@@ -114,7 +130,8 @@ def measure(world):
         )
 
     rounds = controller.metric("giveway_round_seconds_count")
-    print(f"a round: mean {controller.metric('giveway_round_seconds_sum') / rounds:.2f} s, of {rounds:.0f}")
+    print(f"a round: mean {controller.metric('giveway_round_seconds_sum') / rounds:.3f} s, of {rounds:.0f}")
+    print(f"all CPU time since the first sync, by round: {(cpu_seconds(controller) - used) / rounds:.3f} s")
     peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{controller.process.pid}/status").read_text())[1]
     print(f"peak resident memory: {int(peak) / 1024:.0f} MiB")
     print(f"load average over the last minute: {os.getloadavg()[0]:.1f}")
