@@ -1,7 +1,7 @@
 """Times a round on a large Slurm cluster: `python benchmarks/slurm_scale.py [NODES [JOBS]]`.
 
 The replies are copies of the recorded nodes and jobs in tests/slurm, and stand-ins for Slurm's commands print
-them. So the figures cover reading, mapping, deciding and the record, and not the time that Slurm takes.
+them. So the figures cover reading, deciding, the record and the journal, and not the time that Slurm takes.
 """
 
 import json
@@ -13,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from giveway_controller import Journal
 from giveway_slurm import Options
 from giveway_slurm._controller.host import SlurmHost
 
@@ -68,12 +69,21 @@ def write_cluster(folder, nodes, jobs):
     write_reply(folder / "jobs.json", jobs_of(nodes, jobs, time.time()))
 
 
+def write_round(journal, plan, now):
+    killing = [victim for action in plan.actions for victim in action.kills]
+    given = {"killing": killing, "refusals": plan.refusals, "shown": plan.shown}
+    journal.write(now, plan.cluster, plan.engine, plan.state, plan.decision, enforcing=True, **given)
+    if journal.fault:
+        sys.exit(journal.fault)
+
+
 def main(nodes=1000, jobs=20_000):
     with tempfile.TemporaryDirectory() as scratch:
         write_cluster(Path(scratch), nodes, jobs)
         print(f"{nodes} nodes, {jobs} jobs, {Path(scratch, 'jobs.json').stat().st_size >> 20} MiB of JSON")
         os.environ["PATH"] = f"{scratch}{os.pathsep}{os.environ['PATH']}"
         host, record = SlurmHost(Options(enforce=True)), None
+        journal = Journal(Path(scratch, "journal"))
         host.adopt(
             {"dimensions": ["gpu"], "plugins": {"fair": {}, "leastloss": {}}, "queues": {"root.*": {}}}
         )
@@ -87,15 +97,20 @@ def main(nodes=1000, jobs=20_000):
             while (view := host.observe()) is None:
                 time.sleep(0.1)
             read = time.process_time()
-            plan = host.plan(view, record, time.time() + later)
+            now = time.time() + later
+            plan = host.plan(view, record, now)
             record = plan.record
+            record.untold.clear()  # as if the warnings had been written
             record.to_json()
-            plan.engine.queues(plan.cluster, time.time(), plan.state)  # for the metrics
+            plan.engine.queues(plan.cluster, now, plan.state)  # for the metrics
+            write_round(journal, plan, now)
             ended = time.process_time()
             print(
                 f"{name}: {ended - began:.2f} s of CPU, {read - began:.2f} s of it to read; "
-                f"{len(plan.cluster.asking)} claimants, {len(plan.decision.victims)} victims"
+                f"{len(plan.cluster.asking)} claimants, {len(plan.decision.victims)} victims, "
+                f"{sum(len(action.kills) for action in plan.actions)} kills"
             )
+        journal.close()
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MiB")
 
 

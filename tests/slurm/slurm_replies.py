@@ -10,6 +10,7 @@ Every other job waits, and is the lab's. A test keeps only those that it names.
 
 import json
 import os
+import re
 from pathlib import Path
 
 from giveway_slurm import Options, take_snapshot
@@ -93,6 +94,16 @@ class Replies:
         lines = path.read_text().splitlines() if path.exists() else []
         path.unlink(missing_ok=True)
         return lines
+
+    def follow(self, change):
+        """Let the replies show a change to a reservation or a warning, as Slurm would."""
+        if found := re.match(r"scontrol update JobId=(\d+) (AdminComment|Reservation)=(.*)", change):
+            job = next(job for job in self.jobs if str(job["job_id"]) == found[1])
+            job["admin_comment" if found[2] == "AdminComment" else "resv_name"] = found[3]
+        elif found := re.match(r"scontrol [a-z ]+ Reservation=(\S+)(?: Nodes=(\S+))?", change):
+            self.reservations = [each for each in self.reservations if each["name"] != found[1]]
+            if found[2]:
+                self.reserve(found[1], found[2])
 
     def capture(self, engine=None, **options):
         self.write()

@@ -1,5 +1,10 @@
 """What a snapshot makes of Slurm's replies."""
 
+import os
+import select
+import tomllib
+from pathlib import Path
+
 import pytest
 
 from giveway import Engine, InputError, Resource
@@ -24,6 +29,24 @@ def test_a_running_job_is_a_gang_with_a_container_on_each_node(replies):
     assert cluster.containers[f"{whole.id}@n2"].size == amounts(8, 800, 4, a100=4)
     assert (plain.duration, pair.duration) == (1800, None)
     assert cluster.nodes["n1"].capacity == amounts(8, 8000, 4, a100=4, node=1)
+
+
+def test_gpus_are_found_although_slurm_does_not_account_for_them(replies):
+    replies.job("plain")["tres_alloc_str"] = "cpu=1,mem=100M,node=1"
+    claimant = replies.submit("node", tres_req_str="cpu=1,mem=100M,node=1")
+    cluster = replies.capture().snapshot.cluster
+    assert cluster.containers[f"{replies.id('plain')}@n1"].size["gpu"] == 2
+    assert cluster.apps[claimant].requests[0].size["gpu"] == 4
+
+
+def test_a_suspended_job_keeps_its_gpus_although_another_has_its_cpus(replies):
+    replies.job("whole")["job_state"] = ["SUSPENDED"]
+    replies.job("plain").update(nodes="n2", gres_detail=[])
+    replies.job("plain")["job_resources"]["nodes"]["allocation"][0]["name"] = "n2"
+    replies.submit("node", required_nodes="n2")
+    capture = replies.capture()
+    decision = Engine.from_plain(capture.policy).decide(capture.snapshot.cluster, replies.now)
+    assert [victim.container.app for victim in decision.victims] == [replies.id("whole")]
 
 
 def test_no_task_goes_by_the_bare_id_of_its_array(replies):
@@ -220,6 +243,23 @@ def test_a_policy_is_derived_from_the_shares(replies):
     assert engine.dimensions == ("gpu",)
 
 
+def test_a_derived_policy_has_a_queue_for_an_account_that_is_added_later(replies):
+    engine = Engine.from_plain(replies.capture().policy)
+    replies.texts["assoc.txt"] += "12|new||science|1||||\n"
+    job = replies.submit("node", account="new")
+    assert replies.capture(engine).snapshot.cluster.apps[job].queue == "root.science.new"
+
+
+def test_the_policy_in_the_manual_gives_the_lab_its_guarantee_and_every_account_a_queue(replies):
+    page = (Path(__file__).parents[2] / "docs" / "slurm.md").read_text("utf-8")
+    engine = Engine.from_plain(tomllib.loads(page.partition("```toml")[2].partition("```")[0]))
+    replies.submit("node", tres_per_node="", tres_per_job="gres/gpu:12")
+    other = replies.submit("half", account="capped")
+    cluster = replies.capture(engine).snapshot.cluster
+    assert sum(each.container.size["gpu"] for each in engine.decide(cluster, replies.now).victims) >= 12
+    assert cluster.apps[other].queue == "root.science.capped"
+
+
 def test_without_accounting_sacctmgr_is_not_needed_and_accounts_are_not_trusted(replies):
     replies.configure("AccountingStorageType", "(null)")
     replies.configure("AccountingStorageEnforce", "none")
@@ -234,10 +274,21 @@ def test_a_users_own_filters_do_not_hide_jobs(replies, monkeypatch):
     assert replies.capture().snapshot.cluster.apps
 
 
+@pytest.mark.slow
+def test_a_command_that_hangs_is_ended_with_all_that_it_started(replies):
+    os.mkfifo(replies.folder / "pipe")
+    pipe = os.open(replies.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    replies.hook("before", "(echo begun; sleep 600) > pipe")
+    with pytest.raises(SlurmError, match="no answer in 3 s"):
+        replies.capture(command_seconds=3)
+    with open(pipe, "rb", buffering=0) as file:
+        assert file.read(6) == b"begun\n"
+        assert select.select([file], [], [], 100)[0] and file.read() == b""  # no writer is left
+
+
 @pytest.mark.parametrize(
     ("script", "words"),
     [
-        ("exec sleep 600", "no answer in 3 s"),
         ("echo 'unable to find plugin: data_parser/v0.0.42' >&2; exit 1", "such as 24.11"),
         ("sed s/v0.0.42/v0.0.99/ jobs.json; exit", "version v0.0.99"),
         ("head -c 5000 jobs.json; exit", "truncated"),
@@ -248,4 +299,4 @@ def test_a_users_own_filters_do_not_hide_jobs(replies, monkeypatch):
 def test_a_bad_reply_is_never_taken_for_an_empty_cluster(replies, script, words):
     replies.hook("before", f'if [ "$1" = squeue ]; then {script}; fi')
     with pytest.raises(SlurmError, match=words):
-        replies.capture(command_seconds=3 if "sleep" in script else 60)
+        replies.capture()

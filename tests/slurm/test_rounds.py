@@ -1,7 +1,6 @@
 """The commands that a round gives, on recorded replies."""
 
-import re
-
+import attrs
 import pytest
 
 from giveway import InputError
@@ -39,9 +38,9 @@ class Rounds:
         return self.last
 
     def act(self):
-        self.replies.write()
         plan, lines = self.last, []
         for action in plan.actions:
+            self.replies.write()
             try:
                 if self.options.enforce:
                     self.host.apply(action.what, plan.record, self.confirmed.__setitem__)
@@ -49,20 +48,16 @@ class Rounds:
                     lines += self.host.pretend(action.what, plan.record, self.replies.now)
             except SlurmError as error:
                 self.errors.append(str(error))
+                lines += self.replies.changes()
+            for change in self.replies.changes():
+                self.replies.follow(change)
+                lines.append(change)
         self.record = type(plan.record).from_json(plan.record.to_json())
-        changes = self.replies.changes()
-        for name, comment in re.findall(r"JobId=(\d+) AdminComment=(.*)", "\n".join(changes)):
-            next(job for job in self.replies.jobs if str(job["job_id"]) == name)["admin_comment"] = comment
-        return lines + changes
+        return lines
 
     def run(self, seconds=0):
         self.plan(seconds)
         return self.act()
-
-
-def attach(replies, name, nodes):
-    replies.job(name)["resv_name"] = f"giveway-{replies.id(name)}"
-    replies.reserve(f"giveway-{replies.id(name)}", nodes)
 
 
 def begin_exit(replies, name):
@@ -82,46 +77,93 @@ def starting_with(words, lines):
 
 
 @pytest.fixture
-def due(replies):
-    """`plain` has been warned for a claimant of half of n1, and its time is up."""
+def claiming(replies):
+    """A job waits for half of n1, where `plain` has just saved its work."""
     replies.submit("node", required_nodes="n1", tres_per_node="gres/gpu:2")
     replies.job("plain")["comment"] = f"giveway:checkpointed={replies.now}"
-    rounds, kill_at = Rounds(replies), replies.now + 30
-    assert rounds.run() == [
-        f"scontrol update JobId={replies.id('plain')} AdminComment=giveway:kill-at={kill_at}"
-    ]
-    assert rounds.run(29) == []
+    return Rounds(replies)
+
+
+@pytest.fixture
+def due(replies, claiming):
+    """`plain` has been warned, and its time is up."""
+    claiming.run()
+    assert claiming.run(29) == []
     replies.now += 1
-    return rounds
+    return claiming
 
 
 @pytest.fixture
 def exiting(replies, due):
-    due.plan()
-    attach(replies, "node", "n1")
-    assert due.act()[-1] == f"scontrol requeue Incomplete {replies.id('plain')}"
+    assert due.run() == [f"scontrol requeue Incomplete {replies.id('plain')}"]
     due.record.refusals.clear()  # the stand-in has left the job running
     begin_exit(replies, "plain")
     return due
 
 
-def test_the_room_is_reserved_before_the_kill(replies, due):
+def test_the_room_is_reserved_before_the_warning(replies, claiming):
     claimant = replies.id("node")
-    due.plan()
-    attach(replies, "node", "n1")
-    create, update, requeue = due.act()
+    create, attach, warn = claiming.run()
     assert create.startswith(f"scontrol create reservation Reservation=giveway-{claimant} Nodes=n1 Users=1 ")
     assert "IGNORE_JOBS,FLEX,NO_HOLD_JOBS_AFTER_END" in create
-    assert update == f"scontrol update JobId={claimant} Reservation=giveway-{claimant}"
-    assert requeue == f"scontrol requeue Incomplete {replies.id('plain')}"
+    assert attach == f"scontrol update JobId={claimant} Reservation=giveway-{claimant}"
+    assert warn.endswith(f"JobId={replies.id('plain')} AdminComment=giveway:kill-at={replies.now + 30}")
 
 
-def test_nobody_is_killed_if_the_reservation_is_refused(replies, due):
+def test_nobody_is_warned_if_the_reservation_is_refused(replies, claiming):
+    replies.hook("after", "echo refused >&2; exit 1")
+    assert [line.split()[1] for line in claiming.run()] == ["create"]
+    assert not claiming.plan(1).decision.victims
+
+
+def test_nobody_is_killed_if_the_reservation_is_lost_and_cannot_be_made_again(replies, due):
+    replies.reservations.clear()
     replies.hook("after", "echo refused >&2; exit 1")
     assert [line.split()[1] for line in due.run()] == ["create"]
     assert due.confirmed == {f"{replies.id('plain')}@n1": False}
-    assert due.run(1) == [f"scontrol update JobId={replies.id('plain')} AdminComment="]
+    assert f"scontrol update JobId={replies.id('plain')} AdminComment=" in due.run(1)
     assert due.record.evictions == {}
+
+
+def test_a_reservation_that_has_run_out_is_made_anew_before_the_kill(replies, due):
+    replies.reservations[0]["end_time"] = number(replies.now)
+    assert [line.split()[1] for line in due.run()] == ["update", "delete"]
+    assert [line.split()[1] for line in due.run(1)] == ["create", "update", "requeue"]
+
+
+def test_the_room_stays_reserved_when_a_warned_job_ends_by_itself(replies, claiming):
+    claiming.run()
+    replies.job("plain")["job_state"] = ["COMPLETED"]
+    assert claiming.run(5) == []
+    assert claiming.last.wake == replies.now
+
+
+def test_a_claimant_whose_victim_is_spared_loses_its_reservation_and_may_claim_again(replies, claiming):
+    claiming.run()
+    claiming.host.adopt({**POLICY, "queues": {**POLICY["queues"], "root.batch": {"preemptable": False}}})
+    assert [line.split()[1] for line in claiming.run(5)] == ["update", "delete", "update"]
+    claiming.restart()
+    assert starting_with("scontrol create", claiming.run(5))
+
+
+@pytest.mark.slow
+def test_a_command_that_hangs_before_the_kill_kills_nothing(replies, due):
+    due.plan()
+    due.options = attrs.evolve(due.options, command_seconds=3)
+    due.restart()
+    replies.hook("before", "exec sleep 600")
+    assert due.act() == [] and "no answer in 3 s" in due.errors[0]
+    assert due.confirmed == {f"{replies.id('plain')}@n1": False}
+
+
+def test_a_job_that_runs_again_on_its_node_after_a_long_outage_is_warned_anew(replies, exiting):
+    again = {"job_state": ["RUNNING"], "gres_detail": ["gpu:a100:2(IDX:0-1)"]}
+    replies.job("plain").update(again, start_time=number(replies.now + 200))
+    exiting.restart()
+    assert not starting_with("scontrol requeue", exiting.run(210) + exiting.run(1))
+    assert [(each.container.app, each.phase) for each in exiting.last.decision.victims] == [
+        (replies.id("plain"), "warned")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -136,20 +178,18 @@ def test_nobody_is_killed_if_the_reservation_is_refused(replies, due):
 )
 def test_nobody_is_killed_if_either_job_has_changed_since_the_plan(replies, due, name, fields):
     due.plan()
-    attach(replies, "node", "n1")
     replies.job(name).update(fields)
     assert not starting_with(("scontrol requeue", "scancel"), due.act())
 
 
-def test_a_victim_that_turns_requeuing_off_at_the_last_moment_is_cancelled(replies, due):
+@pytest.mark.parametrize("field", ["requeue", "batch_flag"])
+def test_a_victim_that_cannot_be_requeued_at_the_last_moment_is_cancelled(replies, due, field):
     due.plan()
-    attach(replies, "node", "n1")
-    replies.job("plain")["requeue"] = False
+    replies.job("plain")[field] = False
     assert due.act()[-1] == f"scancel {replies.id('plain')}"
 
 
 def test_a_victim_that_slurm_will_not_requeue_is_passed_over(replies, due):
-    attach(replies, "node", "n1")
     replies.hook("after", '[ "$2" != requeue ]')
     due.run()
     assert [victim.container.app for victim in due.plan(1).decision.victims] == [replies.id("small")]
@@ -222,8 +262,8 @@ def test_a_job_whose_warning_was_never_written_gets_its_whole_grace(replies):
     rounds.record = rounds.plan().record  # it was saved, and then the controller was killed
     assert rounds.run(300) == []
     warning = f"AdminComment=giveway:kill-at={replies.now + 35}"
-    assert rounds.run(5) == [f"scontrol update JobId={replies.id('whole')} {warning}"]
-    assert starting_with("scontrol create", rounds.run(30))
+    assert rounds.run(5)[-1] == f"scontrol update JobId={replies.id('whole')} {warning}"
+    assert rounds.run(30) == [f"scancel {replies.id('whole')}"]
 
 
 def test_the_hourly_cap_stops_even_the_warning(replies):
@@ -245,14 +285,15 @@ def test_the_last_accounts_serve_while_slurmdbd_is_down(replies, monkeypatch):
     rounds.plan()
     monkeypatch.setattr("giveway_slurm._client.reader.ACCOUNTS_SECONDS", 0)
     replies.hook("before", '[ "$1" != sacctmgr ] || exit 1')
+    replies.outside["errors"] = [{"error": "Connection refused", "source": "slurmdb_tres_get"}]
     assert rounds.plan(1).cluster.apps[job].queue == "root.science.lab"
 
 
 def test_an_observer_changes_nothing_and_picks_no_second_victim(replies):
     replies.submit("node", required_nodes="n1", tres_per_node="gres/gpu:2")
     rounds = Rounds(replies, enforce=False)
-    lines = [line for seconds in (0, 10, 20, 1, 100, 100, 100) for line in rounds.run(seconds)]
-    assert [line.split()[1] for line in lines] == ["warn", "requeue"]
+    lines = dict.fromkeys(line for seconds in (0, 10, 20, 1, 100, 100, 100) for line in rounds.run(seconds))
+    assert [line.split()[1] for line in lines] == ["reserve", "warn", "requeue"]
     assert len(rounds.last.cluster.containers) == 7
 
 

@@ -1,7 +1,7 @@
 """Read a Slurm cluster as a giveway cluster, and enforce a policy on it with Slurm's ordinary commands.
 
 Slurm keeps placing jobs. In each round the controller reads the nodes and jobs, asks the engine who must give
-way, saves its own record, and then acts: it warns, reserves the room for the claimant, and requeues.
+way, saves its own record, and then acts: it reserves the room for the claimant, warns, and requeues.
 
 Each part imports only from those below it:
 

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -26,7 +27,7 @@ ACCOUNTING = [
 ]
 
 
-def until(condition, seconds=100):
+def until(condition, seconds=300):
     """Return the first true value of a condition."""
     end = time.monotonic() + seconds
     while not (value := condition()):
@@ -81,6 +82,12 @@ class Slurm:
         words = ["sbatch", "--parsable", "--output=/dev/null", *options, "--wrap", script]
         return self.run(*words, user=user).strip()
 
+    def borrow(self, *nodes, gpus=4):
+        """Start a job of the borrower's on each node, and return their ids."""
+        jobs = [self.submit(BORROWER, f"--gres=gpu:{gpus}", f"--nodelist={node}") for node in nodes]
+        self.wait_for("RUNNING", *jobs)
+        return jobs
+
     def jobs(self):
         """The jobs by their ids, with each task that has a record of its own as `ARRAY_TASK`."""
         jobs = {}
@@ -113,15 +120,19 @@ class Slurm:
         marks = [job[field] for job in active for field in ("admin_comment", "resv_name")]
         return [each for each in [*self.reservations(), *marks] if "giveway" in each]
 
-    def stop_controller(self):
-        pid = (self.folder / "log/ctld.pid").read_text().strip()
-        subprocess.run([self.folder / "in", "sh", "-c", f"kill {pid}"], check=True)
-        until(lambda: not (self.folder / "log/ctld.pid").exists())
-
-    def start_controller(self):
-        command = [self.folder / "in", "setsid", "-f", "slurmctld", "-D"]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        until(lambda: self.call("scontrol", "ping").returncode == 0)
+    @contextmanager
+    def without(self, daemon):
+        """Keep slurmctld or slurmdbd down for the length of the block."""
+        pid_file = self.folder / f"log/{daemon.removeprefix('slurm')}.pid"
+        subprocess.run([self.folder / "in", "sh", "-c", f"kill {pid_file.read_text()}"], check=True)
+        until(lambda: not pid_file.exists())
+        try:
+            yield
+        finally:
+            command = [self.folder / "in", "setsid", "-f", daemon, "-D"]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            until(lambda: self.call("scontrol", "ping").returncode == 0)
+            until(lambda: self.call("sacctmgr", "show", "cluster").returncode == 0)
 
     def empty(self):
         for user in LAB, BORROWER, "root":

@@ -16,10 +16,11 @@ patience = 600
 dimensions = ["gpu"]
 [plugins.fair]
 [plugins.leastloss]
+[queues."root.science"]
+guarantee = {{ gpu = 12 }}
 [queues."root.science.lab"]
 guarantee = {{ gpu = 12 }}
-weight = 3
-[queues."root.batch"]
+[queues."root.**"]
 """
 # It stands before each of Slurm's commands. The hooks `before` and `after` get the command's words.
 SHIM = """#!/bin/sh

@@ -1,6 +1,7 @@
 """Running Slurm's commands. No shell is involved, so a job's text stays text."""
 
 import os
+import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,24 +21,31 @@ def call(*command: str, seconds: float) -> bytes:
     environment = {name: text for name, text in os.environ.items() if not name.startswith(_IGNORED_VARIABLES)}
     shown = " ".join(command)[:200]
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=seconds,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             env={**environment, "SLURM_JSON": "compact"},
             start_new_session=True,  # Ctrl-C is for the controller alone
         )
-    except subprocess.TimeoutExpired:
-        raise SlurmError(f"{shown}: no answer in {seconds:g} s") from None
     except OSError as error:
         raise SlurmError(f"{command[0]}: cannot be run: {error.strerror}") from None
-    if done.returncode:
-        said = " ".join((done.stderr or done.stdout).decode(errors="replace").split())[:300]
+    with process:
+        try:
+            output, complaint = process.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired:
+            raise SlurmError(f"{shown}: no answer in {seconds:g} s") from None
+        finally:
+            if process.returncode is None:
+                # Under a site's wrapper, the real command would otherwise live on, and might act much later.
+                os.killpg(process.pid, signal.SIGKILL)
+    if process.returncode:
+        said = " ".join((complaint or output).decode(errors="replace").split())[:300]
         if "data_parser" in said:
             said += " (giveway needs a Slurm with this version of the JSON, such as 24.11)"
-        raise SlurmError(f"{shown}: {said or f'exit status {done.returncode}'}")
-    return done.stdout
+        raise SlurmError(f"{shown}: {said or f'exit status {process.returncode}'}")
+    return output
 
 
 @contextmanager

@@ -60,6 +60,7 @@ class Executor:
 
     def _warn(self, action: Warn) -> None:
         job = action.job
+        self._check_not_refused(action.claimant)
         if job.kill_at != action.kill_at:
             self.writer.set_warning(job, action.kill_at)
             log.info("warned job %s, %s", job.id, action.reason)
@@ -108,13 +109,12 @@ class Executor:
 
     def _check(self, action: Evict) -> Job:
         """Return the victim as it is now, or raise if killing it would no longer be right."""
+        self._check_not_refused(action.claimant)
         if action.claimant is not None:
             claimant = self.reader.job(action.claimant)
             if not (claimant and claimant.is_waiting and claimant.ask):
                 raise _Changed(f"job {action.claimant} no longer waits for room")
-            if claimant.reservation != PREFIX + claimant.id or self.record.passes_over(
-                claimant.id, time.time()
-            ):
+            if claimant.reservation != PREFIX + claimant.id:
                 raise _Changed(f"job {action.claimant} has no room reserved")
         job = self.reader.job(action.job.id)
         if not (job and job.still_runs(action.job.restarts)) or (
@@ -122,6 +122,10 @@ class Executor:
         ):
             raise _Changed(f"job {action.job.id} has changed")
         return job
+
+    def _check_not_refused(self, claimant: str | None) -> None:
+        if claimant is not None and self.record.passes_over(claimant, time.time()):
+            raise _Changed(f"Slurm has refused to reserve room for job {claimant}")
 
     def _confirm(self, action: Evict, *, killed: bool) -> None:
         for container in action.containers:

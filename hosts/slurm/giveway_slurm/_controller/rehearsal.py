@@ -12,7 +12,7 @@ from giveway_slurm._mapping.policy import Policy
 from giveway_slurm._objects.comments import with_warning
 from giveway_slurm._objects.view import View
 from giveway_slurm._options import Options
-from giveway_slurm._planning.actions import Action, Evict, Spare, Warn
+from giveway_slurm._planning.actions import Action, Evict, Reserve, Spare, Warn
 from giveway_slurm._planning.plan import Plan, plan_round
 from giveway_slurm._planning.record import Record
 
@@ -40,10 +40,12 @@ class Rehearsal:
     def pretend(self, action: Action, record: Record, now: float) -> Iterator[str]:
         """Take an action as done, and yield its line for the log."""
         match action:
-            case Warn(job, kill_at, _, reason):
+            case Warn(job, kill_at=kill_at, reason=reason):
                 self._warned[job.id] = kill_at
                 record.signalled[job.id] = job.restarts
                 yield f"would warn job {job.id}, and evict it in {max(kill_at - now, 0):.0f} s, {reason}"
+            case Reserve(job, nodes):
+                yield f"would reserve {','.join(sorted(nodes))} for job {job.id}"
             case Spare(job):
                 self._warned.pop(job.id, None)
                 yield f"would spare job {job.id}"

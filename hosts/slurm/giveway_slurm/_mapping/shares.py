@@ -22,10 +22,11 @@ def policy_from_shares(view: View) -> dict[str, Any] | None:
     for each in accounts.users.values():
         if each.account in accounts.parents or each.account == "root":
             beside[f"{path_of(each.account, accounts)}.default"] += each.share
+    queues = {name: {"weight": weight} for name, weight in sorted({**beside, **weights}.items())}
     has_gpus = any(node.capacity.get("gpu") for node in view.nodes.values())
     return {
         "grace": GRACE,
         "dimensions": ["gpu"] if has_gpus else ["cpu"],
         "plugins": {"fair": {}, "leastloss": {}},
-        "queues": {name: {"weight": weight} for name, weight in sorted({**beside, **weights}.items())},
+        "queues": {**queues, "root.**": {}},  # or an account that is added later would never give way
     }

@@ -37,6 +37,7 @@ class _Meta(msgspec.Struct):
 class _Fault(msgspec.Struct):
     description: str = ""
     error: str = ""
+    source: str = ""
 
 
 class Reply(msgspec.Struct):
@@ -66,7 +67,8 @@ def read_reply(output: bytes) -> Reply:
         raise ValueError(f"its JSON is of version {version}, and only {VERSION} is known")
     # Slurm can report a fault beside an empty list, which must not pass for an empty cluster.
     for fault in reply.errors:
-        raise ValueError(f"{fault.description}: {fault.error}")
+        if not fault.source.startswith("slurmdb_"):  # slurmdbd only adds names that are not read here
+            raise ValueError(f"{fault.description}: {fault.error}")
     return reply
 
 

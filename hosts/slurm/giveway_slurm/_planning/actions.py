@@ -14,6 +14,7 @@ class Warn:
     """Write the time of the kill into a job's AdminComment, and send the `signal` that it asked for."""
 
     job: Job
+    claimant: str | None
     kill_at: int
     signal: str | None
     reason: str
@@ -34,6 +35,10 @@ class Reserve:
     nodes: frozenset[str]
     reserved: frozenset[str] | None
     minutes: int
+
+    @property
+    def claimant(self) -> str:
+        return self.job.id
 
 
 @attrs.frozen

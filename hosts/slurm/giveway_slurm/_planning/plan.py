@@ -76,18 +76,23 @@ class _Round:
         due = [each for each in victims.values() if all(victim.phase == "kill" for victim in each)]
         dying = {each[0].container.app: each for each in caps.first(due, len)}
         self._note_kills(dying, victims)
-        claimants = {each.claimant for each in decision.victims} | {each.app for each in decision.holds}
-        record.claimants = sorted(filter(None, claimants))
-        record.warned = len(decision.victims) - sum(map(len, dying.values()))
-        rooms = self._rooms(decision, mapping, dying)
-        # Freeing a node comes first, and the room is reserved before anybody is killed for it.
-        actions: list[Action] = [
-            *unreserve_all_but({PREFIX + job for job in rooms}, view),
-            *self._warnings(victims),
+        rooms = self._rooms(decision)
+        self._note_claimants(decision, dying)
+        kept = {PREFIX + job for job in rooms}
+        steps: list[Reserve | Warn | Evict] = [
             *self._reservations(rooms),
+            *self._warnings(victims),
             *(self._eviction(job, each) for job, each in dying.items()),
+        ]
+        # A round may run out of time, so each claimant is served in full before the next.
+        actions: list[Action] = [
+            *unreserve_all_but(kept, view),
+            *sorted(steps, key=lambda step: step.claimant or ""),
+            *self._sparings(victims),
             *self._resumptions(rooms),
         ]
+        # A reservation keeps others off its nodes, so it is watched closely once its claimant may start.
+        may_start = kept - {PREFIX + each.claimant for each in decision.victims if each.claimant}
         return live.Plan(
             record=record,
             actions=[
@@ -104,8 +109,7 @@ class _Round:
             decision=decision,
             refusals=refusals,
             shown=shown,
-            # A reservation keeps others off its nodes, so it is looked after in every second.
-            wake=now if rooms else decision.wake,
+            wake=now if may_start & view.reservations.keys() else decision.wake,
             remarks=list(remarks_on(view, mapping)),
         )
 
@@ -170,25 +174,30 @@ class _Round:
             )
             record.evictions |= {uid_of(victim.container.id, job.restarts): self.now for victim in each}
 
-    def _rooms(
-        self, decision: Decision, mapping: ClusterMapping, dying: Mapping[str, Sequence[Victim]]
-    ) -> dict[str, frozenset[str]]:
-        """Return the nodes to keep for each claimant, from its first kill until it starts."""
-        held = defaultdict[str | None, set[str]](set)
-        for hold in decision.holds:
-            held[hold.app].add(hold.node)
-        killing = {victim.claimant for each in dying.values() for victim in each}
-        rooms = {}
-        for job in mapping.shapes:
-            reservation = self.view.reservations.get(PREFIX + job)
-            if reservation and reservation.end <= self.now:
-                continue  # it is deleted now, and made anew if it is still needed
-            if job in held and (reservation or job in killing):
-                rooms[job] = frozenset(held[job])
-            elif reservation:
+    def _note_claimants(self, decision: Decision, dying: Mapping[str, Sequence[Victim]]) -> None:
+        """Record who is being served, and pass over each claimant that has left its room unused."""
+        record, jobs = self.record, self.view.jobs
+        claimants = {each.claimant for each in decision.victims} | {each.app for each in decision.holds}
+        for name in set(record.freed) - claimants:
+            if name in jobs and jobs[name].is_waiting and PREFIX + name in self.view.reservations:
                 # Something that we cannot see may keep it from starting, and more kills would not help.
-                self.record.pass_over(job, self.now, self.policy.claim_seconds)
-        return rooms
+                record.pass_over(name, self.now, self.policy.claim_seconds)
+        record.claimants = sorted(filter(None, claimants))
+        record.freed = sorted({each.app for each in decision.holds if each.app and each.expires is not None})
+        record.warned = len(decision.victims) - sum(map(len, dying.values()))
+
+    def _rooms(self, decision: Decision) -> dict[str, frozenset[str]]:
+        """Return the nodes to keep for each claimant.
+
+        They are kept from the warning on, since a victim may then leave by itself at any moment.
+        """
+        rooms = defaultdict[str, frozenset[str]](frozenset)
+        for hold in decision.holds:
+            reservation = self.view.reservations.get(f"{PREFIX}{hold.app}")
+            # One that has run out is deleted now, and made anew in the next round.
+            if hold.app and not (reservation and reservation.end <= self.now):
+                rooms[hold.app] |= {hold.node}
+        return dict(rooms)
 
     def _reservations(self, rooms: Mapping[str, frozenset[str]]) -> Iterator[Reserve]:
         minutes = math.ceil((self.policy.claim_seconds + self.view.config.kill_wait) / 60) + 1
@@ -198,7 +207,7 @@ class _Round:
             if reserved != nodes or job.reservation != PREFIX + name:
                 yield Reserve(job, nodes, reserved, minutes)
 
-    def _warnings(self, victims: Mapping[str, Sequence[Victim]]) -> Iterator[Warn | Spare]:
+    def _warnings(self, victims: Mapping[str, Sequence[Victim]]) -> Iterator[Warn]:
         for name, each in victims.items():
             job, warned = self.view.jobs[name], [victim for victim in each if victim.phase == "warned"]
             if warned and job.is_running:
@@ -207,7 +216,9 @@ class _Round:
                 if job.kill_at is None:
                     self.record.untold.setdefault(name, min(kill_at, self.now + TELLING_SECONDS))
                 if kill_at != job.kill_at or signal:
-                    yield Warn(job, kill_at, signal, str(warned[0].reason))
+                    yield Warn(job, warned[0].claimant, kill_at, signal, str(warned[0].reason))
+
+    def _sparings(self, victims: Collection[str]) -> Iterator[Spare]:
         for job in self.view.jobs.values():
             is_free = job.id not in victims and (job.is_running or job.is_waiting)
             if is_free and job.admin_comment and job.kill_at is not None:

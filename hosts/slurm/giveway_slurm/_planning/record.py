@@ -25,17 +25,23 @@ class Kill(BaseModel):
 
 
 class Record(live.Record):
-    """The first three are by job. `signalled` has the restarts of each run that has had its signal, and
-    `untold` the time by which a new warning must show in Slurm.
+    """The controller's state on Slurm. Its JSON is a stored format.
 
-    The last round served the `claimants`, and left so many containers `warned`. `turn` counts the rounds in
-    which claimants took turns.
+    Attributes:
+        kills: By job, the runs that we are killing or have killed.
+        signalled: By job, the restarts of the run that has had its signal.
+        untold: By job, the time by which a new warning must show in Slurm.
+        claimants: The jobs that the last round served.
+        freed: Those of them whose victims were gone.
+        warned: How many containers the last round left warned.
+        turn: The number of rounds in which claimants took turns.
     """
 
     kills: dict[str, Kill] = Field(default_factory=dict)
     signalled: dict[str, int] = Field(default_factory=dict)
     untold: dict[str, float] = Field(default_factory=dict)
     claimants: list[str] = Field(default_factory=list)
+    freed: list[str] = Field(default_factory=list)
     warned: int = 0
     turn: int = 0
 
