@@ -1,5 +1,7 @@
 """The commands that a round gives, on recorded replies."""
 
+import json
+
 import attrs
 import pytest
 
@@ -193,6 +195,18 @@ def test_a_victim_that_slurm_will_not_requeue_is_passed_over(replies, due):
     replies.hook("after", '[ "$2" != requeue ]')
     due.run()
     assert [victim.container.app for victim in due.plan(1).decision.victims] == [replies.id("small")]
+
+
+def test_a_requeue_is_neither_denied_nor_repeated_if_slurmctld_goes_down_just_after_it(replies, due):
+    # `scontrol show job` then succeeds, and lists nothing.
+    replies.hook("after", "cp empty.json jobs.json")
+    (replies.folder / "empty.json").write_text(json.dumps({"jobs": [], **replies.outside}))
+    assert due.run() == [f"scontrol requeue Incomplete {replies.id('plain')}"]
+    assert due.confirmed == {} and "is not known" in due.errors[0]
+    begin_exit(replies, "plain")
+    assert due.run(20) == []
+    container = due.last.cluster.containers[f"{replies.id('plain')}@n1"]
+    assert due.host.was_killed(container.id, container.started) is True
 
 
 def test_an_exiting_victim_keeps_its_gpus_also_after_a_restart_and_nobody_else_is_picked(replies, exiting):

@@ -95,7 +95,7 @@ def _exit_after_deadline(stop: threading.Event) -> None:
     """
     stop.wait()
     time.sleep(SECONDS_TO_STOP)
-    logging.warning("stopped without waiting for the round to end or the API server to answer")
+    logging.warning("stopped without waiting for the round to end or the cluster to answer")
     os._exit(0)
 
 

@@ -51,7 +51,10 @@ class Reader:
             return read_config(self._text("scontrol", "show", "config"))
 
     def job(self, name: str) -> Job | None:
-        """Return a job as it is just now, or None if it is gone or cannot be read."""
+        """Return a job as it is just now, or None if it is gone or cannot be read.
+
+        While slurmctld is down, this command succeeds and lists no job.
+        """
         return self._jobs("scontrol", _JSON, "show", "job", name)[0].get(name)
 
     def user(self) -> str:

@@ -97,12 +97,14 @@ class Executor:
             refusal = error
         # A requeue of a job that has ended succeeds and does nothing, so only the job can tell the outcome.
         after = self.reader.job(job.id)
-        killed = after is not None and was_killed(after, job.restarts)
+        if after is None:
+            raise refusal or SlurmError(f"whether job {job.id} was evicted is not known yet")
+        killed = was_killed(after, job.restarts)
         self._confirm(action, killed=killed)
         if killed:
             log.info("%s job %s, %s", "requeued" if job.can_requeue else "cancelled", job.id, action.reason)
             return
-        if after and after.still_runs(job.restarts) and after.can_requeue == job.can_requeue:
+        if after.still_runs(job.restarts) and after.can_requeue == job.can_requeue:
             for container in action.containers:
                 self.record.pass_over(uid_of(container, job.restarts), time.time(), self.pass_over_seconds)
         raise refusal or _Changed(f"job {job.id} has ended by itself")
