@@ -10,6 +10,7 @@ import random
 import resource
 import sys
 import tempfile
+import textwrap
 import time
 from pathlib import Path
 
@@ -51,7 +52,9 @@ def write_reply(path, items):
     outside = {key: recorded("reservations")[key] for key in ("meta", "errors")}
     with path.open("w") as file:
         file.write(f'{json.dumps(outside)[:-1]}, "{path.stem}": [')
-        file.writelines(("," if index else "") + json.dumps(item) for index, item in enumerate(items))
+        for index, item in enumerate(items):
+            # It is indented as Slurm does it, which makes it half as long again.
+            file.write(("," if index else "") + textwrap.indent(json.dumps(item, indent=2), "    "))
         file.write("]}")
 
 
