@@ -4,6 +4,7 @@ The planning and the executor are the real ones. This is the only test module th
 """
 
 import copy
+import json
 import tomllib
 from collections import defaultdict
 from datetime import datetime
@@ -21,7 +22,7 @@ from giveway_kubernetes._objects.kinds import kind_of
 from giveway_kubernetes._objects.nodes import read_node
 from giveway_kubernetes._objects.pods import read_pod
 from giveway_kubernetes._objects.workloads import Reference
-from giveway_kubernetes._planning.plan import Objects, plan_round
+from giveway_kubernetes._planning.plan import KeptClusters, Objects, plan_round
 from giveway_kubernetes._planning.record import Record
 from kube_objects import GATE, NAMESPACES, NOW, at
 
@@ -61,6 +62,7 @@ class Rounds:
 
     `refuse(method, path, is_dry_run)` may give an HTTP status with which a call fails. Each round goes into
     `journal`, if that is set. After `observe`, rounds change nothing and add their lines to `would`.
+    If `plans_twice` is set, each round is also planned with nothing kept from the last, as `plan_anew`.
     """
 
     address = "memory"
@@ -77,6 +79,7 @@ class Rounds:
         self.refuse = lambda method, path, is_dry_run: None
         self.evicted, self.deleted, self._events = [], [], []
         self.journal, self.would, self._rehearsal = None, [], None
+        self.plans_twice, self._kept, self._watched = False, KeptClusters(), {}
 
     def observe(self):
         self._rehearsal = Rehearsal()
@@ -84,8 +87,23 @@ class Rounds:
 
     def set_policy(self, **settings):
         self._settings |= settings
+        self._policy = self._new_policy()
+
+    def _new_policy(self):
         text = POLICY.format(patience=PATIENCE, a=100 - self._settings["b"], **self._settings)
-        self._policy = Policy(tomllib.loads(text), NAMESPACES)
+        return Policy(tomllib.loads(text), NAMESPACES)
+
+    def relist(self):
+        """Let the next round read every object again."""
+        self._watched.clear()
+
+    def _watch(self, kind, objects, read):
+        """Read only the objects that have changed, and put those last, as an informer does."""
+        known = self._watched.get(kind, {})
+        texts = {json.dumps(each): None for each in objects}
+        same = {text: value for text, value in known.items() if text in texts}
+        self._watched[kind] = same | {text: read(json.loads(text)) for text in texts if text not in known}
+        return list(self._watched[kind].values())
 
     def add(self, *objects):
         for each in copy.deepcopy(objects):
@@ -101,22 +119,27 @@ class Rounds:
     # Time
 
     def round(self, after=0):
-        """Run one round from the saved record, as a new leader would. Admitted pods are then bound."""
+        """Run one round from the saved record. Admitted pods are then bound."""
         self.now += after
         inventory = Inventory() if self.inventory is None else read_inventory(self.inventory)
         objects = Objects(
             *with_hardware(
-                [read_node(node) for node in self.nodes],
-                [read_pod(pod) for pod in copy.deepcopy(list(self.pods.values()))],
+                self._watch("nodes", self.nodes, read_node),
+                self._watch("pods", self.pods.values(), read_pod),
                 inventory,
                 self.options.partition_by,
             ),
             [read_budget(budget) for budget in self.budgets],
-            [self._read(workload) for workload in self.workloads.values()],
+            self._watch("workloads", self.workloads.values(), self._read),
             inventory.namespaces,
         )
         plan_from = self._rehearsal.plan_round if self._rehearsal else plan_round
-        self.plan = plan_from(objects, self._policy, self.options, Record.from_json(self.saved), self.now)
+        last = Record.from_json(self.saved)
+        self.plan = plan_from(objects, self._policy, self.options, last, self.now, self._kept)
+        if self.plans_twice:
+            self.plan_anew = plan_from(
+                objects, self._new_policy(), self.options, last, self.now, KeptClusters()
+            )
         if self.journal:
             self._write_journal(hand_over(self.plan))
         if self._rehearsal:
@@ -181,6 +204,11 @@ class Rounds:
                 pod["spec"]["nodeName"], pod["status"] = node, {"phase": "Running", "conditions": [bound]}
 
     # What can be seen
+
+    @property
+    def mapped_apps(self):
+        """By app, what is kept of it. That is another object whenever the app has been mapped again."""
+        return self._kept.decided.apps
 
     @property
     def running(self):

@@ -17,6 +17,7 @@ Each part imports only from those below it:
     _log, _options
 
 Start reading at `plan_round` in `_planning/plan.py`. A warning becomes an eviction in `_planning/victims.py`.
+One cluster is kept from round to round, and `_mapping/kept_cluster.py` maps only what has changed.
 """
 
 from giveway_kubernetes._client.access import Access

@@ -15,6 +15,7 @@ from giveway_kubernetes._client.workloads import read_workloads
 from giveway_kubernetes._mapping.cluster import ClusterMapping
 from giveway_kubernetes._mapping.dimensions import offered_by, remarks_on_default
 from giveway_kubernetes._mapping.hardware import with_hardware
+from giveway_kubernetes._mapping.kept_cluster import KeptCluster
 from giveway_kubernetes._mapping.pools import check_label
 from giveway_kubernetes._mapping.queues import NamespaceQueues
 from giveway_kubernetes._mapping.remarks import remarks_on_policy
@@ -97,10 +98,10 @@ def _capture(
     now: float,
     workloads: Workloads,
 ) -> Capture:
-    mapping = ClusterMapping(kube_nodes, pods, queues, {}, now, workloads)
+    mapping = ClusterMapping(kube_nodes, pods, queues, {}, now, workloads, KeptCluster())
     for app in list(mapping.cluster.asking.values()):
         requests = [_with_usable_nodes(app, request, mapping) for request in _in_pools(app, mapping)]
-        mapping.cluster.put(attrs.evolve(app, requests=requests))
+        mapping.kept.amend(attrs.evolve(app, requests=requests))
     for pod, *_ in mapping.pending_pods.values():
         if pod.rules.doubt:
             mapping.remarks[pod.id].append(f"the controller would evict nobody for it, as {pod.rules.doubt}")

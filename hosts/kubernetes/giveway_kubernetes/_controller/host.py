@@ -23,7 +23,7 @@ from giveway_kubernetes._objects.keys import Json
 from giveway_kubernetes._objects.pods import read_pod
 from giveway_kubernetes._options import Options
 from giveway_kubernetes._planning.actions import Action
-from giveway_kubernetes._planning.plan import Objects, plan_round
+from giveway_kubernetes._planning.plan import KeptClusters, Objects, plan_round
 from giveway_kubernetes._planning.record import Record
 
 
@@ -41,6 +41,7 @@ class KubernetesHost:
         self._access = access
         self._options = options
         self._rehearsal = Rehearsal()
+        self._kept = KeptClusters()
         self._is_in_step = False
         self._pods = Gauge(
             "giveway_pods", "The pods of the mapped namespaces.", ["queue", "state"], registry=registry
@@ -85,6 +86,7 @@ class KubernetesHost:
             yield lambda: self._informers.is_live
         finally:
             self._informers.close()
+            self._kept = KeptClusters()  # a standby has no use for the memory
             self._count_pods({})
 
     def observe(self) -> Objects | None:
@@ -99,7 +101,7 @@ class KubernetesHost:
         for remark in policy.new_remarks(seen.kube_nodes, now):
             log.warning("%s", remark)
         plan_from = plan_round if options.enforce else self._rehearsal.plan_round
-        plan = plan_from(seen, policy, options, last or Record(), now)
+        plan = plan_from(seen, policy, options, last or Record(), now, self._kept)
         self._workloads = plan.workloads
         self._count_pods(plan.pod_counts)
         return hand_over(plan)

@@ -13,7 +13,7 @@ from giveway_kubernetes._objects.keys import EVICT_AT, GATE, NODE, format_time
 from giveway_kubernetes._objects.pods import Pod
 from giveway_kubernetes._options import Options
 from giveway_kubernetes._planning.actions import Action, Admit, EmitEvent, Evict, Expose, Resume, Spare, Warn
-from giveway_kubernetes._planning.plan import Objects, Plan, count_pods, plan_round
+from giveway_kubernetes._planning.plan import KeptClusters, Objects, Plan, count_pods, plan_round
 from giveway_kubernetes._planning.record import Record
 
 
@@ -29,19 +29,23 @@ class Rehearsal:
         self._evicted: dict[str, float] = {}
         self._admitted: dict[str, tuple[str, float]] = {}
 
-    def plan_round(self, real: Objects, policy: Policy, options: Options, last: Record, now: float) -> Plan:
+    def plan_round(
+        self, real: Objects, policy: Policy, options: Options, last: Record, now: float, kept: KeptClusters
+    ) -> Plan:
         """Plan for the pods as they would be. The plan's `cluster` and counts are still the real ones."""
         self._forget(real)
         pods = [
             self._as_it_would_be(pod) if pod.namespace in options.namespaces else pod for pod in real.pods
         ]
-        plan = plan_round(attrs.evolve(real, pods=list(filter(None, pods))), policy, options, last, now)
+        plan = plan_round(attrs.evolve(real, pods=list(filter(None, pods))), policy, options, last, now, kept)
         if not (self._evicted or self._admitted):
             return plan
-        mapping = ClusterMapping(real.kube_nodes, real.pods, policy.queues, {}, now, plan.workloads)
+        mapping = ClusterMapping(
+            real.kube_nodes, real.pods, policy.queues, {}, now, plan.workloads, kept.real
+        )
         cluster = mapping.cluster
         missing = (app for name, app in plan.cluster.apps.items() if name not in cluster.apps)
-        cluster.put(*[attrs.evolve(app, requests=()) for app in missing])
+        kept.real.amend(*[attrs.evolve(app, requests=()) for app in missing])
         return attrs.evolve(
             plan, cluster=cluster, pod_counts=count_pods(plan.asked.decision, mapping, real, options)
         )

@@ -28,14 +28,11 @@ _NO_GANG = Gang()
 
 
 class Gangs:
-    """Works out the gang of each app."""
+    """Works out the gangs within one app. It is given all the app's `pods`, ended ones too."""
 
     def __init__(self, pods: Iterable[Pod], workloads: Workloads) -> None:
         self._workloads = workloads
-        self._succeeded = defaultdict(list)  # by app
-        for pod in pods:
-            if pod.phase == "Succeeded":
-                self._succeeded[pod.app].append(pod)
+        self._succeeded = [pod for pod in pods if pod.phase == "Succeeded"]
 
     def of(self, pods: Sequence[Pod], stated: int | None) -> Gang:
         """Return the gang of an app's pods. `stated` is the size that its annotation gives."""
@@ -62,11 +59,11 @@ class Gangs:
         workload = self._workloads.of(pods[0])
         if workload and workload.parts and workload.reference.id == member.app:
             parts = [part for part in workload.parts if self._has_begun(workload, part, pods)]
-            size = sum(self._wanted(workload, part, pods) for part in parts)
+            size = sum(self._wanted(workload, part) for part in parts)
             gang = Gang(min(workload.least or size, size), is_elastic=(workload.least or size) < size)
-            first_pods = sum(self._wanted(workload, part, pods, most=1) for part in parts)
+            first_pods = sum(self._wanted(workload, part, most=1) for part in parts)
         elif member.least is not None:
-            done = sum(pod.member.app == member.app for pod in self._succeeded.get(pods[0].app, ()))
+            done = sum(pod.member.app == member.app for pod in self._succeeded)
             if not member.is_elastic:  # a name may be used again while the pods of its last run remain
                 done %= member.least
             gang, first_pods = Gang(max(member.least - done, 0), member.is_elastic), 1
@@ -87,14 +84,13 @@ class Gangs:
             or any(not copy.is_suspended for copy in self._workloads.copies_of(workload, part.name))
         )
 
-    def _wanted(self, workload: Workload, part: Part, pods: Sequence[Pod], most: int = LARGEST_GANG) -> int:
+    def _wanted(self, workload: Workload, part: Part, most: int = LARGEST_GANG) -> int:
         """Count the pods that a workload wants for a part, made or not, and at `most` so many of a copy."""
         each = min(part.pods, most)
         if copies := self._workloads.copies_of(workload, part.name):
             return sum(min(copy.size, most) for copy in copies) + max(part.copies - len(copies), 0) * each
         done = sum(
-            pod.member.part == part.name and self._workloads.of(pod) is workload
-            for pod in self._succeeded.get(pods[0].app, ())
+            pod.member.part == part.name and self._workloads.of(pod) is workload for pod in self._succeeded
         )
         return max(part.copies * each - done, 0)
 
@@ -102,7 +98,7 @@ class Gangs:
         """Return a stated size, less the members that have succeeded and will not be replaced."""
         if stated < 2:
             return stated
-        succeeded = self._succeeded.get(pods[0].app, ())
+        succeeded = self._succeeded
         owners = {pod.owner for pod in pods}
         if all(owner and owner.kind == "Job" for owner in owners):
             jobs = [job for job in map(self._workloads.find, owners) if job]

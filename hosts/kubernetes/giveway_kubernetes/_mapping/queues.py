@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 
 from giveway import App, Cluster, Engine, InputError, Queue
+from giveway_kubernetes._objects.pods import Pod
 
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
@@ -39,6 +40,10 @@ class NamespaceQueues:
         self.default_leaves: dict[str, str] = {}
         for namespace, queue in sorted(namespaces.items()):
             self.default_leaves[namespace] = self._default_leaf(namespace, queue)
+
+    def governs(self, pod: Pod) -> bool:
+        """Say whether a pod is charged to a queue."""
+        return pod.namespace in self.default_leaves and not pod.has_ended and not pod.is_static
 
     def allowed_labels(self, labels: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
         """Return those pairs of a namespace and a pod's queue label that are allowed."""

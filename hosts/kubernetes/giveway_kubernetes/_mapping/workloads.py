@@ -16,7 +16,7 @@ class Workloads:
         self._copies = defaultdict(list)
         for workload in self.by_id.values():
             if workload.owner and not workload.is_deleted:
-                self._copies[workload.owner.uid, workload.part].append(workload)
+                self._copies[workload.owner.id, workload.owner.uid, workload.part].append(workload)
 
     def find(self, reference: Reference | None) -> Workload | None:
         """Return the workload that is named, and not a later one with the same name."""
@@ -42,4 +42,4 @@ class Workloads:
 
     def copies_of(self, workload: Workload, part: str) -> Sequence[Workload]:
         """Return the objects that a workload has made for one of its parts, as a JobSet makes Jobs."""
-        return self._copies.get((workload.reference.uid, part), ())
+        return self._copies.get((workload.reference.id, workload.reference.uid, part), ())

@@ -53,9 +53,10 @@ class Pod:
     started: float
     stopping: float | None
     exit_seconds: int
+    id: str = attrs.field(init=False, eq=False)
 
-    @property
-    def id(self) -> str:
+    @id.default
+    def _id(self) -> str:
         return f"{self.namespace}/{self.name}"
 
     @property

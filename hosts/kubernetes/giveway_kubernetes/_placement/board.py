@@ -72,7 +72,7 @@ class Board:
         self._exclusions = Exclusions(mapping, kept)
         self._tests: dict[Key, NodeTest] = {}
         self.cluster = self._copy(mapping.cluster)
-        self.apps = dict(self.cluster.asking)
+        self.apps = {app.id: self.cluster.apps[app.id] for app in mapping.asking()}
         self.requests = {(app.id, each.id): each for app in self.apps.values() for each in app.requests}
 
     def requests_of(self, app: str) -> list[Request]:
@@ -147,17 +147,16 @@ class Board:
         """Return a copy of the cluster with the dimensions of the exclusions."""
         exclusions, mapping = self._exclusions, self.mapping
         if not exclusions:
-            return Cluster(cluster.nodes.values(), cluster.apps.values(), cluster.containers.values())
-        containers, used = [], defaultdict(list)
-        for container in cluster.containers.values():
-            if size := exclusions.size_of(mapping.pods[container.id]):
-                container = attrs.evolve(container, size=container.size + size)
+            return mapping.kept.spare_with(cluster.nodes, cluster.apps, cluster.containers)
+        containers, used = dict(cluster.containers), defaultdict(list)
+        for name, container in cluster.containers.items():
+            if size := exclusions.size_of(mapping.pods[name]):
+                containers[name] = attrs.evolve(container, size=container.size + size)
                 used[container.node].append(size)
-            containers.append(container)
-        nodes = [
-            attrs.evolve(node, capacity=node.capacity + exclusions.capacity_of(name, used[name]))
+        nodes = {
+            name: attrs.evolve(node, capacity=node.capacity + exclusions.capacity_of(name, used[name]))
             for name, node in cluster.nodes.items()
-        ]
+        }
         apps = dict(cluster.apps)
         for app in cluster.asking.values():
             requests = [
@@ -165,7 +164,7 @@ class Board:
                 for each in app.requests
             ]
             apps[app.id] = attrs.evolve(app, requests=requests)
-        return Cluster(nodes, apps.values(), containers)
+        return mapping.kept.spare_with(nodes, apps, containers)
 
     def _show(self, seats: Iterable[Seat]) -> None:
         nodes = defaultdict[Key, Counter[str]](Counter)

@@ -63,5 +63,5 @@ def _engine(policy: Policy, mapping: ClusterMapping) -> Engine:
     for app in list(mapping.cluster.apps.values()):
         if not LEVELS.keys().isdisjoint(app.labels):
             labels = {name: value for name, value in app.labels.items() if name not in LEVELS}
-            mapping.cluster.put(attrs.evolve(app, labels=labels | mapping.levels.get(app.id, {})))
+            mapping.kept.amend(attrs.evolve(app, labels=labels | mapping.levels.get(app.id, {})))
     return policy.with_topology()

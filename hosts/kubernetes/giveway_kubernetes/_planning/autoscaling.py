@@ -45,7 +45,7 @@ class Autoscaling:
     def hold_back(self) -> list[EmitEvent]:
         """Withdraw the gated requests that exposed pods leave too little of a limit. Return the Events."""
         events = []
-        for app in list(self._cluster.asking.values()) if self._with_exposed else ():
+        for app in self._mapping.asking() if self._with_exposed else ():
             kept_out = [request for request in app.requests if self._is_kept_out(app, request)]
             for request in kept_out:
                 pods = self._mapping.pending_pods.pop((app.id, request.id))
@@ -54,7 +54,7 @@ class Autoscaling:
                     for pod in pods
                 ]
             if kept_out:
-                self._cluster.put(
+                self._mapping.kept.amend(
                     attrs.evolve(app, requests=[each for each in app.requests if each not in kept_out])
                 )
         return events

@@ -23,7 +23,7 @@ def await_further_pods(mapping: ClusterMapping) -> None:
         if app in mapping.guessed_gangs and abs(mapping.now - pods[-1].created) < SECONDS_TO_APPEAR
     }
     apps = [mapping.cluster.apps[name] for name in sorted(growing)]
-    mapping.cluster.put(*(attrs.evolve(app, gang=app.gang + 1) for app in apps))
+    mapping.kept.amend(*(attrs.evolve(app, gang=app.gang + 1) for app in apps))
 
 
 def grants_of(admissions: Iterable[Admit]) -> dict[str, str]:

@@ -36,9 +36,8 @@ class PendingPods:
         for victim in self._decision.victims:
             phases[victim.claimant, victim.container.node].add(victim.phase)
         admitted = {pod.id for admission in self.admissions for pod, _ in admission.places}
-        admitted.update(self._mapping.cluster.containers)
-        for pod in self._mapping.pods.values():
-            if pod.is_gated and pod.id not in admitted:
+        for pod in self._mapping.unbound:
+            if pod.is_gated and pod.id not in admitted and pod.id not in self._mapping.cluster.containers:
                 node = self._held.get(pod.id) if nominate else None
                 if node and node != pod.nominated and phases[pod.app, node] == {"warned"}:
                     node = None

@@ -10,6 +10,7 @@ from giveway import Cluster, Decision, Victim
 from giveway.plugin import QueueTree
 from giveway_controller.live import Caps
 from giveway_kubernetes._mapping.cluster import ClusterMapping
+from giveway_kubernetes._mapping.kept_cluster import KeptCluster
 from giveway_kubernetes._mapping.policy import Policy
 from giveway_kubernetes._mapping.workloads import Workloads
 from giveway_kubernetes._objects.disruption_budgets import DisruptionBudget, DisruptionBudgets
@@ -41,13 +42,30 @@ class Objects:
     workloads: Sequence[Workload] = ()
     namespaces: Sequence[Namespace] | None = None
 
+    @functools.cached_property
+    def gated(self) -> list[Pod]:
+        return [pod for pod in self.pods if pod.gates and pod.is_gated]
+
+
+@attrs.frozen
+class KeptClusters:
+    """What one round leaves to the next, so that only changes are mapped. No plan depends on it.
+
+    Only `decided` is always in use. `without_budgets` is for asking what would be if there were no disruption
+    budgets, and `real` is for an observer, which decides on the pods as they would be.
+    """
+
+    decided: KeptCluster = attrs.field(factory=KeptCluster)
+    without_budgets: KeptCluster = attrs.field(factory=KeptCluster)
+    real: KeptCluster = attrs.field(factory=KeptCluster)
+
 
 @attrs.frozen(kw_only=True)
 class Plan:
     """The result of a round. Save the record first, and then carry out the actions in their order.
 
     `pod_counts` is by queue and state, and `remarks` are for the operator. `cluster`, `asked` and `kills`
-    are for the journal, and the last has a victim for each evicted pod.
+    are for the journal, and the last has a victim for each evicted pod. The next round changes the clusters.
     """
 
     record: Record
@@ -62,12 +80,14 @@ class Plan:
     kills: Mapping[str, Victim]
 
 
-def plan_round(objects: Objects, policy: Policy, options: Options, last: Record, now: float) -> Plan:
+def plan_round(
+    objects: Objects, policy: Policy, options: Options, last: Record, now: float, kept: KeptClusters
+) -> Plan:
     """Ask the engine for a decision, and return the actions that bring the pods in line with it."""
     record = _next_record(last, objects, policy, now)
     overridden = budget_waits.overridden(record, options.budget_seconds, now)
     ask = functools.partial(_ask, objects, policy, options, record.model_copy(), now)
-    answer = ask(overridden)
+    answer = ask(overridden, kept.decided)
     decision, mapping, budgets = answer.decision, answer.mapping, answer.rule.budgets
 
     record.engine = decision.state.to_plain()
@@ -76,7 +96,8 @@ def plan_round(objects: Objects, policy: Policy, options: Options, last: Record,
     if options.budget_seconds is None:
         record.budget_waits = {}
     else:
-        unbound = ask(options.namespaces).decision if answer.rule.kept and decision.waiting else None
+        is_delayed = answer.rule.kept and decision.waiting
+        unbound = ask(options.namespaces, kept.without_budgets).decision if is_delayed else None
         record.budget_waits = budget_waits.renew(record, decision, unbound, mapping, budgets)
 
     pending = PendingPods(decision, mapping)
@@ -91,18 +112,18 @@ def plan_round(objects: Objects, policy: Policy, options: Options, last: Record,
 
     passed_over = _passed_over_gated_pods(objects, policy, record, now)
     warnings = list(victims.warnings(decision.victims, mapping, record))
-    unmapped = events.unmapped_pods(objects.pods, options.namespaces)
+    unmapped = events.unmapped_pods(objects.gated, options.namespaces)
     told = [
         *events.remarks(mapping),
         *pending.explanations(),
         *answer.held_back,
-        *events.behind_other_gates(mapping.pods.values()),
-        *events.of_suspended_workloads(objects.pods, mapping.workloads, options.namespaces),
+        *events.behind_other_gates(mapping.unbound),
+        *events.of_suspended_workloads(objects.gated, mapping.workloads, options.namespaces),
         *events.about_unmapped(unmapped, objects.namespaces),
     ]
     announced = victims.announcements(decision.victims, warnings, mapping, record)
     actions: list[Action] = [
-        *gang_admission.remaining_admissions(record, mapping.pods.values(), now),
+        *gang_admission.remaining_admissions(record, mapping.unbound, now),
         *(Nominate(pod, None) for pod in passed_over.values() if pod.nominated),
         *warnings,
         *pending.nominations(nominate=options.nominate),
@@ -151,16 +172,19 @@ def _ask(
     record: Record,
     now: float,
     overridden: Collection[str],
+    kept: KeptCluster,
 ) -> _Answer:
     """Map the objects and ask for a decision, in which the budgets of some namespaces do not count."""
     workloads, state = Workloads(objects.workloads), record.state()
-    passed_over = _passed_over_gated_pods(objects, policy, record, now)
+    left_out = {pod.uid for pod in objects.gated if is_about_to_be_deleted(pod, workloads)}
+    left_out.update(_passed_over_gated_pods(objects, policy, record, now))
+    recorded = {pod.uid for pod in objects.gated}.union(record.notices)
     pods = [
-        _as_recorded(pod, record)
+        _as_recorded(pod, record) if pod.uid in recorded else pod
         for pod in objects.pods
-        if pod.uid not in passed_over and not is_about_to_be_deleted(pod, workloads)
+        if pod.uid not in left_out
     ]
-    mapping = ClusterMapping(objects.kube_nodes, pods, policy.queues, record.grants, now, workloads)
+    mapping = ClusterMapping(objects.kube_nodes, pods, policy.queues, record.grants, now, workloads, kept)
     gang_admission.await_further_pods(mapping)
 
     @functools.cache
@@ -214,8 +238,8 @@ def _passed_over_gated_pods(objects: Objects, policy: Policy, record: Record, no
     """Return, by uid, the pods whose admission was refused. They ask for nothing for a while."""
     return {
         pod.uid: pod
-        for pod in objects.pods
-        if record.passes_over(pod.uid, now) and pod.is_gated and pod.uid not in record.grants
+        for pod in objects.gated
+        if record.passes_over(pod.uid, now) and pod.uid not in record.grants
         if pod.namespace in policy.queues.default_leaves
     }
 
@@ -300,4 +324,4 @@ def count_pods(
         counts[apps[container.app].queue, state] += 1
     for (app, _), pods in mapping.pending_pods.items():
         counts[apps[app].queue, "waiting"] += len(pods)
-    return counts + Counter({("", "unmapped"): len(events.unmapped_pods(objects.pods, options.namespaces))})
+    return counts + Counter({("", "unmapped"): len(events.unmapped_pods(objects.gated, options.namespaces))})

@@ -27,7 +27,9 @@ def with_followers(victims: Sequence[Victim], mapping: ClusterMapping) -> Sequen
     by_id = {victim.container.id: victim for victim in victims}
     for victim in victims:
         if victim.container.master:
-            for other in mapping.cluster.containers_of(victim.container.app):
+            for other in sorted(
+                mapping.cluster.containers_of(victim.container.app), key=lambda each: each.id
+            ):
                 if other.stopping is None:
                     by_id.setdefault(other.id, attrs.evolve(victim, container=other))
     return list(by_id.values())
