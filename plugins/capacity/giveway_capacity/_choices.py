@@ -21,6 +21,8 @@ class Choices:
     """Requests that would not be granted count too, so a leaf can be owed a part of a container."""
     grants_guarantees_first: bool
     """What a queue asks for within its guarantee is assigned at once, and not offer by offer."""
+    adds_in_heap_order: bool
+    """Siblings' fractions are added up as they lie in the heap of those that need more."""
     shrinks_overfull_partition: bool
     """A partition that holds more than its total loses the excess even if nobody waits."""
 
@@ -50,6 +52,7 @@ DEFAULT_CHOICES = Choices(
     always_limits_masters_per_user=False,
     counts_all_demand=False,
     grants_guarantees_first=True,
+    adds_in_heap_order=False,
     shrinks_overfull_partition=False,
     follows_laws=True,
     claims_under_full_queues=True,
@@ -65,6 +68,7 @@ HADOOP_CHOICES = Choices(
     always_limits_masters_per_user=True,
     counts_all_demand=True,
     grants_guarantees_first=False,
+    adds_in_heap_order=True,
     shrinks_overfull_partition=True,
     follows_laws=False,
     claims_under_full_queues=False,

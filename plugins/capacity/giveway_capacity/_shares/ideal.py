@@ -51,7 +51,7 @@ class IdealShares:
             self.ideal.setdefault(child.name, NOTHING)
 
         if self.choices.grants_guarantees_first:
-            rest = whole - self._assign_base(comparator, children)
+            rest = (whole - self._assign_base(comparator, children)).positive()
             rest = self._offer(comparator, guaranteed, rest)
             self._offer(comparator, others, rest)
             return
@@ -93,6 +93,8 @@ class IdealShares:
         heap = [(unassigned.sort_key(child), child.name, child) for child in under_served]
         heapq.heapify(heap)
         while heap and not unassigned.is_empty():
+            if self.choices.adds_in_heap_order:
+                unassigned.weights.reorder(child for _, _, child in heap)
             # Children that are served equally get their offers before any of them takes one.
             first = heap[0][0]
             offers = []

@@ -1,7 +1,7 @@
 """What a parent has left to offer, and how much of an offer a child takes."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from giveway import Resource
@@ -63,6 +63,11 @@ class Weights:
         self._scaled_totals.clear()
         for lacking in self._lacking.values():
             lacking.discard(child.name)
+
+    def reorder(self, under_served: Iterable[QueueNode]) -> None:
+        """Set the order in which the children's fractions are added up, which decides the last bit."""
+        if any(self._lacking.values()):
+            self._under_served = {child.name: child for child in under_served}
 
     def weight(self, child: QueueNode, dimension: str) -> float:
         """Return a child's part of an offer in one dimension, between 0 and 1."""
@@ -132,7 +137,10 @@ def unassigned_for(
 
 
 class _UnassignedResources:
-    """An `Unassigned` for any arithmetic and any number of dimensions."""
+    """An `Unassigned` for any arithmetic and any number of dimensions.
+
+    Where `rest` is negative in a dimension, the first offers are too, and they lower the children's shares.
+    """
 
     def __init__(
         self,
@@ -159,14 +167,16 @@ class _UnassignedResources:
         return self.weights.sort_key(child, self._comparator.ratio(self._ideal[child.name], child.guarantee))
 
     def offer(self, child: QueueNode) -> Resource:
-        rest = self._rest.positive()
-        return self._arithmetic.offer(rest, {name: self.weights.weight(child, name) for name in rest})
+        weights = {name: self.weights.weight(child, name) for name in self._rest}
+        return self._arithmetic.offer(self._rest, weights)
 
     def give(self, child: QueueNode, offer: Resource) -> bool:
+        if not self._rest.positive():
+            return False
         comparator = self._comparator
         ideal = self._ideal[child.name]
         (wanted, is_capped) = self._under_served[child]
-        offer &= self._rest.positive()
+        offer &= self._rest
         taken = (child.limit - ideal).positive() & comparator.min(offer, wanted - ideal)
         if is_capped:
             taken = comparator.min(
