@@ -81,6 +81,8 @@ class ClusterView:
 
     def nodes_with_room(self, size: Resource, partition: str) -> list[tuple[Resource, Collection[Node]]]:
         """Return the nodes on which a size is free, held or not, in groups that have the same free room."""
+        if partition in self._ledger.largest_rooms and not self.has_room_for(size, partition):
+            return []
         groups = self._ledger.nodes_by_room.items()
         return [
             (free, nodes.values()) for (name, free), nodes in groups if name == partition and size.fits(free)
@@ -88,9 +90,13 @@ class ClusterView:
 
     def has_room_for(self, size: Resource, partition: str) -> bool:
         """Say whether a size is free, held or not, on any node of a partition."""
-        for name, free in self._ledger.nodes_by_room:  # noqa: SIM110 - twice as fast as any()
+        ledger = self._ledger
+        if (largest := ledger.largest_rooms.get(partition)) is not None:
+            return any(map(size.fits, largest))
+        for name, free in ledger.nodes_by_room:
             if name == partition and size.fits(free):
                 return True
+        ledger.find_largest_rooms(partition)
         return False
 
     def sizes_asked_in(self, queue: str) -> Collection[Resource]:
@@ -243,7 +249,11 @@ def record_start(ledger: Ledger, start: Start, now: float) -> list[Container]:
         return containers
     if min(counts.values()) < 0:
         raise InputError(f"{describe(app.id)} asks for fewer containers than would start")
-    lowered = replaced(app, requests=tuple([replaced(each, count=counts[each.id]) for each in app.requests]))
+    requests = [
+        each if each.count == counts[each.id] else replaced(each, count=counts[each.id])
+        for each in app.requests
+    ]
+    lowered = replaced(app, requests=tuple(requests))
     if is_as_asked:
         ledger.start(lowered, containers)
     else:

@@ -10,7 +10,7 @@ import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from giveway._cluster.ledger import Ledger
-from giveway._cluster.taken import TakenSet
+from giveway._cluster.taken import Taken, TakenSet
 from giveway._model.entities import App, Container, Request, running
 from giveway._model.proposals import Want
 from giveway._model.reason import Reason
@@ -107,7 +107,11 @@ def with_its_gang(victim: Container, taken: TakenSet) -> list[Container]:
     app = taken.ledger.apps[victim.app]
     if app.gang < 2 or victim.reserved:
         return [victim]
-    members = running_members(taken.ledger, app.id)
+    ledger = taken.ledger
+    not_staying = len(ledger.reservations) + len(ledger.stopping) + len(Taken(taken).of_app(app.id))
+    if len(ledger.containers_by_app[app.id]) - not_staying > app.gang:
+        return [victim]  # it surely has a member to spare, so its members need not be counted
+    members = running_members(ledger, app.id)
     others = [member for member in members if member.id != victim.id and member not in taken]
     if len(others) >= app.gang:
         return [victim]

@@ -18,6 +18,7 @@ M = TypeVar("M")
 T = TypeVar("T")
 Groups = dict[str, dict[str, T]]
 
+_FEW_ROOMS = 32
 
 _counted_as = operator.attrgetter("app", "node", "size", "master", "reserved")
 
@@ -43,6 +44,8 @@ class Ledger:
     stopping: dict[str, Container] = attrs.Factory(dict)
     nodes_by_partition: Groups[Node] = attrs.Factory(dict)
     nodes_by_room: dict[tuple[str, Resource], dict[str, Node]] = attrs.Factory(dict)  # partition, free
+    # By partition, the free rooms that no other contains. Any change of free room empties it.
+    largest_rooms: dict[str, list[Resource]] = attrs.Factory(dict)
     apps_by_queue: Groups[App] = attrs.Factory(dict)
     containers_by_app: Groups[Container] = attrs.Factory(dict)
     containers_by_node: Groups[Container] = attrs.Factory(dict)
@@ -71,6 +74,16 @@ class Ledger:
         if self._schedulable is None:
             self._schedulable = tuple(node for _, node in sorted(self.nodes.items()) if node.schedulable)
         return self._schedulable
+
+    def find_largest_rooms(self, partition: str) -> None:
+        """Fill in `largest_rooms` for a partition, if there are so many rooms that this pays."""
+        if len(self.nodes_by_room) > _FEW_ROOMS:
+            rooms = [free.positive() for name, free in self.nodes_by_room if name == partition]
+            largest: list[Resource] = []
+            for room in sorted(rooms, key=lambda room: -sum(room.values())):
+                if not any(map(room.fits, largest)):
+                    largest.append(room)
+            self.largest_rooms[partition] = largest
 
     def put_node(self, node: Node) -> None:
         """Add or replace a node. If its partition changes, its containers count in the new one."""
@@ -201,6 +214,7 @@ class Ledger:
             del self.capacity[node.partition]
         self._remove_member(self.nodes_by_room, (node.partition, self.free[node.id]), node.id)
         self._schedulable = None
+        self.largest_rooms.clear()
         return node.capacity - self.free.pop(node.id)
 
     def _unindex_app(self, app: App) -> None:
@@ -286,6 +300,7 @@ class Ledger:
 
     def _set_free(self, node: Node, free: Resource) -> None:
         self.free[node.id] = free
+        self.largest_rooms.clear()
         self._writable_group(self.nodes_by_room, (node.partition, free))[node.id] = node
 
     def _usable(self, node: Node) -> Resource:

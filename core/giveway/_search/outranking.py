@@ -1,5 +1,6 @@
 """Finds the candidates that less important containers could stand in for, on any node: half of law 6."""
 
+import bisect
 from collections.abc import Hashable, Iterable
 from itertools import filterfalse
 
@@ -16,7 +17,9 @@ class Outranking:
 
     def __init__(self, target: Target) -> None:
         self.target = target
-        self._outranked: dict[tuple[str, Priority], bool] = {}
+        # By group. Whatever is above an outranked priority is outranked too.
+        self._lowest_outranked: dict[str, Priority] = {}
+        self._not_outranked: set[tuple[str, Priority]] = set()
 
     def parks(self, candidate: Candidate, node: str) -> bool:
         """Say whether less important containers would make room without a candidate. If so, park the node."""
@@ -55,20 +58,30 @@ class Outranking:
         if outranked is None:
             return ()
         context = self._question(""), search.findings.doubts
-        for cause in outranked.to_test(context, search.findings.changed_groups):
-            limit, kind, scarce = cause
-            is_above_floor = (
-                claimant is None or search.verdict(claimant, kind, scarce, target.base.taken) is True
+        for causes in outranked.to_test(context, search.findings.changed_groups):
+            above_floor = [
+                cause
+                for cause in causes
+                if claimant is None or search.verdict(claimant, *cause[1:], target.base.taken) is True
+            ]
+            first_outranked = bisect.bisect(
+                above_floor, False, key=lambda cause: self._is_outranked(cause[0])
             )
-            outranked.set_open(cause, is_open=is_above_floor and not self._is_outranked(limit))
+            self._not_outranked.update(limit for limit, _, _ in above_floor[:first_outranked])
+            outranked.open_only(above_floor[:first_outranked], among=causes)
         return outranked.open.values()
 
     def _is_outranked(self, limit: tuple[str, Priority]) -> bool:
         """Say whether a group's containers below a priority make room by themselves, on any node."""
-        is_outranked = self._outranked.get(limit)
-        if is_outranked is None:
-            is_outranked = self._outranked[limit] = self._find_less_important(limit)
-        return is_outranked
+        group, priority = limit
+        lowest = self._lowest_outranked.get(group)
+        if lowest is not None and lowest <= priority:
+            return True
+        if limit in self._not_outranked or not self._find_less_important(limit):
+            self._not_outranked.add(limit)
+            return False
+        self._lowest_outranked[group] = priority
+        return True
 
     def _find_less_important(self, limit: tuple[str, Priority]) -> bool:
         """Look for a node on which they do, passing over those where that is known to fail."""

@@ -7,6 +7,7 @@ selector can have the node reopened, and the nodes with the containers of the lo
 """
 
 import heapq
+import operator
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -20,6 +21,8 @@ Kind = tuple[str, frozenset[str]]
 
 Cause = tuple[tuple[str, Priority], Kind, frozenset[str]]
 """The group and priority of an outranked container, its kind, and what is scarce on its node."""
+
+_limit_of = operator.itemgetter(0)
 
 
 class Parked:
@@ -71,17 +74,21 @@ class Outranked:
         """Return the nodes of one cause."""
         return self._by_group[cause[0][0]][cause]
 
-    def to_test(self, context: Hashable, changed_groups: Sequence[str]) -> list[Cause]:
-        """Return the causes that may have changed since the last call, which in a new context is all."""
+    def to_test(self, context: Hashable, changed_groups: Sequence[str]) -> list[list[Cause]]:
+        """Return the causes that may have changed since the last call, which in a new context is all.
+
+        They come by group, and within a group from the lowest priority up.
+        """
         groups = (
             self._by_group if context != self._context else sorted(set(changed_groups[self._changes_seen :]))
         )
         self._context, self._changes_seen = context, len(changed_groups)
-        return [cause for group in groups for cause in self._by_group.get(group, ())]
+        return [sorted(self._by_group[group], key=_limit_of) for group in groups if group in self._by_group]
 
-    def set_open(self, cause: Cause, *, is_open: bool) -> None:
-        """Note whether a cause has ceased to hold."""
-        if is_open:
+    def open_only(self, causes: Sequence[Cause], among: Sequence[Cause]) -> None:
+        """Note which of one group's causes have ceased to hold."""
+        if self.open:
+            for cause in among:
+                self.open.pop(cause, None)
+        for cause in causes:
             self.open[cause] = self.parked_for(cause)
-        else:
-            self.open.pop(cause, None)

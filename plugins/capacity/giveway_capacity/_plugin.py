@@ -9,7 +9,8 @@ from giveway.plugin import Claim, QueueTree, Quota, Round, Share, Waiting, hooki
 from giveway_capacity._arithmetic.hadoop import hadoop_arithmetic
 from giveway_capacity._arithmetic.hadoop_vector_quotas import hadoop_portions
 from giveway_capacity._choices import DEFAULT_CHOICES, HADOOP_CHOICES, Choices
-from giveway_capacity._placement.place import Answer, place
+from giveway_capacity._placement.offers import Answer
+from giveway_capacity._placement.place import place
 from giveway_capacity._preemption.passes import Passes, nothing_to_preempt
 from giveway_capacity._quotas import Quotas, quotas_of
 from giveway_capacity._settings import Settings, setting_ref

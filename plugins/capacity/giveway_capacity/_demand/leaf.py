@@ -156,12 +156,12 @@ class Demand:
         wants: list[Want] = []
         given: dict[str, Resource] = {}  # by user
         sizes = self._cluster.sizes_asked_in(self.leaf)
-        viable = {size for size in sizes if is_within(size, room)}
+        viable = [size for size in sizes if is_within(size, room)]
         headroom = _less(self._queues.quota(self.leaf, partition).limit, held) if viable else {}
         for app in self.apps:
             if not viable:
                 break
-            if len(app.requests) == 1 and app.requests[0].size not in viable:
+            if len(app.requests) == 1 and not is_within(app.requests[0].size, room):
                 continue
             user_room = self.user_may_claim(app, partition, given.get(app.user, NOTHING))
             cap = {
@@ -174,7 +174,8 @@ class Demand:
                 room = _less(room, size)
                 headroom = _less(headroom, size)
                 given[app.user] = given.get(app.user, NOTHING) + size
-                viable = {size for size in viable if is_within(size, room)}
+                while viable and not is_within(viable[-1], room):
+                    viable.pop()
         return wants
 
     def first_partial_want(self, partition: str) -> Sequence[Want]:

@@ -1,7 +1,9 @@
 """What could fit in free room, and where. With these tests, placement passes quickly over a long backlog."""
 
+import bisect
+import functools
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from giveway import Node, Resource, Start
 from giveway.plugin import ClusterView
@@ -9,24 +11,25 @@ from giveway_capacity._arithmetic.exact import NOTHING
 
 _MANY = 10**15
 
-_id_of = operator.attrgetter("id")
+_Entry = tuple[float, list[tuple[str, int]], str]  # a node's share of free room, that room, and its id
 
 
 class FreeRoom:
-    """How many containers of each size the free room of one partition could take, whether or not it is held.
+    """The free room on the offered nodes of one partition, held or not, as starts use it up."""
 
-    Attributes:
-        unusable: The sizes that only an app with held room could still start.
-    """
-
-    def __init__(self, cluster: ClusterView, partition: str) -> None:
+    def __init__(self, cluster: ClusterView, partition: str, offered: Sequence[Node]) -> None:
         self._cluster = cluster
         self._partition = partition
+        self._offered = {node.id: node for node in offered}
         self._counts: dict[Resource, int] = {}
-        self.unusable: set[Resource] = set()
+        self._sorted: dict[frozenset[str], _SortedNodes] = {}  # by the dimensions of a size
 
-    def count(self, size: Resource) -> int:
-        """Count the containers of a size that would fit."""
+    def fits(self, size: Resource) -> bool:
+        """Say whether a size is free on any node."""
+        return next(self.fullest_first(size), None) is not None
+
+    def most(self, size: Resource) -> int:
+        """Return at least the number of containers of a size that would fit."""
         count = self._counts.get(size)
         if count is None:
             count = 0
@@ -35,24 +38,59 @@ class FreeRoom:
             self._counts[size] = count
         return count
 
-    def forget_counts(self) -> None:
-        """Note that the cluster has changed."""
+    def count_again(self) -> None:
+        """Make `most` exact again."""
         self._counts.clear()
 
+    def fullest_first(self, size: Resource) -> Iterator[Node]:
+        """Yield the nodes that have room for a size, from the one with the least room on."""
+        dimensions = frozenset(size.keys())
+        nodes = self._sorted.get(dimensions)
+        if nodes is None:
+            nodes = _SortedNodes(self._cluster, self._partition, self._offered, dimensions)
+            self._sorted[dimensions] = nodes
+        return map(self._offered.__getitem__, nodes.with_room_for(size))
 
-def fullest_first(
-    cluster: ClusterView, size: Resource, partition: str, offered: Sequence[Node]
-) -> Iterator[Node]:
-    """Yield the offered nodes that have room for a size, from the one with the least room on."""
-    groups = cluster.nodes_with_room(size, partition)
-    if len(groups) > 1:
-        scale = cluster.partitions[partition].only(size)
-        groups.sort(key=lambda group: (group[0].dominant_share(scale), sorted(group[0].items())))
-    ids = set(map(_id_of, offered)) if groups else ()
-    for _, nodes in groups:
-        for node in sorted(nodes, key=_id_of):
-            if node.id in ids:
-                yield node
+    def note_start(self, start: Start) -> None:
+        """Note that the engine has counted a start."""
+        for nodes in self._sorted.values():
+            for place in start.places:
+                nodes.update(place.node)
+
+
+class _SortedNodes:
+    """The nodes that have room for something that is asked, by their free room in some dimensions."""
+
+    def __init__(
+        self, cluster: ClusterView, partition: str, offered: Collection[str], dimensions: frozenset[str]
+    ) -> None:
+        self._cluster = cluster
+        self._scale = cluster.partitions[partition].only(dimensions)
+        asked = [size for size in cluster.sizes_asked_in("root") if size.keys() >= dimensions]
+        self._least = functools.reduce(operator.and_, asked).only(dimensions)
+        self._entries: dict[str, _Entry] = {}
+        for free, nodes in cluster.nodes_with_room(self._least, partition):
+            share, amounts = free.dominant_share(self._scale), sorted(free.items())
+            for node in nodes:
+                if node.id in offered:
+                    self._entries[node.id] = share, amounts, node.id
+        self._order = sorted(self._entries.values())
+
+    def with_room_for(self, size: Resource) -> Iterator[str]:
+        """Yield the ids of the nodes on which a size is free, in order."""
+        order, free = self._order, self._cluster.free
+        for position in range(bisect.bisect_left(order, (size.dominant_share(self._scale),)), len(order)):
+            if size.fits(free(order[position][2])):
+                yield order[position][2]
+
+    def update(self, node: str) -> None:
+        """Move a node to where it belongs, now that it has less room."""
+        if entry := self._entries.pop(node, None):
+            del self._order[bisect.bisect_left(self._order, entry)]
+            free = self._cluster.free(node)
+            if self._least.fits(free):
+                entry = self._entries[node] = free.dominant_share(self._scale), sorted(free.items()), node
+                bisect.insort(self._order, entry)
 
 
 def anything_fits(cluster: ClusterView) -> bool:

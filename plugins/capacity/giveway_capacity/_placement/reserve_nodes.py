@@ -1,8 +1,8 @@
 """Reserving a node for a request that is owed but fits nowhere, so that small ones cannot starve it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from giveway import Container, Node, Reason, Request, Start
+from giveway import Container, Node, Reason, Request, Resource, Start
 from giveway.plugin import ClusterView, Pick, Place, Release, Round, Want
 from giveway_capacity._choices import Choices
 from giveway_capacity._placement.lazy_kills import kill_to_start
@@ -13,8 +13,13 @@ _MET = Reason("reservation-met", "its request has started on this node")
 _VOID = Reason("reservation-void", "its request no longer needs this node, or cannot start on it")
 
 
+def may_be_reserved(settings: Settings, quotas: Quotas, free: Resource) -> bool:
+    """Say whether a node has the step of free room that any reservation needs."""
+    return quotas.arithmetic.step.only(settings.reserve_from or ()).fits(free)
+
+
 def reserve_node(
-    round: Round, settings: Settings, quotas: Quotas, bundle: Sequence[Want], nodes: Sequence[Node]
+    round: Round, settings: Settings, quotas: Quotas, bundle: Sequence[Want], nodes: Iterable[Node]
 ) -> Start | None:
     """Reserve the node with the most room for a request that is large enough and within its guarantee."""
     cluster = round.cluster
@@ -77,4 +82,5 @@ def _request_of(round: Round, reservation: Container) -> Request | None:
 
 def _count_reservations(cluster: ClusterView, app: str, request: Request) -> int:
     """Return how many reservations of a request's size an app has."""
-    return sum(each.app == app and each.size == request.size for each in cluster.reservations.values())
+    among = min(cluster.containers_of(app), cluster.reservations.values(), key=len)
+    return sum(each.reserved and each.app == app and each.size == request.size for each in among)

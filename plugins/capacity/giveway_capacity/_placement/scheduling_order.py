@@ -1,13 +1,14 @@
 """Which leaf and which app may start next, under the same limits that the claims count with."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import islice
 
 from giveway import App, Resource
 from giveway.plugin import Round, Want
 from giveway_capacity._choices import Choices
 from giveway_capacity._demand.leaf import Demand, is_within, total_of
 from giveway_capacity._placement.free_room import FreeRoom
+from giveway_capacity._placement.leaf_order import LeafOrder
 from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import Settings
 
@@ -18,9 +19,9 @@ Rooms = tuple[Mapping[str, int], Mapping[str, int] | None]
 class SchedulingOrder:
     """Goes through the apps that may still start something in one partition.
 
-    An app that is passed over is not tried again. With `room`, what cannot fit is ruled out early. With
-    `within_guarantee`, only what keeps a leaf within its guarantee is tried. With `borrowing`, the requests
-    are those for the default partition.
+    An app that is passed over is not tried again until the next offer. With `room`, what cannot fit is ruled
+    out early. With `within_guarantee`, only what keeps a leaf within its guarantee is tried. With
+    `borrowing`, the requests are those for the default partition.
     """
 
     def __init__(
@@ -41,7 +42,6 @@ class SchedulingOrder:
         self._queues = round.queues
         self._settings = settings
         self._quotas = quotas
-        self._arithmetic = quotas.arithmetic
         self._choices = choices
         self._partition = partition
         self._asked_for = "" if borrowing else partition
@@ -49,49 +49,80 @@ class SchedulingOrder:
         self._ignore_limits = ignore_limits
         self._room = room
         self._passed: set[str] = set()
-        self._sort_keys: dict[str, tuple[object, ...]] = {}
-        self._leaves = {leaf for leaf in round.cluster.asking_by_leaf if self._viable(leaf)}
+        self._positions: dict[str, int] = {}  # by leaf: so many of its first apps have been passed over
+        self._sizes: dict[str, list[Resource]] = {}  # by leaf: at least those that it could still start
+        self._leaves = LeafOrder(round, settings, quotas, partition, by_factors=not within_guarantee)
+        self._for_next_offer = [leaf for leaf in round.cluster.asking_by_leaf if self._may_start(leaf)]
 
-    def leaves(self) -> Iterator[str]:
-        """Yield the least served leaf, again and again, until no leaf has a candidate."""
-        while self._leaves:
-            if len(self._leaves) == 1:
-                yield min(self._leaves)  # saves working out its key
-            else:
-                yield min(self._leaves, key=self._path_sort_key)
+    def begin_offer(self) -> None:
+        """Let those try again that found no room on the nodes of the last offer."""
+        self._passed.clear()
+        self._positions.clear()
+        while self._for_next_offer:
+            self._leaves.add(self._for_next_offer.pop())
 
-    def candidates(self, leaf: str) -> Iterator[Sequence[Want]]:
-        """Yield the bundles that a leaf could start, in order. If none is taken, drop the leaf."""
-        if viable := self._viable(leaf):
-            rooms, passed = self._rooms(leaf), self._passed
-            holders, holding = self._round.holders, self._cluster.holding
-            unusable = self._room.unusable if self._room else ()
+    def next_leaf(self) -> str | None:
+        """Return the least served leaf that may have a candidate."""
+        return self._leaves.first()
+
+    def candidates(self, leaf: str, unusable: Set[Resource]) -> Iterator[Sequence[Want]]:
+        """Yield the bundles that the next leaf could start, in order. If none is taken, drop the leaf.
+
+        Only an app with held room could start the `unusable` sizes on the nodes of this offer.
+        """
+        lacks_room = False
+        if self._may_start(leaf):
+            rooms, holders = self._rooms(leaf), self._round.holders
             demand = Demand(self._round, self._settings, self._quotas, self._choices, leaf)
-            for app in demand.apps:
-                if len(app.requests) == 1:
-                    size = app.requests[0].size
-                    most = viable.get(size)
-                    if not most or (app.gang > most and app.id not in holding):
-                        continue
-                    if unusable and size in unusable and app.id not in holders:
-                        continue
-                if app.id not in passed:
-                    yield from self._candidates_of(app, demand, rooms)
-                    if not demand.users:  # a user's limit can rise as others start
-                        passed.add(app.id)
-        self._leaves.remove(leaf)
+            lacks_room = bool(self._positions.get(leaf))
+            for app in self._apps_to_try(demand, rooms[1]):
+                is_unusable = len(app.requests) == 1 and app.requests[0].size in unusable
+                if app.id in self._passed or (is_unusable and app.id not in holders):
+                    lacks_room = True
+                    continue
+                for bundle in self._candidates_of(app, demand, rooms):
+                    lacks_room = True
+                    yield bundle
+                if not demand.users:  # a user's limit can rise as others start
+                    self._passed.add(app.id)
+        self._leaves.remove_first(leaf)
+        if lacks_room:
+            self._for_next_offer.append(leaf)
 
-    def _viable(self, leaf: str) -> dict[Resource, float]:
-        """Return the sizes that a leaf asks for and could start, each with how many at most."""
-        due = self._due(leaf)
+    def _apps_to_try(self, demand: Demand, due: Mapping[str, int] | None) -> Iterator[App]:
+        """Yield a leaf's apps in order, but for those whose only size is known not to start."""
+        leaf, room, holding = demand.leaf, self._room, self._cluster.holding
+        # In any other order, or under a user's limit, a start can give an earlier app its chance.
+        may_resume = demand.apps is self._cluster.asking_by_leaf[leaf] and not demand.users
+        first, viable = self._positions.get(leaf, 0) if may_resume else 0, dict[Resource, bool]()
+        for position, app in enumerate(islice(demand.apps, first, None), first):
+            if len(app.requests) == 1:
+                size = app.requests[0].size
+                is_viable = viable.get(size)
+                if is_viable is None:
+                    is_viable = viable[size] = self._is_viable(size, due)
+                if not is_viable:
+                    continue
+                if app.gang > 1 and room and app.gang > room.most(size) and app.id not in holding:
+                    continue
+            if may_resume:
+                self._positions[leaf] = position
+            yield app
+
+    def _may_start(self, leaf: str) -> bool:
+        """Say whether a leaf asks for any size that it could start. One that it cannot, it never will."""
+        asked, due = self._cluster.sizes_asked_in(leaf), self._due(leaf)
         if due is not None and max(due.values(), default=0) <= 0:
-            return {}
-        viable: dict[Resource, float] = {}
-        for size in self._cluster.sizes_asked_in(leaf):
-            most = self._room.count(size) if self._room else math.inf
-            if most and (due is None or is_within(size, due)):
-                viable[size] = most
-        return viable
+            return False
+        if leaf not in self._sizes:
+            self._sizes[leaf] = list(asked)
+        sizes = self._sizes[leaf]
+        while sizes and not (sizes[-1] in asked and self._is_viable(sizes[-1], due)):
+            sizes.pop()
+        return bool(sizes)
+
+    def _is_viable(self, size: Resource, due: Mapping[str, int] | None) -> bool:
+        return (due is None or is_within(size, due)) and (self._room is None or self._room.fits(size))
 
     def _candidates_of(self, app: App, demand: Demand, rooms: Rooms) -> Iterator[Sequence[Want]]:
         """Yield the bundles that an app may start. Nothing starts before its master."""
@@ -101,13 +132,6 @@ class SchedulingOrder:
                 yield bundle
             if request.master:
                 break
-
-    def note_change(self, leaf: str) -> None:
-        """Forget the sort keys that a start in a leaf has changed, and drop the leaf if it asks no more."""
-        if leaf not in self._cluster.asking_by_leaf:
-            self._leaves.remove(leaf)
-        for queue in self._queues.lineage(leaf):
-            self._sort_keys.pop(queue, None)
 
     def _rooms(self, leaf: str) -> Rooms:
         """Return what is left below the limits, and if that matters, below the guarantee."""
@@ -133,26 +157,3 @@ class SchedulingOrder:
         if any(amount > headroom.get(name, amount) for name, amount in size.items()):
             return False
         return self._asked_for != self._partition or demand.user_may_add(app.user, self._partition, size)
-
-    def _path_sort_key(self, leaf: str) -> list[tuple[object, ...]]:
-        """Return the sort keys of the queues down to a leaf, so that each level of the tree is compared."""
-        return [self._sort_key(queue) for queue in reversed(self._queues.lineage(leaf)[:-1])]
-
-    def _sort_key(self, queue: str) -> tuple[object, ...]:
-        """Return a queue's key among its siblings.
-
-        Queues with a guarantee come first, and among them those that are below it. Then come the higher
-        priority and the less served. A plugin's factor for the queue scales what it has borrowed.
-        """
-        if queue not in self._sort_keys:
-            usage = self._cluster.queue_usage(queue, self._partition)
-            guarantee = self._quotas.guarantee(queue, self._partition)
-            used = usage.held.only(guarantee or self._arithmetic.dimensions)
-            served = self._quotas.in_partition(self._partition).ratio(
-                used, guarantee or self._quotas.totals[self._partition]
-            )
-            priority = self._queues.options(self._settings, queue).priority
-            factor = 1 if self._within_guarantee else self._round.weight_factors.get(queue, 1)
-            borrowed = (served - 1 if guarantee and served >= 1 else served) / factor
-            self._sort_keys[queue] = not guarantee, served >= 1, -priority, borrowed, -factor, queue
-        return self._sort_keys[queue]

@@ -1,14 +1,15 @@
 """Placement in one partition: each node is offered down the tree, in policy order."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from giveway import App, Container, Node, Reason, Request, Resource, Start
 from giveway.plugin import Memory, Place, Release, Round, Want
 from giveway_fair._placement.delay import DelayScheduler
 from giveway_fair._placement.reservations import may_reserve
+from giveway_fair._placement.serving_order import ServingOrder
 from giveway_fair._settings import Settings
 from giveway_fair._shares.admission import master_fits, requested_master
-from giveway_fair._shares.order import sorted_apps, sorted_queues
 from giveway_fair._shares.partition import NOTHING, Shares
 from giveway_fair._starvation.findings import total_size
 
@@ -29,6 +30,15 @@ def _every_offer_matters(round: Round, settings: Settings, delays: DelaySchedule
     return delays.is_enabled or bool(settings.reservable_nodes or round.cluster.reservations)
 
 
+def _smallest(sizes: Iterable[Resource]) -> list[Resource]:
+    """Return the sizes in which no other fits. Wherever any size fits, one of these does."""
+    smallest: list[Resource] = []
+    for size in sorted(sizes, key=lambda size: sum(size.values())):
+        if not any(each.fits(size) for each in smallest):
+            smallest.append(size)
+    return smallest
+
+
 class NodeOffers:
     """Offers the nodes of one partition to its queues and apps, as YARN does on a node's heartbeat."""
 
@@ -43,7 +53,10 @@ class NodeOffers:
         self._offered = [node for node in offered if node.partition == shares.partition]
         self._asking = shares.asking()
         self._every_offer_matters = _every_offer_matters(shares.round, shares.settings, delays)
-        self._sizes = {size for leaf in self._asking for size in self._cluster.sizes_asked_in(leaf)}
+        self._order = ServingOrder(shares, self._asking)
+        self._sizes = _smallest(
+            {size for leaf in self._asking for size in self._cluster.sizes_asked_in(leaf)}
+        )
         groups = (
             group for size in self._sizes for group in self._cluster.nodes_with_room(size, shares.partition)
         )
@@ -70,6 +83,7 @@ class NodeOffers:
                 if start:
                     yield Release(reservation, _MET)
                     yield start
+                    self._order.note_start(app.id)
             return
 
         half = shares.rounding.down(self._cluster.free(node.id), 0.5)
@@ -79,6 +93,7 @@ class NodeOffers:
             if not start:
                 return
             yield start
+            self._order.note_start(start.app)
             placed, count = placed + start.places[0].request.size, count + 1
             if start.reserve or count == settings.containers_per_offer:
                 return
@@ -101,18 +116,10 @@ class NodeOffers:
         if queue in self._asking:
             if not self._could_fit(self._cluster.sizes_asked_in(queue), node):
                 return None
-            asking = self._cluster.asking
-            apps = sorted_apps(
-                shares, queue, (asking[app.id] for app in self._asking[queue] if app.id in asking)
-            )
-            return next(filter(None, (self._offer_to_app(app, node) for app in apps)), None)
-        children = [
-            c
-            for c in shares.queues.children(queue)
-            if self._cluster.queue_usage(c.name, shares.partition).asked
-        ]
-        in_order = sorted_queues(shares, queue, children)
-        return next(filter(None, (self._offer_to_queue(child.name, node) for child in in_order)), None)
+            apps, in_order = self._cluster.apps, self._order.apps(queue)
+            return next(filter(None, (self._offer_to_app(apps[app], node) for app in in_order)), None)
+        children = self._order.children(queue)
+        return next(filter(None, (self._offer_to_queue(child, node) for child in children)), None)
 
     def _offer_to_app(self, app: App, node: Node) -> Start | None:
         """Return the start or the reservation of an app's first request that takes the node."""
@@ -165,7 +172,7 @@ class NodeOffers:
 
         A gang starts whole, so it may use every offered node, and does not wait for locality.
         """
-        nodes = [node, *(other for other in self._offered if other is not node)]
+        nodes = chain([node], (other for other in self._offered if other is not node))
         start = self._round.seat(bundle, nodes) if self._is_within_limits(app, total_size(bundle)) else None
         if start is None:
             self._gangs_without_room.add(app.id)

@@ -1,12 +1,14 @@
 """The order in which a queue serves its children or its apps."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
-from giveway import App, Queue, Resource
+from giveway import App, Resource
 from giveway_fair._settings import Policy
 from giveway_fair._shares.partition import NOTHING, Shares
+
+SortKey = tuple[Any, float, str]
 
 
 class _Member(NamedTuple):
@@ -18,30 +20,33 @@ class _Member(NamedTuple):
     weight: float
 
 
-def sorted_queues(shares: Shares, parent: str, children: Sequence[Queue]) -> Sequence[Queue]:
-    """Return sibling queues in the order in which their parent serves them."""
-    if len(children) < 2:
-        return children
+def queue_key(shares: Shares, parent: str) -> Callable[[str], SortKey]:
+    """Return the key by which a parent serves its children, given their names."""
     policy = shares.options(parent).policy
 
-    def key(child: Queue) -> tuple[object, float, str]:
-        name, weight = child.name, shares.queue_weight(child)
+    def key(name: str) -> SortKey:
+        weight = shares.queue_weight(shares.queues[name])
         member = _Member(shares.used(name), shares.demand(name), shares.quota(name).guarantee, weight)
         # Queues that use nothing have the same rank whatever their weights, so the factor decides.
         return _rank(shares, policy, member), -shares.factors.get(name, 1), name
 
-    return sorted(children, key=key)
+    return key
 
 
 def sorted_apps(shares: Shares, leaf: str, apps: Iterable[App]) -> list[App]:
     """Return apps in the order in which their leaf serves them. Of equals, the oldest is first."""
+    return sorted(apps, key=app_key(shares, leaf))
+
+
+def app_key(shares: Shares, leaf: str) -> Callable[[App], SortKey]:
+    """Return the key by which a leaf serves its apps."""
     policy, ranks = shares.options(leaf).policy, dict[_Member, object]()
 
     are_idle_apps_alike = policy != "fair" and not shares.settings.size_based_weight
     idle = _rank(shares, policy, _Member(NOTHING, NOTHING, NOTHING, 1))
     containers_of = shares.cluster.containers_of
 
-    def key(app: App) -> tuple[object, float, str]:
+    def key(app: App) -> SortKey:
         if are_idle_apps_alike and not containers_of(app.id):
             return idle, app.submitted, app.id
         demand = shares.app_demand(app) if policy == "fair" else NOTHING
@@ -50,7 +55,7 @@ def sorted_apps(shares: Shares, leaf: str, apps: Iterable[App]) -> list[App]:
             ranks[member] = _rank(shares, policy, member)
         return ranks[member], app.submitted, app.id
 
-    return sorted(apps, key=key)
+    return key
 
 
 def _rank(shares: Shares, policy: Policy, member: _Member) -> object:

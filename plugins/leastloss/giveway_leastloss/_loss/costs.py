@@ -40,7 +40,7 @@ class Costs:
         self._total = Resource.sum(round.cluster.partitions.values()).only(round.dimensions)
         self._shares: dict[Resource, float] = {}
         self._known: dict[str, float] = {}  # by container
-        self._gangs: dict[str, float] = {}
+        self._gangs: dict[tuple[str, int], float | None] = {}  # by app, and how many of it are taken
         self._apps: dict[str, _Terms] = {}
 
     def share(self, size: Resource) -> float:
@@ -79,15 +79,17 @@ class Costs:
                 least = loss
         return least
 
-    def with_its_gang(self, container: Container) -> float:
-        """Return what a container's whole gang loses if that has no member to spare, or else its own loss."""
-        name, cluster = container.app, self._round.cluster
-        if name not in self._gangs:
-            members = self._members(name)
-            is_rigid = 1 < cluster.apps[name].gang >= len(members)
+    def of_gang(self, name: str, taken: Taken) -> float | None:
+        """Return what the rest of a gang loses, or None if the app has a member to spare."""
+        gang = self._round.cluster.apps[name].gang
+        if gang < 2:
+            return None
+        key = name, len(taken.of_app(name))
+        if key not in self._gangs:
+            members = [each for each in self._members(name) if each not in taken]
             # Rounding must not make the gang look cheaper on one of its nodes than it was found on another.
-            self._gangs[name] = sum(map(self.of, members)) * (1 + 1e-12) if is_rigid else 0
-        return self._gangs[name] or self.of(container)
+            self._gangs[key] = sum(map(self.of, members)) * (1 + 1e-12) if len(members) <= gang else None
+        return self._gangs[key]
 
     def of_all(self, victims: Sequence[Container], taken: Taken) -> float:
         """Return what these victims lose, with all that dies with them: a master ends its whole app."""

@@ -41,19 +41,47 @@ class LeastLossStrategy:
     def bound(self, trial: Trial, node: str, missing: Resource) -> float:
         """Return a lower bound on what it costs to make room on a node."""
         found, apps = estimate(trial.candidates(node), missing, self._costs), self._apps
-        for container in found.cheaper:
-            # A candidate that brings others along may be enough by itself.
-            may_bring_others = container.master or apps[container.app].gang > 1
-            if may_bring_others and container.app in self._apps_tied(node, trial):
-                found = Estimate(min(found.lower_bound, self._costs.of(container)))
-                break
-        first = found.cheaper[:1] or found.victims
-        if first and apps[first[0].app].gang > 1:
-            # Every node of a large gang would otherwise be searched, and each time for all its members.
-            least = min(map(self._costs.with_its_gang, trial.candidates(node)))
-            found = found if least <= found.lower_bound else Estimate(least)
+        seen = *found.cheaper, *found.victims
+        has_gang = any(apps[each.app].gang > 1 for each in seen)
+        found = self._with_followers(found, trial, node)
+        if has_gang and (least := self._bound_by_gangs(trial, node, missing)) > found.lower_bound:
+            found = Estimate(least)
         self._estimates[node] = found
         return found.lower_bound
+
+    def _with_followers(self, found: Estimate, trial: Trial, node: str) -> Estimate:
+        """Lower an estimate if a cheaper candidate brings others along, and so may be enough by itself."""
+        for container in found.cheaper:
+            may_bring_others = container.master or self._apps[container.app].gang > 1
+            if may_bring_others and container.app in self._apps_tied(node, trial):
+                return Estimate(min(found.lower_bound, self._costs.of(container)))
+        return found
+
+    def _bound_by_gangs(self, trial: Trial, node: str, missing: Resource) -> float:
+        """Return a bound that counts the whole of each gang that has no member to spare.
+
+        Every node of a large gang would otherwise be searched, and each time for all its members.
+        """
+        costs, gangs, others = self._costs, dict[str, float](), list[Container]()
+        for container in trial.candidates(node):
+            if (whole := costs.of_gang(container.app, trial.taken)) is None:
+                others.append(container)
+            else:
+                gangs[container.app] = whole
+        if trial.shortlist is not None:  # under a limit, members on other nodes help too
+            return min([*gangs.values(), *map(costs.of, others)], default=math.inf)
+
+        def of_others(rest: Resource) -> float:
+            return self._with_followers(estimate(others, rest, costs), trial, node).lower_bound if rest else 0
+
+        here = self._round.cluster.containers_on(node)
+        bounds = [of_others(missing)]
+        for app, whole in gangs.items():
+            freed = Resource.sum(each.size for each in here if each.app == app)
+            bounds.append(whole + of_others(missing.beyond(freed)))
+        if len(gangs) > 1:
+            bounds.append(sum(sorted(gangs.values())[:2]))
+        return min(bounds)
 
     def choose_victims(self, trial: Trial, node: str, missing: Resource) -> VictimSet | None:
         """Take the estimate's victims if they die alone and the laws allow them. Otherwise search."""

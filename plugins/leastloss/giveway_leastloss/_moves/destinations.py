@@ -34,7 +34,10 @@ class Destinations:
         """Return the containers on a node that may simply be killed for the want."""
         if node not in self._victims:
             here = (each for each in self._trial.candidates(node) if each.node == node)
-            self._victims[node] = [Option(self._costs.with_its_gang(each), each) for each in here]
+            costs, taken = self._costs, self._round.taken
+            self._victims[node] = [
+                Option(costs.of_gang(each.app, taken) or costs.of(each), each) for each in here
+            ]
         return self._victims[node]
 
     def least_cost(self, container: Container) -> float:

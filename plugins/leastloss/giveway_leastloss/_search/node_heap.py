@@ -44,6 +44,11 @@ class NodeHeap:
             else:
                 heapq.heappush(self._heap, (score, node))
 
+    def set_scores(self, scores: Mapping[str, float]) -> None:
+        """Set the bounds of several nodes."""
+        for node, score in scores.items():
+            self.set_score(node, score)
+
     def best_below(self, limit: float) -> str | None:
         """Return the node with the lowest bound if that is below `limit`, and leave it in the heap."""
         heap = self._heap

@@ -1,18 +1,16 @@
 """The search across nodes, best first, that both selectors share."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence, Set
-from itertools import takewhile
+from collections.abc import Callable, Iterator
 
-from giveway import Container, Reason, Request, Resource
+from giveway import Reason, Resource
 from giveway.plugin import Claim, Round, Trial, Waiting, Want
-from giveway_leastloss._search.node_heap import NodeHeap
+from giveway_leastloss._search.heaps import Heaps
+from giveway_leastloss._search.size_classes import SizeClass
 from giveway_leastloss._search.strategy import Priorities, Strategy, VictimSet
 
 # One pick serves up to this many containers of an app, since a later victim may make an earlier one needless.
 _TOGETHER = 16
-
-_Shortlist = Set[str] | None
 
 Alternative = Callable[[Trial, Want, float], tuple[str, VictimSet] | None]
 """Gives another way to make room for a want, and its node, if there is one that scores below a limit."""
@@ -22,8 +20,7 @@ class NodeSearch:
     """Serves the wants of one claim, each container on the node where its victims score best.
 
     Nodes wait in a heap by a lower bound on their score. They are tried in that order until no bound is below
-    the best score found. Wants of one size share a heap. A want gets a private copy when a node that fails
-    for it might still serve the others.
+    the best score found.
     """
 
     def __init__(
@@ -40,14 +37,9 @@ class NodeSearch:
         self._apps = round.cluster.apps
         self._strategy = strategy
         self._priorities = priorities
-        self._source_apps = {app for source in claim.sources for app in source.apps}
-        # These three are by node.
-        self._lowest_ranks: dict[str, float] = {}
-        self._candidates: dict[str, Sequence[Container]] = {}
-        self._most_freed: dict[str, Resource] = {}
+        self._heaps = Heaps(round, claim, strategy, priorities)
+        self._most_freed: dict[str, Resource] = {}  # by node
         self._failed_nodes: set[str] = set()
-        self._by_size: dict[tuple[Resource, str, _Shortlist], NodeHeap] = {}
-        self._of_request: dict[tuple[str, str, _Shortlist], NodeHeap] = {}
         self._gave_up: set[str] = set()
         self._failed: dict[str, Want] = {}
 
@@ -118,39 +110,57 @@ class NodeSearch:
 
     def _best_node(self, trial: Trial, want: Want) -> tuple[str, VictimSet] | None:
         """Return the node whose victims score best, with those victims, or None."""
-        heap, strategy, size = self._heap_for(trial, want), self._strategy, want.request.size
+        heaps, strategy, size = self._heaps, self._strategy, want.request.size
+        sizes, containers_on = heaps.of(trial, want), self._round.cluster.containers_on
         best: tuple[str, VictimSet] | None = None
-        scores_found: dict[str, float] = {}
         best_score = math.inf
         lacks: dict[str, Resource] = {}  # of the nodes whose bound has been worked out for this container
-        while True:
+        lasting: dict[str, float] = {}  # the bounds to leave in the heap, where it has others for now
+        while not strategy.steps.is_used_up:
+            heap, is_mixed = sizes.heap, len(sizes.sizes) > 1
             node = heap.best_below(best_score)
             if node is not None and node not in lacks:
-                lacks[node] = missing = size.beyond(trial.room(node))
-                heap.set_score(node, self._bound(trial, node, missing))
+                room = trial.room(node)
+                if is_mixed:
+                    lasting[node] = self._bound_for_all(trial, node, room, sizes)
+                lacks[node] = size.beyond(room)
+                heap.set_score(node, self._bound(trial, node, lacks[node]))
                 continue
             if trial.reopen(best_score if node is None else heap.score_of(node)):
                 lacks.pop(trial.reopened[-1], None)
-                self._reopen(heap, trial)
+                lasting.pop(trial.reopened[-1], None)
+                heaps.reopen(heap, trial)
                 continue
             if node is None:
                 break
-            is_excluded = self._round.refusal(want.app, want.request, node) is not None
-            if is_excluded and (want.app, want.request.id, trial.shortlist) not in self._of_request:
-                # The others who want this size may still have a use for the node.
-                shared, heap = heap, self._make_private(trial, want, heap)
-                for name, score in scores_found.items():
-                    shared.set_score(name, score)
+            if self._round.refusal(want.app, want.request, node) is not None:
+                if not heaps.is_private(trial, want):  # the others may still have a use for the node
+                    sizes = heaps.make_private(trial, want, sizes)
+                    heap.set_scores(lasting)
+                sizes.heap.set_score(node, math.inf)
+                lasting.pop(node, None)
+                continue
             heap.set_score(node, math.inf)
-            if not is_excluded and (victim_set := strategy.choose_victims(trial, node, lacks[node])):
-                scores_found[node] = victim_set.score
+            victim_set = strategy.choose_victims(trial, node, lacks[node])
+            if not is_mixed or sizes.fare_no_better(size, trial.room(node), containers_on(node)):
+                lasting[node] = victim_set.score if victim_set else math.inf
+            if victim_set:
                 if best is None or victim_set.score < best_score:
                     best, best_score = (node, victim_set), victim_set.score
-            if strategy.steps.is_used_up:
-                break
-        for node, score in scores_found.items():
-            heap.set_score(node, score)
+                if not lacks[node]:
+                    break  # nothing is better than no victim
+        if len(sizes.sizes) > 1:
+            sizes.wasted += sum(bound < best_score for bound in lasting.values()) - bool(best)
+        sizes.heap.set_scores(lasting)
         return best
+
+    def _bound_for_all(self, trial: Trial, node: str, room: Resource, sizes: SizeClass) -> float:
+        """Return a lower bound on a node's score for every size of a class."""
+        missing = sizes.least.beyond(room)
+        if missing and missing.keys() != sizes.most.beyond(room).keys():
+            # Who may lose depends on the dimensions that are scarce, and those differ.
+            return self._heaps.lowest_ranks.get(node, -math.inf)
+        return self._bound(trial, node, missing)
 
     def _bound(self, trial: Trial, node: str, missing: Resource) -> float:
         """Return a lower bound on a node's score, which is infinite if room cannot be made there."""
@@ -168,50 +178,6 @@ class NodeSearch:
     def _most_freed_on(self, node: str) -> Resource:
         """Return an amount that the candidates on a node cannot free more than, whoever asks."""
         if node not in self._most_freed:
-            taken, here = self._round.taken, self._candidates.get(node, ())
+            taken, here = self._round.taken, self._heaps.candidates.get(node, ())
             self._most_freed[node] = Resource.sum([each.size for each in here if each not in taken])
         return self._most_freed[node]
-
-    def _heap_for(self, trial: Trial, want: Want) -> NodeHeap:
-        """Return a want's heap, with the bounds reset of the nodes that have been reopened since."""
-        request, shortlist = want.request, trial.shortlist
-        heap = self._of_request.get((want.app, request.id, shortlist))
-        if heap is None:
-            key = request.size, request.partition, shortlist
-            heap = self._by_size.get(key)
-            if heap is None:
-                heap = self._by_size[key] = self._new_heap(trial, request)
-            # What fails for a gang's later member, or for an app that is itself a source, may not for others.
-            if want.app in self._source_apps or self._apps[want.app].gang > 1:
-                self._reopen(heap, trial)
-                heap = self._make_private(trial, want, heap)
-        self._reopen(heap, trial)
-        return heap
-
-    def _reopen(self, heap: NodeHeap, trial: Trial) -> None:
-        reopened = trial.reopened
-        for node in reopened[heap.changes_seen :]:
-            if node in heap.nodes:
-                heap.set_score(node, -math.inf)
-        heap.changes_seen = len(reopened)
-
-    def _make_private(self, trial: Trial, want: Want, shared: NodeHeap) -> NodeHeap:
-        private = self._of_request[want.app, want.request.id, trial.shortlist] = shared.copy()
-        return private
-
-    def _new_heap(self, trial: Trial, request: Request) -> NodeHeap:
-        """Return a heap of the nodes that are large enough. Those with room coming are first."""
-        round, size, shortlist = self._round, request.size, trial.shortlist
-        if shortlist is not None:
-            return NodeHeap.of(dict.fromkeys(sorted(shortlist), -math.inf), len(trial.reopened))
-        candidates, nodes, lowest = round.candidates(request), round.cluster.nodes, self._lowest_ranks
-        scores = {}
-        for node in candidates:
-            if size.fits(nodes[node].capacity):
-                if node not in lowest:
-                    here = self._candidates[node] = candidates[node]
-                    lowest[node] = self._strategy.lowest_rank(here)
-                scores[node] = lowest[node]
-        with_room = [*takewhile(lambda node: size.fits(round.room_later(node)), candidates)]
-        with_room += [victim.node for victim in trial.victims if victim.node in scores]
-        return NodeHeap.of(scores | dict.fromkeys(with_room, -math.inf), len(trial.reopened))
