@@ -166,6 +166,9 @@ class Aim:
             rule = claimant.shares.sharing.rule if claimant else search.filter.rule
             if self.target.base.emptied().add(container, rule) is not None:
                 search.vetoed.add(container.id)
+        # Floors only get tighter, unless the earlier victims of this pick are spared after all.
+        for_good = None if self.target.base.named or self.target.below_limits else claimant
         while goal.at_floor:
             _, container = goal.at_floor.popitem()
-            search.at_floor(search.candidate(container).kind, goal.scarce_for(container)).add(container, node)
+            kind, scarce = search.candidate(container).kind, goal.scarce_for(container)
+            search.at_floor(kind, scarce, for_good).add(container, node)

@@ -52,7 +52,7 @@ class Search:
             empty.taken.below.ids if empty.taken.below else set()
         )  # the round's own set, so it stays current
         self.reopened: list[str] = []
-        self._parked_by_floor: dict[tuple[Kind, frozenset[str]], Parked] = {}
+        self._parked_by_floor: dict[tuple[Kind, frozenset[str], Hashable], Parked] = {}
         self.parked_by_priority: defaultdict[tuple[Resource, str], Outranked] = defaultdict(Outranked)
         self.parked_for_want: set[str] = set()
         self._shares = shares
@@ -126,20 +126,25 @@ class Search:
             verdicts[kind] = True if may_go else self.at_floor(kind, scarce)
         return verdicts[kind]
 
-    def at_floor(self, kind: Kind, scarce: frozenset[str]) -> Parked:
-        """Return the nodes on which a floor holds a kind of container back."""
-        if (kind, scarce) not in self._parked_by_floor:
-            self._parked_by_floor[kind, scarce] = Parked()
+    def at_floor(self, kind: Kind, scarce: frozenset[str], for_good: Claimant | None = None) -> Parked:
+        """Return the nodes on which a floor holds a kind of container back.
+
+        They may be held back `for_good` from a claimant, and so from all that floors treat alike.
+        """
+        key = kind, scarce, for_good and for_good.key
+        if key not in self._parked_by_floor:
+            self._parked_by_floor[key] = Parked()
             self._open_to.clear()
-        return self._parked_by_floor[kind, scarce]
+        return self._parked_by_floor[key]
 
     def open_to(self, claimant: Claimant, taken: TakenSet) -> list[Parked]:
         """Return the nodes that were parked by a floor that does not hold against this claimant."""
         if claimant.key not in self._open_to:
+            causes = list(self._parked_by_floor.items())  # a verdict may add to them
             self._open_to[claimant.key] = [
                 parked
-                for (kind, scarce), parked in self._parked_by_floor.items()
-                if self.verdict(claimant, kind, scarce, taken) is True
+                for (kind, scarce, closed_to), parked in causes
+                if closed_to != claimant.key and self.verdict(claimant, kind, scarce, taken) is True
             ]
         return self._open_to[claimant.key]
 

@@ -40,9 +40,10 @@ class LeastLossStrategy:
 
     def bound(self, trial: Trial, node: str, missing: Resource) -> float:
         """Return a lower bound on what it costs to make room on a node."""
-        found, apps = estimate(trial.candidates(node), missing, self._costs), self._apps
-        seen = *found.cheaper, *found.victims
-        has_gang = any(apps[each.app].gang > 1 for each in seen)
+        found = estimate(trial.candidates(node), missing, self._costs)
+        has_gang = False
+        for container in found.cheaper or found.victims:
+            has_gang |= self._apps[container.app].gang > 1
         found = self._with_followers(found, trial, node)
         if has_gang and (least := self._bound_by_gangs(trial, node, missing)) > found.lower_bound:
             found = Estimate(least)

@@ -15,6 +15,8 @@ from giveway_leastloss._search.strategy import Priorities, Strategy
 
 _Shortlist = Set[str] | None
 
+_FEW_CANDIDATES = 3
+
 
 class Heaps:
     """The heaps of one claim.
@@ -105,7 +107,17 @@ class Heaps:
                 if node not in lowest:
                     here = self.candidates[node] = candidates[node]
                     lowest[node] = self._strategy.lowest_rank(here)
-                scores[node] = lowest[node]
+                scores[node] = lowest[node] if self._may_free_enough(node, size) else math.inf
         with_room = [*takewhile(lambda node: size.fits(round.room_later(node)), candidates)]
         with_room += [victim.node for victim in trial.victims if victim.node in scores]
         return NodeHeap.of(scores | dict.fromkeys(with_room, -math.inf), len(trial.reopened))
+
+    def _may_free_enough(self, node: str, size: Resource) -> bool:
+        """Rule a node out quickly whose few candidates, as within one leaf, hold too little."""
+        here = self.candidates[node]
+        if len(here) > _FEW_CANDIDATES:
+            return True
+        room = self._round.room_later(node)
+        for container in here:
+            room += container.size
+        return size.fits(room)
