@@ -25,6 +25,11 @@ _MOVES = attrs.validators.deep_mapping(_TEXT, _TEXT, attrs.validators.instance_o
 _OPTIONAL_REASON = attrs.validators.optional(attrs.validators.instance_of(Reason))
 
 
+def _moves(pick: "Pick", field: "attrs.Attribute[Any]", moves: Mapping[str, str]) -> None:
+    if moves is not EMPTY:  # most picks have none, and a selector may make thousands
+        _MOVES(pick, field, moves)
+
+
 def _by_partition(amounts: Mapping[str, Mapping[str, int]] | None) -> Mapping[str, Resource] | None:
     return None if amounts is None else {partition: Resource(each) for partition, each in amounts.items()}
 
@@ -94,7 +99,7 @@ class Pick:
     not_before: float | None = attrs.field(
         default=None, kw_only=True, validator=attrs.validators.optional(_TIME)
     )
-    moves: Mapping[str, str] = attrs.field(default=EMPTY, kw_only=True, hash=False, validator=_MOVES)
+    moves: Mapping[str, str] = attrs.field(default=EMPTY, kw_only=True, hash=False, validator=_moves)
 
 
 @attrs.frozen

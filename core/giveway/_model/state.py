@@ -39,7 +39,7 @@ class Mark:
 
     def is_of(self, container: Container | None) -> bool:
         """Say whether this marks a container. One that was restarted under the same id inherits no mark."""
-        return container is not None and (container.started, container.app) == (self.started, self.app)
+        return container is not None and container.started == self.started and container.app == self.app
 
 
 @attrs.frozen

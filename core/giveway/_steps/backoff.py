@@ -21,7 +21,7 @@ from giveway._model.reason import Reason, Setting
 from giveway._model.resource import NOTHING, Resource
 from giveway._model.state import Backoff
 from giveway._round.state import RoundState
-from giveway._steps.preemptions import Preemption
+from giveway._steps.preemption import Preemption
 
 _UNDISTURBED = 3000  # a loop that is slower than this kills fewer than 30 times a day
 _WAITS_UNDISTURBED = 4  # an app may run undisturbed only because its rivals are waiting

@@ -13,7 +13,8 @@ from giveway._model.proposals import Want
 from giveway._round.seat import seat_anywhere
 from giveway._round.state import RoundState
 from giveway._steps.holds import is_limited, request_of
-from giveway._steps.preemptions import Preemption, Preemptions
+from giveway._steps.preemption import Preemption
+from giveway._steps.preemptions import Preemptions
 
 
 def drop_warnings_for_free_domains(preemptions: Preemptions, domains: Domains) -> None:
@@ -36,7 +37,8 @@ def drop_warnings_for_free_domains(preemptions: Preemptions, domains: Domains) -
                 set_aside += state.room.book(holds=map(hold_for, start.places))
                 state.wakeups.add(state.now + 1)  # for the round that starts it
     state.room.cancel((), set_aside)
-    preemptions.unrenewed = [warning for warning in preemptions.unrenewed if warning not in spared]
+    for warning in spared:
+        preemptions.unrenewed.remove(warning)
 
 
 def _movable_wants(state: RoundState, app: str, warnings: Sequence[Preemption]) -> list[Want]:

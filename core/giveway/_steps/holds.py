@@ -15,7 +15,8 @@ from giveway._model.resource import NOTHING, Resource
 from giveway._model.state import MOVE, ClaimKey, Hold
 from giveway._round.state import RoundState
 from giveway._round.wants import passes_limit
-from giveway._steps.preemptions import Preemption, Preemptions
+from giveway._steps.preemption import Preemption
+from giveway._steps.preemptions import Preemptions
 
 
 @attrs.define(eq=False)

@@ -15,7 +15,8 @@ from giveway._model.state import ClaimKey, SavedState
 from giveway._policy.tree import QueueTree
 from giveway._steps.lifecycle import mark_needed
 from giveway._steps.picks import check_reason, names_any, violation_in_places
-from giveway._steps.preemptions import Preemption, Preemptions
+from giveway._steps.preemption import Preemption
+from giveway._steps.preemptions import Preemptions
 
 
 @attrs.frozen

@@ -60,19 +60,29 @@ def mark_victims(
     A reservation goes at once, and so do the victims that are `ready`, by id.
     """
     now, apps = state.now, state.ledger.apps
-    warnings = [state.warning_of(victim) for victim in victims]
-    last_due = -math.inf if not_before is None else not_before
-    for victim, warning in zip(victims, warnings, strict=True):
+    last_due, warned = -math.inf if not_before is None else not_before, []
+    for victim in victims:
+        warning = state.warning_of(victim)
+        warned.append((victim, warning))
         if victim.id not in ready:
             grace = state.queues[apps[victim.app].queue].grace
-            wait = (terms.wait or 0) if grace is None else grace
-            last_due = max(last_due, _due_at(warning, wait, now, is_firm=terms.firm))
+            due = _due_at(warning, (terms.wait or 0) if grace is None else grace, now, is_firm=terms.firm)
+            if due > last_due:
+                last_due = due
     marks = []
-    for victim, warning in zip(victims, warnings, strict=True):
+    for victim, warning in warned:
         if victim.id in ready and (ordered := state.kill_of(victim)):
             marks.append(ordered)
             continue
         kill_at = now if victim.reserved or victim.id in ready else last_due
+        queue = apps[victim.app].queue
+        if (
+            warning
+            and now < kill_at == warning.kill_at
+            and (warning.queue, warning.size) == (queue, victim.size)
+        ):
+            marks.append(warning)  # as in most rounds of a grace period
+            continue
         trigger: Trigger = "due"
         if now < kill_at:
             trigger = "picked"
@@ -83,7 +93,7 @@ def mark_victims(
             container=victim.id,
             started=victim.started,
             app=victim.app,
-            queue=apps[victim.app].queue,
+            queue=queue,
             size=victim.size,
             reserved=victim.reserved,
             phase=phase,
@@ -101,7 +111,7 @@ def ready_to_go(state: RoundState, victims: Sequence[Container], moves: Mapping[
     One that would take the rest of its app along waits until all of those are ready too. One that
     `moves` waits for the victims on its destination.
     """
-    ready = set[str]()
+    ready: set[str] = set()
     for name in {victim.app for victim in victims if victim.ready}:
         own = [victim for victim in victims if victim.app == name]
         leaving = {victim.id for victim in own}

@@ -16,7 +16,7 @@ from giveway._round.moves import replacement_of
 from giveway._round.round import Claim
 from giveway._round.state import RoundState
 from giveway._steps.lifecycle import Timing
-from giveway._steps.preemptions import Preemption
+from giveway._steps.preemption import Preemption
 
 _AWAITS_REPLACEMENT = Reason("room-is-held", "room is held for the replacement of a container that moved")
 

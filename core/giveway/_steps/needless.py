@@ -16,7 +16,8 @@ from giveway._model.resource import NOTHING, Resource
 from giveway._model.state import Hold
 from giveway._round.state import RoundState
 from giveway._steps.holds import request_of
-from giveway._steps.preemptions import Preemption, Preemptions
+from giveway._steps.preemption import Preemption
+from giveway._steps.preemptions import Preemptions
 
 Unit = Sequence[Container]
 """Victims of one app that can only be spared together."""

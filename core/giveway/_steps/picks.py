@@ -18,7 +18,8 @@ from giveway._round.moves import draft_with_moves
 from giveway._round.round import Claim
 from giveway._round.state import RoundState, ServedClaim
 from giveway._steps.lifecycle import mark_victims, ready_to_go, setting_of_wait
-from giveway._steps.preemptions import Preemption, Preemptions
+from giveway._steps.preemption import Preemption
+from giveway._steps.preemptions import Preemptions
 from giveway._victims.draft import FilteredVictims
 from giveway._victims.goal import Goal
 from giveway._victims.sets import in_any_order
@@ -44,6 +45,7 @@ class ClaimHandler:
             self._wanted |= _counts(claim.sharing.wants)
         self.apps = {app for app, _ in self._wanted}
         self._latest_on_node = preemptions.latest_on_node if claim.sharing else {}
+        self._waits: dict[str, Setting] = {}  # by app: what sets the wait of its victims
         self._latest_reason: Reason | None = None
         # That one, by the identity of a source's reason and by the queue that sets the wait.
         self._joined: dict[tuple[int, str | None], Reason] = {}
@@ -54,11 +56,12 @@ class ClaimHandler:
 
     def open_wants(self, all_wants: Sequence[Want]) -> list[Want]:
         """Return some of the claim's wants, less the containers for which room is already held."""
-        promised = Counter(self.state.room.promised)
+        promised, counted = self.state.room.promised, dict[tuple[str, str], int]()
         wants = []
         for want in all_wants:
-            covered = min(want.count, promised[want.app, want.request.id])
-            promised[want.app, want.request.id] -= covered
+            key = want.app, want.request.id
+            covered = min(want.count, promised.get(key, 0) - counted.get(key, 0))
+            counted[key] = counted.get(key, 0) + covered
             if covered < want.count:
                 wants.append(Want(want.app, want.request, want.count - covered) if covered else want)
         return wants
@@ -130,7 +133,7 @@ class ClaimHandler:
             holds, claimant = self._holds_for_any(victims), pick.claimant
         not_before = self.preemptions.gang_deadlines.earliest_kill(victims, pick.not_before)
         ready = ready_to_go(state, victims, pick.moves)
-        if (others_due := self.preemptions.due_of_room_counted_on(pick)) is not None:
+        if pick.places and (others_due := self.preemptions.due_of_room_counted_on(pick)) is not None:
             # Victims that went any sooner would only restart in their own room.
             not_before, ready = others_due if not_before is None else max(others_due, not_before), set()
         marks = mark_victims(state, victims, self.claim.terms, not_before, ready) + stopping
@@ -187,9 +190,15 @@ class ClaimHandler:
             return False
         return draft.taken.ids <= listed.union(each.id for each in draft.followers) and goal.is_owed(draft)
 
-    def _reasons_of(self, pick: Pick) -> tuple[Reason, dict[str, Reason]]:
+    def _reasons_of(self, pick: Pick) -> tuple[Reason, Mapping[str, Reason]]:
         """Return the reason of a pick's first victim, and by app, those of the victims of other sources."""
-        wait, source_of = setting_of_wait(self.state, pick.victims, self.claim.terms), self.filter.source_of
+        source_of = self.filter.source_of
+        if len(pick.victims) == 1 and not pick.moves:
+            app = pick.victims[0].app
+            if app not in self._waits:
+                self._waits[app] = setting_of_wait(self.state, pick.victims, self.claim.terms)
+            return self._reason_with(pick.reason, source_of[app].reason, self._waits[app]), EMPTY
+        wait = setting_of_wait(self.state, pick.victims, self.claim.terms)
         # What moves does not give way for its queue, so no source's reason applies to it.
         whys = dict.fromkeys(victim.app for victim in pick.victims)
         whys.update(

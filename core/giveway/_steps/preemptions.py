@@ -1,13 +1,11 @@
 """The preemptions of one round: those restored from the last round, and those accepted in this one."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-import attrs
-
 from giveway._base.errors import PluginError
-from giveway._base.frozen import EMPTY, frozen
+from giveway._base.frozen import EMPTY
 from giveway._cluster.gangs import Deadlines
 from giveway._cluster.room import Booking
 from giveway._model.decision import Victim
@@ -15,75 +13,12 @@ from giveway._model.entities import Container
 from giveway._model.proposals import Pick, Release
 from giveway._model.reason import Reason
 from giveway._model.resource import Resource
-from giveway._model.state import MOVE, ClaimKey, Hold, Mark, SavedClaim, SavedPreemption
+from giveway._model.state import MOVE, ClaimKey, Hold, SavedClaim, SavedPreemption
 from giveway._round.moves import certain_room
 from giveway._round.state import RoundState
 from giveway._steps.lifecycle import Timing, warning_lapses_at
+from giveway._steps.preemption import Preemption, Unrenewed
 from giveway._victims.goal import sizes_by_node
-
-
-@attrs.define(eq=False)
-class Preemption:
-    """An accepted pick and the claim that it serves. Steps may change it, unlike a `SavedPreemption`."""
-
-    claim: ClaimKey
-    plugin: str
-    reason: Reason
-    picked: float
-    marks: tuple[Mark, ...]
-    holds: tuple[Hold, ...]
-    claimant: str | None
-    not_before: float | None = None
-    other_reasons: Mapping[str, Reason] = EMPTY
-    moves: Mapping[str, Hold] = EMPTY  # by container: the room for its replacement
-
-    @classmethod
-    def from_saved(cls, claim: ClaimKey, saved: SavedPreemption) -> "Preemption":
-        """Return a copy of a saved preemption that may be changed."""
-        return cls(
-            claim,
-            saved.plugin,
-            saved.reason,
-            saved.picked,
-            saved.marks,
-            saved.holds,
-            saved.claimant,
-            saved.not_before,
-            saved.other_reasons,
-        )
-
-    def to_saved(self) -> SavedPreemption:
-        """Return this as it is kept between rounds."""
-        return SavedPreemption(
-            self.plugin,
-            self.reason,
-            self.picked,
-            self.marks,
-            self.holds,
-            self.claimant,
-            self.not_before,
-            frozen(self.other_reasons or EMPTY),
-            frozen(self.moves or EMPTY),
-        )
-
-    @property
-    def all_holds(self) -> tuple[Hold, ...]:
-        """Its holds, and the destinations of its moves."""
-        return (*self.holds, *self.moves.values()) if self.moves else self.holds
-
-    @property
-    def has_places(self) -> bool:
-        """Whether its room is held for named requests, and not for any claimant."""
-        return bool(self.holds) and self.holds[0].app is not None
-
-    @property
-    def beneficiaries(self) -> set[str]:
-        """The apps that it names as those for which its victims die."""
-        return {app for app in (self.claimant, *(hold.app for hold in self.holds)) if app is not None}
-
-    def has_phase(self, phase: str) -> bool:
-        """Say whether any of its victims is in a phase."""
-        return any(mark.phase == phase for mark in self.marks)
 
 
 class Preemptions:
@@ -93,8 +28,7 @@ class Preemptions:
         self.state = state
         self.timing = timing
         self.active: list[Preemption] = []
-        # Warnings of earlier rounds. They do not count as taken, and last only if this round needs them.
-        self.unrenewed: list[Preemption] = []
+        self.unrenewed = Unrenewed()
         self.latest_on_node: dict[str, Preemption] = {}  # of the claims that have a `Sharing`
         self.gang_deadlines = Deadlines(state.ledger)
         self._released: dict[str, Victim] = {}
@@ -107,7 +41,8 @@ class Preemptions:
         for mark in preemption.marks:
             if mark.phase == "warned":
                 node = self.state.ledger.containers[mark.container].node
-                self._last_due[node] = max(mark.kill_at, self._last_due.get(node, mark.kill_at))
+                if mark.kill_at > self._last_due.get(node, -math.inf):
+                    self._last_due[node] = mark.kill_at
         for container in leaving:
             self.state.taken.add(container)
         self._book(preemption, leaving)
@@ -161,6 +96,8 @@ class Preemptions:
         """Drop the warnings that this round has not made again, but for those that lapse only later."""
         state = self.state
         for warning in self.unrenewed:
+            if len(warning.marks) == 1 and warning.marks[0].container in state.taken.ids:
+                continue  # it has been picked again
             lapses_at = warning_lapses_at(warning.claim.terms, warning.picked, state.now)
             if state.now >= lapses_at:
                 continue
@@ -171,12 +108,12 @@ class Preemptions:
                 warning.holds, warning.moves = (), EMPTY
                 self.active.append(warning)
                 state.wakeups.add(lapses_at)
-        self.unrenewed = []
+        self.unrenewed = Unrenewed()
 
     def keep_unrenewed(self) -> None:
         """Leave the earlier warnings as they are, as a round does that only places."""
         self.active += self.unrenewed
-        self.unrenewed = []
+        self.unrenewed = Unrenewed()
 
     def victims(self) -> dict[str, Victim]:
         """Return the victims that the host has yet to stop, by id."""

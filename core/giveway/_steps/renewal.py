@@ -15,6 +15,7 @@ warning is renewed, still for 15 s, and c8 is spared. At 15 s the same renewal f
 orders its kill.
 """
 
+import functools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -33,7 +34,8 @@ from giveway._round.state import RoundState
 from giveway._round.wants import shortfall
 from giveway._steps.holds import is_limited, request_of
 from giveway._steps.picks import ClaimHandler, splits_an_app
-from giveway._steps.preemptions import Preemption, Preemptions
+from giveway._steps.preemption import Preemption
+from giveway._steps.preemptions import Preemptions
 from giveway._victims.draft import Draft
 from giveway._victims.goal import Goal
 from giveway._victims.reprieve import reprieve_by_moving, with_needed, without_followers
@@ -41,22 +43,27 @@ from giveway._victims.reprieve import reprieve_by_moving, with_needed, without_f
 
 def drop_warnings_covered_by_idle_room(preemptions: Preemptions) -> None:
     """Drop the warnings whose claimant now fits in idle room elsewhere, the latest first."""
-    if not any(warning.has_places for warning in preemptions.unrenewed):
+    state, covered, set_aside = preemptions.state, [], list[Booking]()
+    has_room = functools.cache(state.cluster.has_room_for)
+    movable = []
+    for warning in preemptions.unrenewed:
+        if not warning.has_places or warning.claim.confined:
+            continue
+        victims_nodes = {victim.node for victim in preemptions.still_running(warning)}
+        costly = [hold for hold in warning.holds if hold.node in victims_nodes]
+        if all(has_room(hold.size, state.ledger.nodes[hold.node].partition) for hold in costly):
+            movable.append((warning, costly))
+    if not movable:
         return
-    state, needed, set_aside = preemptions.state, [], list[Booking]()
     with preemptions.counting_unrenewed():
-        for warning in reversed(preemptions.unrenewed):
-            can_move = (
-                warning.has_places and not warning.claim.confined and not is_limited(state, warning.holds)
-            )
+        for warning, costly in reversed(movable):
             # An app that is confined may find no use for idle room in several domains.
-            can_move = can_move and not _is_confined(state, warning)
-            victims_nodes = {victim.node for victim in preemptions.still_running(warning)}
-            costly = (hold for hold in warning.holds if hold.node in victims_nodes)
-            if not (can_move and all(_set_idle_room_aside(state, hold, set_aside) for hold in costly)):
-                needed.append(warning)
+            can_move = not is_limited(state, warning.holds) and not _is_confined(state, warning)
+            if can_move and all(_set_idle_room_aside(state, hold, set_aside) for hold in costly):
+                covered.append(warning)
     state.room.cancel((), set_aside)
-    preemptions.unrenewed = needed[::-1]
+    for warning in covered:
+        preemptions.unrenewed.remove(warning)
 
 
 def _is_confined(state: RoundState, warning: Preemption) -> bool:
@@ -79,10 +86,10 @@ def _set_idle_room_aside(state: RoundState, hold: Hold, set_aside: list[Booking]
 def renew(handler: ClaimHandler) -> Claim:
     """Commit the warnings that a claim still needs and allows, and return what is left of the claim."""
     claim, preemptions = handler.claim, handler.preemptions
-    amounts, others = _AmountsToLose(handler), []
-    displaced = _displaced(handler) if claim.sharing and preemptions.unrenewed else set()
-    for warning in preemptions.unrenewed:
-        if warning.claimant in displaced or not _is_for(warning, handler):
+    amounts, warnings = _AmountsToLose(handler), _warnings_for(handler)
+    displaced = _displaced(handler, warnings) if claim.sharing and warnings else set()
+    for warning in warnings:
+        if warning.claimant in displaced:
             is_renewed = False
         elif warning.moves:
             is_renewed = _renew_with_moves(warning, handler)
@@ -92,9 +99,8 @@ def renew(handler: ClaimHandler) -> Claim:
             is_renewed = _renew_for_places(warning, handler)
         else:
             is_renewed = _renew_for_amounts(warning, handler, amounts)
-        if not is_renewed:
-            others.append(warning)
-    preemptions.unrenewed = others
+        if is_renewed:
+            preemptions.unrenewed.remove(warning)
     sources = [amounts.what_is_left_of(source) for source in claim.sources]
     served = handler.served
     served.wants = handler.open_wants(claim.wants)
@@ -102,7 +108,7 @@ def renew(handler: ClaimHandler) -> Claim:
     return attrs.evolve(claim, wants=served.wants, sources=sources)
 
 
-def _displaced(handler: ClaimHandler) -> set[str]:
+def _displaced(handler: ClaimHandler, warnings: Sequence[Preemption]) -> set[str]:
     """Return the claimants whose warnings would use up what a more important app of their leaf is now owed.
 
     A `Sharing` lists all that might be owed, and the claim's own wants show who comes first. The selector
@@ -113,25 +119,30 @@ def _displaced(handler: ClaimHandler) -> set[str]:
         if app := apps.get(want.app):
             owed[app.id] += want.count
             highest[app.queue] = max(app.priority, highest.get(app.queue, app.priority))
-    for warning in handler.preemptions.unrenewed:
-        if warning.claimant and warning.claimant in apps and _is_for(warning, handler):
+    for warning in warnings:
+        if warning.claimant and warning.claimant in apps:
             owed[warning.claimant] -= sum(hold.count for hold in warning.holds)
     beyond = (apps[name] for name, left in owed.items() if left < 0)
     return {app.id for app in beyond if app.priority < highest.get(app.queue, app.priority)}
 
 
+def _warnings_for(handler: ClaimHandler) -> list[Preemption]:
+    """Return the warnings that a claim could renew, in order."""
+    unrenewed = handler.preemptions.unrenewed
+    if not unrenewed or not handler.claim.terms.firm:
+        return []
+    related = unrenewed.related_to(handler.apps, handler.filter.source_of)
+    return [warning for warning in related if _is_for(warning, handler)]
+
+
 def _is_for(warning: Preemption, handler: ClaimHandler) -> bool:
     """Say whether a warning is of the kind that a claim could renew."""
     claim, key = handler.claim, warning.claim
-    if not (key.kind == claim.kind and key.terms.firm and claim.terms.firm):
+    if key.kind != claim.kind or not key.terms.firm:
         return False
     if warning.claimant in handler.served.backing_off:
         return False
-    if not warning.has_places:
-        return True
-    if claim.sharing and claim.confined and not key.confined:
-        return False
-    return any(hold.app in handler.apps for hold in warning.holds)
+    return not (warning.has_places and claim.sharing and claim.confined and not key.confined)
 
 
 def _renew_by_sharing(warning: Preemption, handler: ClaimHandler) -> bool:

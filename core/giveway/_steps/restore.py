@@ -15,6 +15,8 @@ and `etl` has started one container in c7's room. The mark of c7 is dropped, the
 container, and c8 counts as taken. So `etl` is not owed a third victim.
 """
 
+from collections.abc import Collection
+
 import attrs
 
 from giveway._base.frozen import EMPTY
@@ -24,7 +26,8 @@ from giveway._round.state import RoundState
 from giveway._steps.holds import HoldShrinker
 from giveway._steps.lifecycle import is_kill_dropped, overdue_at, without_exited
 from giveway._steps.moves import has_its_destinations, remember_moved, split_off_departed
-from giveway._steps.preemptions import Preemption, Preemptions
+from giveway._steps.preemption import Preemption
+from giveway._steps.preemptions import Preemptions
 
 
 def restore(saved: SavedState, preemptions: Preemptions) -> None:
@@ -82,22 +85,30 @@ def _set_warnings_aside(saved: SavedState, preemptions: Preemptions) -> list[tup
         for each in claim.preemptions:
             preemption = Preemption.from_saved(claim.key, each)
             preemption.marks = without_exited(each.marks, ledger.containers)
-            preemption.holds = tuple([hold for hold in each.holds if hold.node in ledger.nodes])
+            if each.holds:
+                preemption.holds = tuple([hold for hold in each.holds if hold.node in ledger.nodes])
             if each.moves:
                 under_way += [
                     (move, True) for move in split_off_departed(preemptions.state, each, preemption)
                 ]
-            if any(
-                mark.phase == "warned" and mark.container not in ledger.stopping for mark in preemption.marks
-            ):
-                if all(hold.node in ledger.nodes for hold in preemption.moves.values()):
-                    preemptions.unrenewed.append(preemption)
+            if _is_only_warned(preemption, ledger.stopping):
+                if not preemption.moves or all(
+                    hold.node in ledger.nodes for hold in preemption.moves.values()
+                ):
+                    preemptions.unrenewed.add(preemption)
             elif preemption.has_phase("killable"):
                 preemption.holds = ()  # its room belongs to nobody yet
                 under_way.append((preemption, False))
             else:
                 under_way.append((preemption, bool(each.holds)))
     return under_way
+
+
+def _is_only_warned(preemption: Preemption, stopping: Collection[str]) -> bool:
+    for mark in preemption.marks:  # noqa: SIM110 - twice as fast as any()
+        if mark.phase == "warned" and mark.container not in stopping:
+            return True
+    return False
 
 
 def _is_still_asked(claim: ClaimKey, state: RoundState) -> bool:

@@ -15,7 +15,7 @@ from giveway._round.state import RoundState
 from giveway._round.wants import bundles, by_importance, passes_limit, shortfall
 from giveway._steps.added_reasons import with_additions
 from giveway._steps.picks import ClaimHandler
-from giveway._steps.preemptions import Preemption
+from giveway._steps.preemption import Preemption
 
 _ROOM_IS_FREE = Reason("room-is-free", "there is free room for it, so nothing has to give way")
 _ROOM_IS_SCATTERED = Reason(

@@ -17,7 +17,7 @@ from giveway_capacity._preemption.round_budget import RoundBudget
 from giveway_capacity._preemption.sharing import Sharings
 from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import Settings, setting_ref
-from giveway_capacity._shares.imbalance import Imbalance, ImbalanceCalculator
+from giveway_capacity._shares.imbalance import Imbalance, ImbalanceCalculator, may_lose
 from giveway_capacity._shares.tree import read_partition
 
 Calculation = Callable[[ImbalanceCalculator, Resource | None, Imbalance | None], Imbalance]
@@ -121,10 +121,14 @@ def nothing_to_preempt(
 ) -> bool:
     """Say whether a round is sure to take nothing, without working out its shares.
 
-    When only the guarantee pass can act, it takes something only for a want or from above a limit.
+    When only the guarantee pass can act, it takes something only for a want or from above a limit. Hadoop's
+    passes between queues take only from above the dead zone.
     """
     cluster = round.cluster
-    if choices.counts_all_demand or settings.balance or dying or cluster.reservations:
+    if not choices.follows_laws:
+        others = settings.queue_priority or settings.reserved or quotas.has_intra_queue
+        return not (others or dying) and not _any_leaf_may_lose(round, quotas)
+    if settings.balance or dying or cluster.reservations:
         return False
     for name, partition, limit in quotas.limits:
         used = cluster.queue_usage(name, partition).used
@@ -144,6 +148,16 @@ def nothing_to_preempt(
             if room and _may_be_owed(round, settings, quotas, choices, leaf, partition, room):
                 return False
     return True
+
+
+def _any_leaf_may_lose(round: Round, quotas: Quotas) -> bool:
+    return any(
+        may_lose(
+            round, quotas, leaf, partition, quotas.shared(round.cluster.queue_usage(leaf, partition).held)
+        )
+        for partition in quotas.totals
+        for leaf in round.queues.leaves
+    )
 
 
 def _may_be_owed(

@@ -78,7 +78,9 @@ class Reclaimer:
         if possible or (wants and self.choices.follows_laws):
             sources += self._other_sources(imbalances, targets, possible)
             sharing = self.sharings.of(possible, imbalances, rule.beside_floors)
-        yield Claim(kind, wants, sources, rule=rule, terms=terms, sharing=sharing)
+        # In Hadoop's algorithm, nothing happens unless somebody is above their share: not even a move.
+        is_idle = not sources and not self.choices.follows_laws
+        yield Claim(kind, wants, sources, rule=rule, terms=terms, sharing=sharing, pinned=is_idle)
         return targets
 
     def claim_beyond(

@@ -134,11 +134,7 @@ class ImbalanceCalculator:
         return targets
 
     def _may_lose(self, leaf: QueueNode) -> bool:
-        """Say whether a leaf is preemptable and above its dead zone, which lies around its guarantee."""
-        if not leaf.used or not self.round.queues[leaf.name].preemptable:
-            return False
-        tolerated = self.quotas.tolerated(leaf.name, leaf.partition)
-        return self.quotas.in_cluster.greater(leaf.used.only(leaf.guaranteed), tolerated)
+        return may_lose(self.round, self.quotas, leaf.name, leaf.partition, leaf.used)
 
     def _wants(self, due: Callable[[QueueNode], Resource]) -> dict[str, Sequence[Want]]:
         """Return, by leaf, the requests that would leave it within what it is due."""
@@ -162,6 +158,14 @@ class ImbalanceCalculator:
             for queue in self.round.queues.lineage(name):
                 totals[queue] = totals.get(queue, NOTHING) + amount
         return lambda node: totals.get(node.name, NOTHING)
+
+
+def may_lose(round: Round, quotas: Quotas, leaf: str, partition: str, used: Resource) -> bool:
+    """Say whether a leaf is preemptable and above its dead zone, which lies around its guarantee."""
+    if not used or not round.queues[leaf].preemptable:
+        return False
+    guaranteed = used.only(round.queues.quota(leaf, partition).guarantee)
+    return quotas.in_cluster.greater(guaranteed, quotas.tolerated(leaf, partition))
 
 
 def _guarantee(leaf: QueueNode) -> Resource:

@@ -81,6 +81,8 @@ class PartitionClaims:
                 self._timers.note_below_minimum(app)
             yield Owed(app, starved.owed)
         barred = self._barred()
+        if not shares.round.explains:
+            self._reasons.clear()
         yield from (Waiting(app, reason, final=app in barred) for app, reason in self._reasons.items())
         yield from (
             Waiting(app, reason, final=True) for app, reason in barred.items() if app not in self._reasons

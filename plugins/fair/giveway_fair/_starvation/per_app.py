@@ -49,7 +49,7 @@ def _short_of_fair_share(
     """Return how much each app lacks whose timeout is over, and explain the others."""
     options = shares.options(leaf)
     measure = shares.measure_in(leaf)
-    at_share = NotStarvedReasons(shares, leaf)
+    at_share = NotStarvedReasons(shares, leaf) if shares.round.explains else None
     short = {}
     at_threshold: dict[Resource, Resource] = {}
     for app in apps:
@@ -60,7 +60,8 @@ def _short_of_fair_share(
         if measure(used) < measure(entitlement):
             entitlement &= shares.app_demand(app)
         if measure(used) >= measure(entitlement):
-            findings.reasons[app.id] = at_share.reason("it", used, share)
+            if at_share:
+                findings.reasons[app.id] = at_share.reason("it", used, share)
             continue
         left = timers.wait_left(("app", app.id, shares.partition), app.submitted, options.fair_timeout)
         if left != 0:
