@@ -5,11 +5,14 @@ python benchmarks/rounds.py round/fair-busy ledger      rows by name, or by how 
 python benchmarks/rounds.py '*leastloss*' --no-hadoop --keep DIR
 
 round/       a round on 4,000 nodes and 100,000 containers, against Hadoop's warm round
-defaults/    the same with the entitlement's own defaults in place of Hadoop's settings, and mixed priorities
+later/       a later round of the same engine and cluster, with 1% of the containers replaced
+defaults/    a first round with the entitlement's own defaults, and with mixed priorities
 huge/        a round on 500,000 containers, against 100,000
 siblings/    1,000 leaves under one parent, against 200, in a cluster that grows with them
 apps/        1,250 apps in each leaf, against 250, in a cluster that grows with them
 containers/  1,250 containers on each node, against 250, with the same apps and requests
+preempt/     four rounds from a warning to the start, on a small cluster that grows tenfold along one axis
+place/       one round that fills an empty cluster, along the same axes
 ledger/      an update on 500,000 containers against 1,000; loading against json.loads; memory
 
 Times are of the CPU. Victims are giveway's, then those of what it is set against. Hadoop needs Java 17 and

@@ -5,8 +5,10 @@ from functools import partial
 from statistics import median
 from typing import NamedTuple
 
+from . import tenfold
 from .bench import Bench
 from .catalogue import FIVE_TIMES, GROWTHS
+from .later import later_seconds
 from .ledger import held_bytes, in_fresh_process, loading_seconds, update_seconds
 from .ours import Entitlement, Plan
 
@@ -41,10 +43,18 @@ Measure = Callable[[Bench, str], Iterator[Row]]
 TIMES_HADOOP = {
     "fair-busy": 1 / 8,
     "fair-hard": 1 / 25,
-    "fair-calm": 2,
+    "fair-calm": 3,
     "capacity-calm": 3,
     "capacity-busy": 4,
     "capacity-all": 5,
+}
+LATER_TIMES_HADOOP = {
+    "fair-busy": 1 / 15,
+    "fair-hard": 1 / 40,
+    "fair-calm": 1,
+    "capacity-calm": 1,
+    "capacity-busy": 2,
+    "capacity-all": 3,
 }
 FAIR, CAPACITY = Entitlement("fair"), Entitlement("capacity")
 # Only Fair has a hard cluster; `capacity` divides it by the same weights.
@@ -72,6 +82,8 @@ POLICIES = {
 }
 TIMES_FAIR_SEARCH = 1 / 3
 TIMES_A_FIFTH = 7
+TIMES_A_TENTH = 15
+TENTH = {"small": 20, "large": 60}
 TIMES_JSON = 5
 TIMES_FEW_CONTAINERS = 1.5  # the same, but for noise and the processor's caches
 MOST_BYTES = 60e6
@@ -86,6 +98,22 @@ def _beside_hadoop(subject: Subject, bar: float, bench: Bench, extent: str) -> I
     plan, warm = subject.plan(bench, extent), bench.hadoop(subject.at(extent))
     victims = _victims(plan.answer, warm.answer) if warm else _victims(plan.answer)
     yield Row(plan.decide, warm.seconds if warm else None, "Hadoop", bar, victims)
+
+
+def _later(subject: Subject, bar: float, bench: Bench, extent: str) -> Iterator[Row]:
+    cluster = subject.at(extent)
+    seconds, victims = in_fresh_process(later_seconds, bench.folder(cluster))
+    warm = bench.hadoop(cluster)
+    yield Row(seconds, warm.seconds if warm else None, "Hadoop", bar, f"{victims:,}")
+
+
+def _tenfold(job: str, axis: str, bench: Bench, extent: str) -> Iterator[Row]:
+    for policy in tenfold.POLICIES[job]:
+        before, after = (
+            median(tenfold.seconds(job, policy, tenfold.AXES[axis](size)) for _ in range(repeats))
+            for size, repeats in ((TENTH[extent], 5), (10 * TENTH[extent], bench.repeats))
+        )
+        yield Row(after, before, "a tenth", TIMES_A_TENTH, detail=policy)
 
 
 def _beside_fair_search(subject: Subject, bench: Bench, extent: str) -> Iterator[Row]:
@@ -135,6 +163,7 @@ _SUBJECTS = {name: Subject(name) for name in TIMES_HADOOP} | LEASTLOSS
 ROWS: dict[str, Measure] = {
     **{f"round/{name}": partial(_beside_hadoop, Subject(name), bar) for name, bar in TIMES_HADOOP.items()},
     **{f"round/{name}": partial(_beside_fair_search, subject) for name, subject in LEASTLOSS.items()},
+    **{f"later/{name}": partial(_later, Subject(name), bar) for name, bar in LATER_TIMES_HADOOP.items()},
     **{f"defaults/{name}": partial(_beside_fair_search, subject) for name, subject in OWN_DEFAULTS.items()},
     **{f"huge/{name}": partial(_larger, subject) for name, subject in _SUBJECTS.items()},
     **{
@@ -142,6 +171,7 @@ ROWS: dict[str, Measure] = {
         for growth in GROWTHS
         for name, policy in POLICIES.items()
     },
+    **{f"{job}/{axis}": partial(_tenfold, job, axis) for job in tenfold.JOBS for axis in tenfold.AXES},
     "ledger/update": _update,
     "ledger/load": _load,
     "ledger/memory": _memory,

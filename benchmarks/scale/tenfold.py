@@ -9,22 +9,22 @@ import attrs
 
 from giveway import App, Cluster, Container, Engine, Node, Request
 
-SMALL = 60
 GIB = 1024
-POLICIES: dict[str, dict[str, dict[str, object]]] = {
-    "capacity": {"capacity": {}, "leastloss": {}},
-    "fair": {"fair": {}, "leastloss": {}},
-    "newest": {"capacity": {"intra_queue": True, "balance": True}, "newest": {}},
-    "fifo": {"capacity": {"hadoop_rounding": True}, "fifo": {}},
-    "fair-alone": {"fair": {}},
+PLUGINS: dict[str, dict[str, dict[str, object]]] = {
+    "capacity+leastloss": {"capacity": {}, "leastloss": {}},
+    "fair+leastloss": {"fair": {}, "leastloss": {}},
+    "capacity+newest": {"capacity": {"intra_queue": True, "balance": True}, "newest": {}},
+    "capacity+fifo": {"capacity": {"hadoop_rounding": True, "best_fit": False}, "fifo": {}},
+    "fair": {"fair": {}},
 }
+POLICIES = {"preempt": list(PLUGINS), "place": ["capacity+leastloss", "capacity+fifo", "fair"]}
 
 
 @attrs.frozen(kw_only=True)
 class Shape:
     """`apps` apps run in `leaves` leaves, and as many wait in as many others, or `within` the same."""
 
-    nodes: int = SMALL
+    nodes: int = 60
     leaves: int = 1
     apps: int = 4
     per_node: int = 8
@@ -106,8 +106,9 @@ JOBS = {"preempt": preempt, "place": place}
 
 
 def seconds(job: str, policy: str, shape: Shape) -> float:
+    """Return the CPU time of one of the `JOBS`, with a new engine on a new cluster."""
     queues = {f"root.{kind}{i}": {} for kind in ("borrows", "owed") for i in range(shape.leaves)}
-    engine, cluster = Engine(POLICIES[policy], queues=queues), cluster_of(shape, is_full=job == "preempt")
+    engine, cluster = Engine(PLUGINS[policy], queues=queues), cluster_of(shape, is_full=job == "preempt")
     gc.disable()
     started = time.process_time()
     JOBS[job](engine, cluster)

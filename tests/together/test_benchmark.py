@@ -53,6 +53,12 @@ def test_the_other_parts_run_and_their_files_can_be_kept(tmp_path):
     assert (after / "fair+leastloss.toml").exists()
 
 
+def test_later_rounds_and_tenfold_growth_run():
+    found = rows("later/capacity-busy", "preempt/running-gang", "place/together")
+    assert int(found["later/capacity-busy"]["Victims"]) >= 130
+    assert {"preempt/running-gang, capacity+leastloss", "place/together, fair"} <= found.keys()
+
+
 def test_every_small_cluster_can_be_made(scale):
     for name, make in scale("catalogue").CLUSTERS.items():
         if "-small-" in name:
