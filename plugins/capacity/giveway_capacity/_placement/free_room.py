@@ -3,7 +3,7 @@
 import bisect
 import functools
 import operator
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from giveway import Node, Resource, Start
 from giveway.plugin import ClusterView
@@ -62,14 +62,22 @@ class _SortedNodes:
     """The nodes that have room for something that is asked, by their free room in some dimensions."""
 
     def __init__(
-        self, cluster: ClusterView, partition: str, offered: Collection[str], dimensions: frozenset[str]
+        self, cluster: ClusterView, partition: str, offered: Mapping[str, Node], dimensions: frozenset[str]
     ) -> None:
         self._cluster = cluster
         self._scale = cluster.partitions[partition].only(dimensions)
         asked = [size for size in cluster.sizes_asked_in("root") if size.keys() >= dimensions]
         self._least = functools.reduce(operator.and_, asked).only(dimensions)
         self._entries: dict[str, _Entry] = {}
-        for free, nodes in cluster.nodes_with_room(self._least, partition):
+        groups: Iterable[tuple[Resource, Iterable[Node]]]
+        if len(offered) == 1:  # as on a heartbeat
+            own = (
+                (cluster.free(name), node) for name, node in offered.items() if node.partition == partition
+            )
+            groups = [(free, [node]) for free, node in own if self._least.fits(free)]
+        else:
+            groups = cluster.nodes_with_room(self._least, partition)
+        for free, nodes in groups:
             share, amounts = free.dominant_share(self._scale), sorted(free.items())
             for node in nodes:
                 if node.id in offered:

@@ -1,13 +1,33 @@
 """Which leaf is served next: at each level of the tree, the least served queue."""
 
 import heapq
+import math
 from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-from giveway.plugin import Round
+from giveway.plugin import Round, Usage
 from giveway_capacity._quotas import Quotas
 from giveway_capacity._settings import Settings
 
-SortKey = tuple[object, ...]
+
+class _SortKey(NamedTuple):
+    """A queue's place among its siblings. The lowest is served first."""
+
+    has_no_guarantee: bool
+    has_reached_guarantee: bool
+    minus_priority: float
+    served: float  # of its guarantee or, once it has that, beyond it
+    minus_factor: float
+    queue: str
+
+
+_UNKNOWN = _SortKey(False, False, -math.inf, 0, 0, "")
+
+# By partition and queue: the latest key, with the usage and factor that it is of. A host that offers one node
+# in each round needs every key in each, and few have changed.
+_KNOWN: WeakKeyDictionary[Quotas, dict[str, dict[str, tuple[Usage, float, _SortKey]]]] = WeakKeyDictionary()
 
 
 class LeafOrder:
@@ -25,27 +45,30 @@ class LeafOrder:
         self._quotas = quotas
         self._partition = partition
         self._factors = round.weight_factors if by_factors else {}
-        self._heaps: defaultdict[str, list[tuple[SortKey, str]]] = defaultdict(list)  # by parent
+        self._usage_of = round.cluster.queue_usage
+        self._known = _KNOWN.setdefault(quotas, {}).setdefault(partition, {})
+        self._heaps: defaultdict[str, list[_SortKey]] = defaultdict(list)  # by parent
 
-    def add(self, leaf: str) -> None:
-        """Add a leaf that is not in the order."""
-        queue, *ancestors = self._round.queues.lineage(leaf)
-        for parent in ancestors:
-            heap = self._heaps[parent]
-            heapq.heappush(heap, ((), queue))
-            if len(heap) > 1:
-                return
-            queue = parent
+    def add(self, leaves: Collection[str]) -> None:
+        """Add leaves that are not in the order."""
+        heaps, has_rivals = self._heaps, len(leaves) > 1
+        for queue in leaves:
+            while parent := queue.rpartition(".")[0]:
+                heap = heaps[parent]
+                heapq.heappush(heap, self._sort_key(queue) if has_rivals else _UNKNOWN._replace(queue=queue))
+                if len(heap) > 1:
+                    break
+                queue = parent
 
     def first(self) -> str | None:
         """Return the leaf to serve next, or None if there is none."""
         queue = None
         heap = self._heaps["root"]
         while heap:
-            key, queue = heap[0]
-            if len(heap) > 1 and (current := self._sort_key(queue)) != key:
-                heapq.heapreplace(heap, (current, queue))
-                if heap[0][1] != queue:
+            queue = heap[0].queue
+            if len(heap) > 1 and (current := self._sort_key(queue)) != heap[0]:
+                heapq.heapreplace(heap, current)
+                if heap[0] is not current:
                     continue
             heap = self._heaps[queue]
         return queue
@@ -58,18 +81,18 @@ class LeafOrder:
             if heap:
                 return
 
-    def _sort_key(self, queue: str) -> SortKey:
-        """Return a queue's key among its siblings.
+    def _sort_key(self, queue: str) -> _SortKey:
+        usage, factor = self._usage_of(queue, self._partition), self._factors.get(queue, 1)
+        known = self._known.get(queue)
+        if known is None or known[0] is not usage or known[1] != factor:
+            known = self._known[queue] = usage, factor, self._key_at(queue, usage, factor)
+        return known[2]
 
-        Queues with a guarantee come first, and among them those that are below it. Then come the higher
-        priority and the less served.
-        """
-        round, quotas, partition = self._round, self._quotas, self._partition
+    def _key_at(self, queue: str, usage: Usage, factor: float) -> _SortKey:
+        quotas, partition = self._quotas, self._partition
         guarantee = quotas.guarantee(queue, partition)
-        held = round.cluster.queue_usage(queue, partition).held
-        used = held.only(guarantee or quotas.arithmetic.dimensions)
+        used = usage.held.only(guarantee or quotas.arithmetic.dimensions)
         served = quotas.in_partition(partition).ratio(used, guarantee or quotas.totals[partition])
-        priority = round.queues.options(self._settings, queue).priority
-        factor = self._factors.get(queue, 1)
-        borrowed = (served - 1 if guarantee and served >= 1 else served) / factor
-        return not guarantee, served >= 1, -priority, borrowed, -factor, queue
+        priority = self._round.queues.options(self._settings, queue).priority
+        counted = (served - 1 if guarantee and served >= 1 else served) / factor
+        return _SortKey(not guarantee, served >= 1, -priority, counted, -factor, queue)

@@ -44,6 +44,7 @@ class Offers:
         self._all_nodes = all_nodes
         self._room = FreeRoom(round.cluster, partition, all_nodes)
         self._reserved = {reservation.node for reservation in round.cluster.reservations.values()}
+        self._sizes = list(round.cluster.sizes_asked_in("root"))  # at least those that still fit
         self._orders: dict[object, SchedulingOrder] = {}
         # These two are of the present offer.
         self._nodes: Sequence[Node] = ()
@@ -85,6 +86,8 @@ class Offers:
             return
         # Only a start on free room is ruled out by the lack of it.
         room, unusable = (self._room, self._unusable) if attempt == self._seat else (None, set[Resource]())
+        if room and not self._anything_fits():
+            return
         key = attempt, *terms.items()
         is_first_offer = key not in self._orders  # which has to reach every gang, even on a full node
         if is_first_offer:
@@ -99,7 +102,16 @@ class Offers:
                     yield answer
                     if isinstance(answer, Start):
                         self._note_start(answer)
+                    if room and not self._anything_fits():
+                        return
                     break
+
+    def _anything_fits(self) -> bool:
+        """Say whether any size that is asked for is free on any of `all_nodes`."""
+        asked, sizes = self._cluster.sizes_asked_in("root"), self._sizes
+        while sizes and not (sizes[-1] in asked and self._room.fits(sizes[-1])):
+            sizes.pop()
+        return bool(sizes)
 
     def _is_worth_trying(self, attempt: Attempt) -> bool:
         """Say quickly whether an attempt could succeed for any single container."""

@@ -52,14 +52,14 @@ class SchedulingOrder:
         self._positions: dict[str, int] = {}  # by leaf: so many of its first apps have been passed over
         self._sizes: dict[str, list[Resource]] = {}  # by leaf: at least those that it could still start
         self._leaves = LeafOrder(round, settings, quotas, partition, by_factors=not within_guarantee)
-        self._for_next_offer = [leaf for leaf in round.cluster.asking_by_leaf if self._may_start(leaf)]
+        self._for_next_offer = list(round.cluster.asking_by_leaf)
 
     def begin_offer(self) -> None:
         """Let those try again that found no room on the nodes of the last offer."""
         self._passed.clear()
         self._positions.clear()
-        while self._for_next_offer:
-            self._leaves.add(self._for_next_offer.pop())
+        self._leaves.add(self._for_next_offer)
+        self._for_next_offer = []
 
     def next_leaf(self) -> str | None:
         """Return the least served leaf that may have a candidate."""
