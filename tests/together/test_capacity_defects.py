@@ -28,7 +28,9 @@ def test_d1_a_balance_victim_is_killed_after_300_seconds(tmp_path):
     assert phases == ["warned"] * 100 + ["kill"]
 
 
-@pytest.mark.parametrize(("defect", "hadoops", "ours"), [("D2", 4, 8), ("D3", 2, 3), ("D7", 2, 0)])
+@pytest.mark.parametrize(
+    ("defect", "hadoops", "ours"), [("D2", 4, 8), ("D3", 2, 3), ("D7", 2, 0), ("D8", 2, 1)]
+)
 def test_a_mended_defect_changes_the_number_of_victims(tmp_path, defect, hadoops, ours):
     answer, _ = run_case(CASES[defect], tmp_path)
     assert (len(taken(CASES[defect]["hadoop"])), len(taken(answer))) == (hadoops, ours)
