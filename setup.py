@@ -40,5 +40,6 @@ setup(
         "kerberos": ["requests-gssapi>=1.3"],
         "kubernetes": [requirement("giveway-kubernetes", ROOT / "hosts/kubernetes")],
         "slurm": [requirement("giveway-slurm", ROOT / "hosts/slurm")],
+        "yarn": [requirement("giveway-yarn[live]", ROOT / "hosts/yarn")],
     },
 )

@@ -17,6 +17,7 @@ MODULES = [
         "giveway_simulator",
         "giveway_slurm",
         "giveway_yarn",
+        "giveway_yarn.live",
     ),
     "giveway_job",
 ]

@@ -191,3 +191,27 @@ def test_a_path_may_be_text(tmp_path):
     folder = write(tmp_path, TWO)
     assert check_conf(str(folder)) == check_conf(folder)
     assert not check_conf(str(folder)).error
+
+
+GIVEWAY = {
+    "yarn.resourcemanager.scheduler.monitor.enable": "true",
+    "yarn.resourcemanager.scheduler.monitor.policies": "giveway.yarn.GivewayPolicy",
+    "giveway.command": "/opt/giveway/bin/giveway yarn serve --enforce",
+}
+
+
+def test_giveways_jar_preempts_under_either_scheduler(tmp_path):
+    assert check_conf(write(tmp_path, TWO, site=GIVEWAY)).findings == ()
+    assert check_conf(write_fair(tmp_path, TIMEOUT, site=GIVEWAY)).findings == ()
+
+
+def test_giveways_jar_needs_a_command(tmp_path):
+    finding = only(write(tmp_path, TWO, site=GIVEWAY | {"giveway.command": ""}))
+    assert (finding.kind, finding.key) == ("never acts", "giveway.command")
+
+
+def test_giveway_may_observe_beside_hadoops_preemption_but_not_enforce(tmp_path):
+    finding = only(write_fair(tmp_path, TIMEOUT, site=GIVEWAY | ON))
+    assert (finding.key, finding.remedy) == (F + "preemption", "set it to false")
+    observing = GIVEWAY | ON | {"giveway.command": "giveway yarn serve"}
+    assert check_conf(write_fair(tmp_path, TIMEOUT, site=observing)).findings == ()

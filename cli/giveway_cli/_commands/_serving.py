@@ -84,7 +84,7 @@ def begin_serving() -> threading.Event:
     for number in signal.SIGTERM, signal.SIGINT:
         signal.signal(number, lambda *_: stop.set())
     threading.Thread(target=_exit_after_deadline, args=[stop], name="exit", daemon=True).start()
-    _log_to_stderr()
+    log_to_stderr()
     return stop
 
 
@@ -106,7 +106,7 @@ class _OneLineFormatter(logging.Formatter):
         return printable(super().format(record))
 
 
-def _log_to_stderr() -> None:
+def log_to_stderr() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(
         _OneLineFormatter("%(asctime)s.%(msecs)03dZ %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S")

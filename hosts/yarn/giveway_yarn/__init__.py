@@ -2,6 +2,8 @@
 
 Each layer imports only from those below it:
 
+    live                     `serve`, which governs a ResourceManager together with the jar in ../jar
+    _live/                   its parts; start at `server`
     _conf, _check/, _rest/   `read_conf`, `check_conf` and `take_snapshot`
     _detect                  finds out which scheduler is configured
     _capacity/, _fair/       convert one scheduler's configuration; start at `policy` in each

@@ -6,11 +6,12 @@ import attrs
 
 from giveway import Setting
 from giveway_yarn._capacity.tree import WrittenQueue
+from giveway_yarn._files import monitors
 from giveway_yarn._files.keys import PREFIX
 from giveway_yarn._files.properties import Properties
 from giveway_yarn._files.resource_types import minimum_keys
 
-MONITOR = "yarn.resourcemanager.scheduler.monitor.enable"
+MONITOR = monitors.MONITOR
 PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption."
 
 CALCULATOR = PREFIX + "resource-calculator"
@@ -35,7 +36,7 @@ SWITCHES = {
     "reservation_aware": PREEMPTION + "additional_res_balance_based_on_reserved_containers",
     "queue_priority": _PRIORITY + "enabled",
     "intra_queue": PREEMPTION + "intra-queue-preemption.enabled",
-    "lazy": PREFIX + "lazy-preemption-enabled",
+    "lazy": monitors.LAZY,
 }
 
 # These follow a queue's path.

@@ -11,13 +11,12 @@ from giveway.plugin import QueueTree
 from giveway_yarn._capacity import keys
 from giveway_yarn._capacity.tree import queue_key
 from giveway_yarn._common.text import abbreviated
-from giveway_yarn._conversion import Obstacle
+from giveway_yarn._conversion import Obstacle, giveway_obstacles
 from giveway_yarn._files.keys import PREEMPTION as FAIR_SWITCH
+from giveway_yarn._files.monitors import HADOOP_POLICY, POLICIES, preempting_policies, runs_giveway
 from giveway_yarn._files.properties import Properties
 from giveway_yarn._files.resource_types import RESOURCE_TYPES
 
-POLICIES = "yarn.resourcemanager.scheduler.monitor.policies"
-POLICY = "org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy"
 INTERVAL = keys.PREEMPTION + "monitoring_interval"
 PLENTY = 10**9
 
@@ -31,9 +30,11 @@ def capacity_obstacles(policy: Policy, properties: Properties, cluster: Cluster 
         aside = f", and {FAIR_SWITCH} is only for the Fair Scheduler" if FAIR_SWITCH in properties else ""
         yield Obstacle(keys.MONITOR, f"preemption is off{aside}", "set it to true in yarn-site.xml")
         return
-    if POLICIES in properties and "Preemption" not in properties.text(POLICIES):
-        yield Obstacle(POLICIES, "none of these policies preempts", f"add {POLICY}")
-    if properties.switch(keys.OBSERVE_ONLY):
+    if runs_giveway(properties):
+        yield from giveway_obstacles(properties, is_fair=False)
+    elif not preempting_policies(properties):
+        yield Obstacle(POLICIES, "none of these policies preempts", f"add {HADOOP_POLICY}")
+    if properties.switch(keys.OBSERVE_ONLY) and not runs_giveway(properties):
         yield Obstacle(keys.OBSERVE_ONLY, "victims are only logged", "set it to false")
     if not settings["budget"]:
         yield Obstacle(keys.BUDGET, "a round may take nothing", "set it above 0; the default is 0.1")

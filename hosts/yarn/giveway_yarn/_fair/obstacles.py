@@ -5,18 +5,24 @@ from typing import Any
 
 from giveway import Cluster, Engine
 from giveway_yarn._common.diagnostics import Place
-from giveway_yarn._conversion import Obstacle
+from giveway_yarn._conversion import Obstacle, giveway_obstacles
 from giveway_yarn._fair import keys
 from giveway_yarn._fair.options import inherited
 from giveway_yarn._fair.tree import Allocations
 from giveway_yarn._fair.values import AT_THE_TOP, ELEMENTS, IN_A_QUEUE
 from giveway_yarn._files.keys import PREEMPTION
+from giveway_yarn._files.monitors import runs_giveway
+from giveway_yarn._files.properties import Properties
 
 
-def fair_obstacles(policy: Mapping[str, Any], allocations: Allocations) -> Iterator[Obstacle]:
+def fair_obstacles(
+    policy: Mapping[str, Any], site: Properties, allocations: Allocations
+) -> Iterator[Obstacle]:
     """Yield what keeps preemption from acting."""
     settings = policy["plugins"]["fair"]
-    if not settings["preemption"]:
+    if runs_giveway(site):
+        yield from giveway_obstacles(site, is_fair=True)
+    elif not settings["preemption"]:
         yield Obstacle(PREEMPTION, "preemption is off", "set it to true in yarn-site.xml")
         return
     if settings["utilisation_gate"] >= 1:

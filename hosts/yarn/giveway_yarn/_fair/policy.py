@@ -76,7 +76,7 @@ def read_fair(sources: Sources, site: Properties) -> Conversion:
         keys_for=keys_for,
         override_for=FairOverrides(keys_for, types, fair["cool_down"]),
         caveats=lambda cluster, tree: FairCaveats(policy, cluster, tree).sentences(),
-        obstacles=lambda cluster: fair_obstacles(policy, allocations),
+        obstacles=lambda cluster: fair_obstacles(policy, site, allocations),
     )
 
 

@@ -22,8 +22,12 @@ def priority(of: Reply) -> int:
 
 def has_constraints(app: Reply) -> bool:
     """Say whether an app waits with a placement constraint that says more than a partition."""
-    constraints = (entry["placementConstraint"].text("") for entry in _pending(app))
-    return any(text and not _ONLY_A_PARTITION.fullmatch(text) for text in constraints)
+    return any(is_constraining(entry["placementConstraint"].text("")) for entry in _pending(app))
+
+
+def is_constraining(constraint: str) -> bool:
+    """Say whether the text of a placement constraint says more than a partition."""
+    return bool(constraint) and not _ONLY_A_PARTITION.fullmatch(constraint)
 
 
 def read_requests(

@@ -1,0 +1,121 @@
+"""One round without I/O: from the cluster and the last record to the actions and the next record."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+import attrs
+
+from giveway import App, Cluster, Decision, Engine, Node, Reason, Request, State, Victim
+from giveway_controller import Refusals, live
+from giveway_yarn._live.record import Record
+
+PASS_OVER_SECONDS = 300
+
+_BLACKLISTED = Reason("blacklisted", "its master has blacklisted the node")
+_PASSED_OVER = Reason("room-unused", "it did not start in the room that was last freed for it")
+
+
+@attrs.frozen(kw_only=True)
+class Plan:
+    """What to do in a round. The nodes to hold are in the `record`."""
+
+    record: Record
+    decision: Decision
+    refusals: Refusals
+    warn: Sequence[Victim]
+    kill: Sequence[Victim]
+    passed_over: Sequence[str]
+
+
+@attrs.frozen(kw_only=True)
+class Round:
+    """The input of a round. `state` is the engine's in `last`, already parsed."""
+
+    engine: Engine
+    cluster: Cluster
+    blacklists: Mapping[str, frozenset[str]]
+    last: Record
+    state: State | None
+    now: float
+    per_round: int
+    per_hour: int
+
+    def plan(self) -> Plan:
+        """Ask the engine who gives way. Nothing is changed."""
+        record = self.last.model_copy()
+        record.prune(self.cluster.apps, self.now)  # this replaces both of the tables that are changed below
+        passed_over = self._unserved()
+        for app in passed_over:
+            record.pass_over(app, self.now, PASS_OVER_SECONDS)
+
+        caps = live.Caps(
+            cluster=self.cluster,
+            record=record,
+            now=self.now,
+            per_round=self.per_round,
+            per_hour=self.per_hour,
+            uid_of=str,
+        )
+        refusals = Refusals(self._fits(record), caps.rule)
+        decision = self.engine.decide(
+            self.cluster, self.now, self.state, fits=refusals.fits, rule=refusals.rule, explain=False
+        )
+        kill = self._kills(decision, caps)
+        record.engine = decision.state.to_plain()
+        record.evictions |= {each.container.id: self.now for each in kill if not each.container.reserved}
+        record.held = self._held(decision, kill) if record.enforcing else {}
+        dying = {victim.container.id for victim in kill}
+        return Plan(
+            record=record,
+            decision=decision,
+            refusals=refusals,
+            warn=[
+                each
+                for each in decision.victims
+                if each.container.id not in dying and not each.container.reserved
+            ],
+            kill=kill,
+            passed_over=passed_over,
+        )
+
+    def _unserved(self) -> list[str]:
+        """Return the claimants whose hold has run out. Something unseen bars them, so kills do not help."""
+        return sorted(
+            {
+                app
+                for claimants in self.last.held.values()
+                for app, expires in claimants.items()
+                if expires is not None and expires <= self.now and app in self.cluster.asking
+            }
+        )
+
+    def _fits(self, record: Record) -> Callable[[App, Request, Node], Reason | None] | None:
+        passed_over = {app for app in record.refusals if record.passes_over(app, self.now)}
+
+        def fits(app: App, request: Request, node: Node) -> Reason | None:
+            if app.id in passed_over:
+                return _PASSED_OVER
+            return _BLACKLISTED if node.id in self.blacklists.get(app.id, ()) else None
+
+        return fits if passed_over or self.blacklists else None
+
+    def _kills(self, decision: Decision, caps: live.Caps) -> list[Victim]:
+        """Return the kills that are due, node by node, within the jar's cap on kills and on held nodes."""
+        due = defaultdict[str, list[Victim]](list)
+        for victim in decision.victims:
+            if victim.phase == "kill":
+                due[victim.container.node].append(victim)
+        held = self.last.held
+        others = [node for node in due if node not in held][: max(self.per_round - len(held), 0)]
+        batches = caps.first((due[node] for node in [*sorted(due.keys() & held.keys()), *others]), len)
+        return [victim for batch in batches for victim in batch][: self.per_round]
+
+    def _held(self, decision: Decision, kill: Sequence[Victim]) -> dict[str, dict[str, float | None]]:
+        """Return the holds that close a node. That is costly, so it takes a claimant, and a kill there."""
+        begun = {(each.container.node, each.claimant) for each in kill if not each.container.reserved}
+        begun |= {(node, app) for node, claimants in self.last.held.items() for app in claimants}
+        held: dict[str, dict[str, float | None]] = {}
+        for hold in decision.holds:
+            if hold.app and (hold.node, hold.app) in begun:
+                held.setdefault(hold.node, {})[hold.app] = hold.expires
+        return held
