@@ -48,8 +48,8 @@ class Row(NamedTuple):
 ROWS = [
     Row(jobs, trace, nodes, policy)
     for jobs, clusters, policies in [
-        ("none", [("philly", 80), ("philly", 64), ("metacentrum", 20)], ["newest", "leastloss", "moves"]),
-        ("none", [("philly", 64)], ["backlog"]),
+        ("none", [("philly", 80), ("metacentrum", 20)], ["newest", "leastloss", "moves"]),
+        ("none", [("philly", 64)], ["newest", "moves", "backlog"]),
         ("periodic", [("philly", 80), ("metacentrum", 20)], ["newest", "leastloss", "waiting", "fair"]),
         ("periodic", [("metacentrum", 20)], ["fifo"]),
         ("saving", [("philly", 80), ("metacentrum", 20)], ["newest", "moves"]),
