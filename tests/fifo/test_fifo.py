@@ -85,7 +85,7 @@ def test_borrowers_go_first_even_masters():
     assert victims(decide(cluster, lose(["a"], "big", slots=2))) == ["borrower", "a-2"]
 
 
-def test_every_reservation_of_an_app_is_cancelled_at_once_but_only_those_picked_count():
+def test_reservations_are_cancelled_at_once_in_any_partition_but_only_those_picked_count():
     cluster = cluster_of(2, job("a", runs=2))
     cluster.put(Node("big1", SLOT, partition="big"))
     cluster.put(
@@ -94,6 +94,16 @@ def test_every_reservation_of_an_app_is_cancelled_at_once_but_only_those_picked_
     )
     decision = decide(cluster, lose(["a"], slots=2))
     assert {v.container.id: v.kill_at for v in decision.victims} == {"here": 100, "there": 100, "a-2": 115}
+
+
+def test_no_reservation_is_cancelled_once_the_target_is_met():
+    cluster = cluster_of(2, job("a", runs=2))
+    cluster.put(Node("n2", SLOT))
+    cluster.put(
+        Container("older", "a", "n1", SLOT, started=1, reserved=True),
+        Container("newer", "a", "n2", SLOT, started=2, reserved=True),
+    )
+    assert victims(decide(cluster, lose(["a"], slots=1))) == ["newer"]
 
 
 def test_sources_without_amounts_share_what_the_wants_lack():

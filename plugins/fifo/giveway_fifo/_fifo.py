@@ -99,7 +99,9 @@ def _in_preemption_order(
         if not targets:
             return
         containers = sorted(cluster.containers_of(app), key=lambda c: (c.priority, -c.started, c.id))
-        yield from ((container, _RESERVATION) for container in containers if container.reserved)
+        for container in containers:
+            if container.reserved and targets:
+                yield container, _RESERVATION
         for container in containers:
             if not targets:
                 return
