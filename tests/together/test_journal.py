@@ -43,6 +43,20 @@ def test_the_figures_of_a_period(tmp_path):
     assert summarize(tmp_path, since=START + 10_000)["queues"] == []
 
 
+@pytest.mark.parametrize(
+    ("entitlement", "queue"), [("fair", {"weight": 2}), ("capacity", {"guarantee": "0%"})]
+)
+def test_a_queue_without_a_guarantee_borrows_all_that_it_uses(tmp_path, entitlement, queue):
+    world = World(tmp_path)
+    world.engine = Engine({entitlement: {}, "leastloss": {}}, queues={"root.a": queue, "root.b": {}})
+    world.submit("big", "root.a", 20)
+    for _ in range(5):
+        world.round()
+    world.journal.close()
+    a = summarize(tmp_path, since=START + 20)["queues"][0]
+    assert (a["used"], a["borrowed"], a["short"]) == ({"gpu": 16}, {"gpu": 16}, {})
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_nothing_is_lost_or_doubled_though_the_controller_dies_at_any_moment(tmp_path, seed):
     world = World(tmp_path, seed, max_bytes=800_000, was_killed=lambda *stay: stay in world.killed)

@@ -132,11 +132,11 @@ class UsageOverTime:
 
 def _amounts(line: Line) -> list[tuple[tuple[str, str], int]]:
     """Return what a line adds each second. A queue is `short` of what it asks for within its guarantee."""
-    used, asked = line["used"], line["asked"]
+    used, asked, guarantee = line["used"], line["asked"], line["guarantee"]
     amounts = [(("used", dimension), amount) for dimension, amount in used.items()]
-    for dimension, guarantee in line["guarantee"].items():
-        amounts.append((("guarantee", dimension), guarantee))
-        spare = guarantee - used.get(dimension, 0)
+    amounts += [(("guarantee", dimension), amount) for dimension, amount in guarantee.items()]
+    for dimension in {**used, **guarantee}:
+        spare = guarantee.get(dimension, 0) - used.get(dimension, 0)
         if spare < 0:
             amounts.append((("borrowed", dimension), -spare))
         elif short := min(spare, asked.get(dimension, 0)):
