@@ -10,8 +10,26 @@ from click.testing import CliRunner
 from giveway_cli import main
 
 SAMPLES, EXAMPLES = Path(__file__).parent / "version-1", Path(__file__).parents[2] / "examples"
-DIMENSIONS = {"gpu", "memory"}
+JOURNAL, ADDITIONS = SAMPLES.with_name("journal-1"), SAMPLES.with_name("version-1-additions")
+DIMENSIONS = {"cpu", "gpu", "memory"}
 KEYED_BY_THE_USER = {"set", "default", "dropped"}
+# `short` starts on room that is held for `large`, so its start has a reason.
+LENDING = {
+    "now": 1000,
+    "nodes": [{"id": "n1", "capacity": {"gpu": 4}}],
+    "apps": [
+        {"id": "old", "queue": "root.a", "duration": 9000},
+        {"id": "large", "queue": "root.a", "requests": [{"size": {"gpu": 4}}]},
+        {
+            "id": "short",
+            "queue": "root.a",
+            "requests": [{"size": {"gpu": 1}}],
+            "submitted": 999,
+            "duration": 60,
+        },
+    ],
+    "containers": [{"id": "old-1", "app": "old", "node": "n1", "size": {"gpu": 2}}],
+}
 
 
 def flags(command=main, path="giveway"):
@@ -41,8 +59,16 @@ def json_keys():
     with tempfile.TemporaryDirectory() as folder:
         roomy = Path(folder, "roomy.json")
         roomy.write_text((EXAMPLES / "state.json").read_text().replace('"gpu": 8', '"gpu": 12'))
+        lending = Path(folder, "lending.json")
+        lending.write_text(json.dumps(LENDING))
+        loan = lending, "--policy", ADDITIONS / "policy.toml"
         calls = {
             "plan": [*fair, "--timings"],
+            "plan --place": loan,
+            "place --nodes=n1": loan,
+            "report": [JOURNAL],
+            "report --job=big": [JOURNAL],
+            "report --round=1": [JOURNAL],
             "place": [roomy, *policy],
             "queues": ["--state", *fair],
             "why": ["homework", EXAMPLES / "state.json", *policy],
@@ -53,4 +79,5 @@ def json_keys():
         }
         for name, arguments in calls.items():
             printed = CliRunner().invoke(main, [*name.split(), *map(str, arguments), "--json"]).stdout
-            yield from keys_in(json.loads(printed), f"giveway {name} --json ")
+            command = name.partition(" --")[0]
+            yield from keys_in(json.loads(printed), f"giveway {command} --json ")

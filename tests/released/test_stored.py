@@ -10,6 +10,7 @@ from giveway import Engine, Snapshot, State
 
 FIRST = Path(__file__).parent / "version-1"
 MOVES = Path(__file__).parent / "version-1-moves"
+ADDITIONS = Path(__file__).parent / "version-1-additions"
 POLICIES = ["leastloss", "fifo", "fair"]
 
 
@@ -27,7 +28,9 @@ def facts(value, place=()):
 
 
 @pytest.mark.parametrize(
-    "path", sorted([*FIRST.iterdir(), *MOVES.iterdir()]), ids=lambda path: f"{path.parent.name}/{path.name}"
+    "path",
+    sorted([*FIRST.iterdir(), *MOVES.iterdir(), *ADDITIONS.iterdir()]),
+    ids=lambda path: f"{path.parent.name}/{path.name}",
 )
 def test_nothing_of_a_file_is_lost(path):
     kind = Engine if path.suffix == ".toml" else Snapshot if path.name == "state.json" else State
@@ -44,6 +47,20 @@ def test_saved_moves_go_on():
         ("y", 1300, "n1")
     ]
     assert {(hold.app, hold.node) for hold in decision.holds} == {("big", "n2"), ("y", "n1"), ("z", "n1")}
+
+
+@pytest.mark.parametrize(("remembers", "node"), [(True, "n1"), (False, "n2")])
+def test_decay_remembers_its_usage_and_backfill_its_hold(remembers, node):
+    """The queue `a` has used more, and `n2` is held for its app `large`. The cluster itself shows neither."""
+    engine = Engine.from_plain(plain("policy.toml", ADDITIONS))
+    cluster = Snapshot.from_plain(plain("state.json", ADDITIONS)).cluster
+    state = State.from_plain(plain("remembered.json", ADDITIONS)) if remembers else None
+    decision = engine.step(cluster, 18010, state)
+    a, b = (share.due["gpu"] for share in decision.shares)
+    assert (a < b) == remembers
+    assert [(place.app, place.node) for start in decision.starts for place in start.places] == [
+        ("other", node)
+    ]
 
 
 @pytest.mark.parametrize("policy", POLICIES)

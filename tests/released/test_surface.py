@@ -53,6 +53,42 @@ def test_a_plugin_can_name_every_argument_of_every_hook():
     assert called == ["queues", "quotas", "guard", "place", "claims", "select"]
 
 
+def test_a_plugin_can_name_every_argument_of_the_hooks_that_add_and_move():
+    called = []
+
+    class Everything:
+        @hookimpl
+        def giveway_needs(self):
+            called.append("needs")
+
+        @hookimpl
+        def giveway_adjust(self, round, memory):
+            called.append("adjust")
+
+        @hookimpl
+        def giveway_domains(self, round, memory):
+            called.append("domains")
+
+        @hookimpl
+        def giveway_holds(self, round, memory):
+            called.append("holds")
+
+        @hookimpl
+        def giveway_more_claims(self, round, memory):
+            called.append("more_claims")
+
+        @hookimpl
+        def giveway_move(self, round, claim, memory):
+            called.append("move")
+            return ()
+
+    engine = engine_with({"capacity": {}, "all": Everything(), "leastloss": {}})
+    engine.needs()
+    jobs = job("small", "a", runs=2, on=["n1", "n2"]), job("large", "b", asks=1, size=2)
+    engine.step(cluster_of(2, *jobs, nodes=2), 0)
+    assert called == ["needs", "adjust", "domains", "holds", "move", "more_claims"]
+
+
 @pytest.mark.parametrize(
     ("name", "value"),
     [(name, value) for name, value in exported() if inspect.isclass(value) or inspect.isfunction(value)],
