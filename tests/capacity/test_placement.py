@@ -100,6 +100,12 @@ def test_a_reservation_is_made_only_for_a_large_request_of_an_app_that_is_no_gan
     assert reserves(4, asks=1) == reserves(3, asks=2, gang=2) == []
 
 
+def test_workers_start_on_a_later_node_once_their_master_has_started_in_another_partition():
+    nodes = [Node("n1", SLOT, partition="p"), Node("n2", SLOT), Node("n3", SLOT, partition="p")]
+    app = App("a", "root.a", [Request(SLOT, id="master", master=True), Request(SLOT, partition="p")])
+    assert started(Cluster(nodes, [app]), best_fit=False) == ["a@n2", "a@n3"]
+
+
 def test_a_full_node_is_not_reserved():
     cluster = cluster_of(8, job("a", runs=8), job("b", asks=1, size={"slots": 3}))
     assert started(cluster, reserve_from={"slots": 2}) == []

@@ -23,7 +23,8 @@ Attempt = Callable[[Sequence[Want]], Answer | None]
 class Offers:
     """Fills the nodes of one partition, which are offered all at once or one by one.
 
-    A gang may use any of `all_nodes`, whichever are being offered.
+    A gang may use any of `all_nodes`, whichever are being offered. `started_in` is shared by all partitions,
+    and each adds the leaves of its starts.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class Offers:
         choices: Choices,
         partition: str,
         all_nodes: Sequence[Node],
+        started_in: list[str],
     ) -> None:
         self._round = round
         self._cluster = round.cluster
@@ -42,6 +44,7 @@ class Offers:
         self._choices = choices
         self._partition = partition
         self._all_nodes = all_nodes
+        self._started_in = started_in
         self._room = FreeRoom(round.cluster, partition, all_nodes)
         self._reserved = {reservation.node for reservation in round.cluster.reservations.values()}
         self._sizes = list(round.cluster.sizes_asked_in("root"))  # at least those that still fit
@@ -95,7 +98,7 @@ class Offers:
                 self._round, self._settings, self._quotas, self._choices, self._partition, room, **terms
             )
         order = self._orders[key]
-        order.begin_offer()
+        order.begin_offer(self._started_in)
         while (is_first_offer or self._is_worth_trying(attempt)) and (leaf := order.next_leaf()):
             for bundle in order.candidates(leaf, unusable):
                 if answer := attempt(bundle):
@@ -124,6 +127,7 @@ class Offers:
         return True
 
     def _note_start(self, start: Start) -> None:
+        self._started_in.append(self._cluster.apps[start.app].queue)
         if start.reserve:
             self._reserved.update(place.node for place in start.places)
         else:

@@ -64,13 +64,16 @@ def _answers(
     if cluster.reservations:
         yield from settle_reservations(round, nodes, choices)
     by_partition: dict[str, Offers] = {}
+    started_in: list[str] = []
     for batch in [nodes] if settings.best_fit else ([node] for node in nodes):
         if not cluster.asking:
             return
         offers = []
         for partition, offered in sorted(_by_partition(batch, quotas).items()):
             if partition not in by_partition:
-                by_partition[partition] = Offers(round, settings, quotas, choices, partition, nodes)
+                by_partition[partition] = Offers(
+                    round, settings, quotas, choices, partition, nodes, started_in
+                )
             offers.append((by_partition[partition], offered))
         for each, offered in offers:
             yield from each.to_own_requests(offered)

@@ -53,12 +53,21 @@ class SchedulingOrder:
         self._sizes: dict[str, list[Resource]] = {}  # by leaf: at least those that it could still start
         self._leaves = LeafOrder(round, settings, quotas, partition, by_factors=not within_guarantee)
         self._for_next_offer = list(round.cluster.asking_by_leaf)
+        self._blocked: set[str] = set()  # the leaves that had no candidate, whatever the nodes
+        self._starts_seen = 0
 
-    def begin_offer(self) -> None:
-        """Let those try again that found no room on the nodes of the last offer."""
+    def begin_offer(self, started_in: Sequence[str]) -> None:
+        """Let those try again that found no room on the nodes of the last offer.
+
+        `started_in` has the leaf of each start so far. A start may unblock the rest of its leaf: it may be of
+        a master, or raise a user's limit.
+        """
+        unblocked = self._blocked.intersection(started_in[self._starts_seen :])
+        self._blocked -= unblocked
+        self._starts_seen = len(started_in)
         self._passed.clear()
         self._positions.clear()
-        self._leaves.add(self._for_next_offer)
+        self._leaves.add([*self._for_next_offer, *unblocked])
         self._for_next_offer = []
 
     def next_leaf(self) -> str | None:
@@ -85,6 +94,8 @@ class SchedulingOrder:
                     yield bundle
                 if not demand.users:  # a user's limit can rise as others start
                     self._passed.add(app.id)
+            if not lacks_room:
+                self._blocked.add(leaf)
         self._leaves.remove_first(leaf)
         if lacks_room:
             self._for_next_offer.append(leaf)
