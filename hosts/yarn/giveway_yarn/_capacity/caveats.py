@@ -1,11 +1,12 @@
 """Where the Capacity Scheduler may act differently from giveway on a cluster. See docs/differences.md."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import attrs
 
-from giveway import Cluster
+from giveway import Cluster, Resource
 from giveway.plugin import QueueTree
 from giveway_yarn._capacity import keys
 from giveway_yarn._common.text import abbreviated
@@ -56,6 +57,11 @@ class CapacityCaveats:
                 f"Hadoop's queue-priority pass may take containers of {abbreviated(names)} in spite of "
                 f"{keys.DISABLE_PREEMPTION} (Capacity defect D7)."
             )
+        if settings.get("intra_queue") and (names := list(filter(self._has_tied_users, self.tree.leaves))):
+            yield (
+                f"Users of {abbreviated(names)} hold equal memory but unequal vcores, so Hadoop may preempt "
+                "from the wrong one (Capacity defect D8)."
+            )
 
     def _busy_without_guarantee(self) -> Iterator[str]:
         """Yield the busy queues that have no guarantee while a busy sibling has one."""
@@ -80,6 +86,17 @@ class CapacityCaveats:
             return False
         containers = (each for app in cluster.apps_in(leaf) for each in cluster.containers_of(app.id))
         return any(each.partition == "" and cluster.partition_of(each) for each in containers)
+
+    def _has_tied_users(self, leaf: str) -> bool:
+        """Say whether a leaf in fair order has users who differ only in what is not shared."""
+        options = self.policy["queues"].get(leaf, {}).get("capacity", {})
+        if options.get("order") != "fair" or self.policy.get("dimensions") != ["memory"]:
+            return False
+        held = defaultdict[str, Resource](Resource)
+        for app in self.cluster.apps_in(leaf):
+            for container in self.cluster.containers_of(app.id):
+                held[app.user] += container.size
+        return len(set(held.values())) > len({amounts["memory"] for amounts in held.values()})
 
     def _protected_on_reserved_nodes(self) -> list[str]:
         """Return the unpreemptable leaves that have workers on a reserved node."""
