@@ -104,4 +104,5 @@ def test_it_outlives_a_command_that_hangs(replies, giveway):
             assert any("would warn" in line for line in process.stderr)
         finally:
             process.terminate()
+            process.communicate(timeout=120)  # or its last words would meet a closed pipe
     assert process.returncode == 0 and replies.changes() == []
