@@ -1,6 +1,8 @@
 """The rounds of `giveway yarn serve`, with a stand-in for the jar. tests/hadoop/bridge has the real one."""
 
 import logging
+import zlib
+from base64 import b64encode
 
 import pytest
 
@@ -43,6 +45,16 @@ def test_a_claim_from_the_warning_to_the_start(conf):
     jar.ask(count=0)
     jar.start("b1", "b", "n2", 4)
     assert jar.round() == NOTHING
+
+
+def test_a_node_is_open_during_the_grace_of_the_claimants_next_victims():
+    jar = Jar()
+    jar.ask(size=2)
+    assert jar.until_kill()["holds"] == {"n2": ["b"]}
+    jar.reap()
+    jar.start("b1", "b", "n2", 2)
+    answer = jar.round()
+    assert (sorted(answer["warn"]), answer["holds"]) == (["a12", "a13"], {})
 
 
 @both
@@ -130,14 +142,16 @@ def test_no_more_nodes_are_held_than_a_round_may_kill():
     assert jar.round()["kill"] == []
 
 
-def test_nobody_is_warned_beyond_the_hourly_cap():
+def test_kills_beyond_the_hourly_cap_are_put_off_whole(log):
     jar = Jar(evictions_per_hour=5)
     jar.ask()
     assert len(jar.until_kill()["kill"]) == 4
     jar.reap()
     jar.start("b1", "b", "n2", 4)
-    assert jar.round()["warn"] == []
-    assert len(jar.round(3600)["warn"]) == 4
+    answer = jar.until_kill()
+    assert (len(answer["warn"]), answer["kill"], answer["holds"]) == (4, [], {})
+    assert said(log, "kills are put off")
+    assert len(jar.round(3600)["kill"]) == 4
 
 
 def test_a_kill_that_failed_is_tried_again_and_counted_once(tmp_path):
@@ -182,7 +196,7 @@ def test_the_next_child_keeps_the_warnings_the_holds_and_the_journal(tmp_path):
     assert sorted(line["id"] for line in kills if "inferred" not in line) == NEWEST
 
 
-@pytest.mark.parametrize("record", [None, '{"version": 2}', "nonsense"])
+@pytest.mark.parametrize("record", [None, "nonsense", b64encode(zlib.compress(b'{"version": 2}')).decode()])
 def test_without_a_record_the_grace_begins_anew(record):
     jar = Jar()
     jar.ask()

@@ -1,6 +1,7 @@
 """`giveway yarn serve`: the child of giveway's jar in a ResourceManager."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
@@ -42,6 +43,15 @@ def serve(*, policy_file: Path | None, **options: Any) -> None:
     name = str(policy_file or "the policy")
     # What a plugin prints must not be taken for an answer.
     with as_bad_input(), redirect_stdout(sys.stderr):
-        for answer in live.serve(sys.stdin.buffer, read_policy, policy_name=name, **options):
+        lines = live.serve(sys.stdin.buffer, read_policy, policy_name=name, **options)
+        while answer := _next_round(lines):
             with printing():
                 click.echo(answer.encode(), answers)
+
+
+def _next_round(answers: Iterator[str]) -> str | None:
+    """Run a round without the collector, which would walk the whole cluster several times."""
+    from giveway_cli._inputs.gc import gc_paused
+
+    with gc_paused():
+        return next(answers, None)

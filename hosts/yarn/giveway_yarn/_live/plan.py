@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 
-from giveway import App, Cluster, Decision, Engine, Node, Reason, Request, State, Victim
-from giveway_controller import Refusals, live
+from giveway import App, Cluster, Decision, Engine, Hold, Node, Reason, Request, State, Victim
+from giveway_controller import Refusals
 from giveway_yarn._live.record import Record
 
 PASS_OVER_SECONDS = 300
@@ -48,20 +48,12 @@ class Round:
         for app in passed_over:
             record.pass_over(app, self.now, PASS_OVER_SECONDS)
 
-        caps = live.Caps(
-            cluster=self.cluster,
-            record=record,
-            now=self.now,
-            per_round=self.per_round,
-            per_hour=self.per_hour,
-            uid_of=str,
-        )
-        refusals = Refusals(self._fits(record), caps.rule)
-        decision = self.engine.decide(
-            self.cluster, self.now, self.state, fits=refusals.fits, rule=refusals.rule, explain=False
-        )
-        kill = self._kills(decision, caps)
-        record.engine = decision.state.to_plain()
+        # The caps only put kills off. As a `rule`, they would have the engine search every node in vain.
+        refusals = Refusals(self._fits(record))
+        decision = self.engine.decide(self.cluster, self.now, self.state, fits=refusals.fits, explain=False)
+        kill = self._kills(decision, self.per_hour - len(record.evictions))
+        if decision.state is not self.state:
+            record.engine = decision.state.to_plain()
         record.evictions |= {each.container.id: self.now for each in kill if not each.container.reserved}
         record.held = self._held(decision, kill) if record.enforcing else {}
         dying = {victim.container.id for victim in kill}
@@ -99,23 +91,34 @@ class Round:
 
         return fits if passed_over or self.blacklists else None
 
-    def _kills(self, decision: Decision, caps: live.Caps) -> list[Victim]:
-        """Return the kills that are due, node by node, within the jar's cap on kills and on held nodes."""
+    def _kills(self, decision: Decision, left_this_hour: int) -> list[Victim]:
+        """Return the due kills that the caps allow. A node's go together, if one round can take them."""
         due = defaultdict[str, list[Victim]](list)
         for victim in decision.victims:
             if victim.phase == "kill":
                 due[victim.container.node].append(victim)
         held = self.last.held
         others = [node for node in due if node not in held][: max(self.per_round - len(held), 0)]
-        batches = caps.first((due[node] for node in [*sorted(due.keys() & held.keys()), *others]), len)
-        return [victim for batch in batches for victim in batch][: self.per_round]
+        kill: list[Victim] = []
+        for node in [*sorted(due.keys() & held.keys()), *others]:
+            total = len(kill) + len(due[node])
+            if total > left_this_hour or (kill and total > self.per_round):
+                break
+            kill += due[node]
+        return kill[: self.per_round]
 
     def _held(self, decision: Decision, kill: Sequence[Victim]) -> dict[str, dict[str, float | None]]:
         """Return the holds that close a node. That is costly, so it takes a claimant, and a kill there."""
         begun = {(each.container.node, each.claimant) for each in kill if not each.container.reserved}
         begun |= {(node, app) for node, claimants in self.last.held.items() for app in claimants}
+        due = {each.container.node for each in decision.victims if each.phase == "kill"}
         held: dict[str, dict[str, float | None]] = {}
         for hold in decision.holds:
-            if hold.app and (hold.node, hold.app) in begun:
+            if hold.app and (hold.node, hold.app) in begun and (hold.node in due or self._has_room(hold)):
                 held.setdefault(hold.node, {})[hold.app] = hold.expires
         return held
+
+    def _has_room(self, hold: Hold) -> bool:
+        """Say whether a hold has room to keep. That of a claimant's next victims has none yet."""
+        is_freeing = any(each.stopping is not None for each in self.cluster.containers_on(hold.node))
+        return is_freeing or hold.size.fits(self.cluster.free(hold.node))

@@ -82,9 +82,11 @@ class _Server:
                 remarks += map(
                     str, policy.engine.remarks(self._mirror.cluster, question.now / 1000, self._state)
                 )
+        if plan and not plan.kill and any(victim.phase == "kill" for victim in plan.warn):
+            remarks.append("kills are put off by the hourly cap, or by that on held nodes")
         self._remarks.update(remarks)
 
-        answer = Answer(round=question.round, record=self._record.to_json())
+        answer = Answer(round=question.round, record=self._record.pack())
         if plan and self._record.enforcing:
             answer.warn = [victim.container.id for victim in plan.warn]
             answer.kill = self._ordered = [victim.container.id for victim in plan.kill]
@@ -97,7 +99,7 @@ class _Server:
             self.journal.open()
         self._ordered = sorted(question.killed)
         try:
-            self._record = Record.from_json(question.record or "{}")
+            self._record = Record.unpack(question.record) if question.record else Record()
         except InputError as error:
             log.warning("the last record cannot be read, so all warnings begin anew: %s", error)
         self._state = self._record.state()
