@@ -7,6 +7,7 @@ Begin with `aim`, which answers the questions of a selector's `Trial`.
     limits       the victims and nodes for a container that a limit holds back
     priorities   the less important go first (law 6)
     outranking   the candidates that less important ones could stand in for
+    thresholds   the nodes on which less important containers hold enough
     findings     where less important containers could make room, and where not
     search       what one selector's search keeps from container to container
     parked       the nodes that failed for one want, and may serve another

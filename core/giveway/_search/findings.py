@@ -17,8 +17,7 @@ class Findings:
         self._clock = 0
         self._found: dict[Hashable, tuple[str, int, bool]] = {}  # the node, the time, and whether it lasts
         self._failed: dict[Hashable, dict[str, int]] = {}
-        self._too_little: dict[Hashable, set[str]] = {}
-        self._sets_with: dict[str, list[set[str]]] = {}  # by node: the sets of `_too_little` that it is in
+        self._is_asked = False
         self._node_changed: dict[str, int] = {}
         self._group_lost: dict[str, int] = {}
         self._groups_found_on: dict[str, set[str]] = {}  # by node
@@ -26,15 +25,13 @@ class Findings:
     def note_change(self, nodes: Sequence[str], groups: Collection[str]) -> None:
         """Note that these nodes have new victims or places, and that these groups have lost."""
         self._clock += 1
-        if not self._too_little:
-            return  # nothing has been asked yet
+        if not self._is_asked:
+            return
         self._group_lost.update(dict.fromkeys(groups, self._clock))
         self.changed_groups += groups
         for node in nodes:
             self._node_changed[node] = self._clock
             self.changed_groups += self._groups_found_on.pop(node, ())
-            for known in self._sets_with.pop(node, ()):
-                known.discard(node)
 
     def note_found(self, question: Hashable, group: str, node: str, *, is_lasting: bool) -> None:
         """Note that a group's less important containers make room on a node.
@@ -48,11 +45,6 @@ class Findings:
         """Note that floors or rules keep them from making room there."""
         self._failed.setdefault(question, {})[node] = self._clock
 
-    def note_too_little(self, known: set[str], node: str) -> None:
-        """Add a node to a set from `nodes_with_too_little`, until the node changes."""
-        known.add(node)
-        self._sets_with.setdefault(node, []).append(known)
-
     def node_found(self, question: Hashable, group: str) -> str | None:
         """Return the node that was found for a question, unless it or the group has changed since."""
         if (found := self._found.get(question)) is None:
@@ -63,12 +55,9 @@ class Findings:
 
     def failed_nodes(self, question: Hashable) -> Callable[[str], bool]:
         """Return a test of whether a node has failed for a question, and has not changed since."""
+        self._is_asked = True
         failed, changed = self._failed.get(question, {}), self._node_changed
         return lambda node: node in failed and failed[node] >= changed.get(node, 0)
-
-    def nodes_with_too_little(self, question: Hashable) -> set[str]:
-        """Return the nodes on which they are known to hold too little, whoever asks."""
-        return self._too_little.setdefault(question, set())
 
     def forget_failures(self) -> None:
         """Forget what floors and rules have refused, since victims that were counted are spared after all."""

@@ -1,8 +1,8 @@
 """Finds the candidates that less important containers could stand in for, on any node: half of law 6."""
 
 import bisect
-from collections.abc import Hashable, Iterable
-from itertools import filterfalse
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain
 
 from giveway._model.entities import lineage
 from giveway._search.parked import Parked
@@ -47,7 +47,7 @@ class Outranking:
             else target.scarce_on(node)
         )
         outranked = search.parked_by_priority[request.size, request.partition]
-        outranked.parked_for((limit, candidate.kind, scarce)).add(container, node)
+        outranked.parked_for(limit, (candidate.kind, scarce)).add(container, node)
         return True
 
     def no_longer_outranked(self) -> Iterable[Parked]:
@@ -58,18 +58,25 @@ class Outranking:
         if outranked is None:
             return ()
         context = self._question(""), search.findings.doubts
-        for causes in outranked.to_test(context, search.findings.changed_groups):
-            above_floor = [
-                cause
-                for cause in causes
-                if claimant is None or search.verdict(claimant, *cause[1:], target.base.taken) is True
-            ]
-            first_outranked = bisect.bisect(
-                above_floor, False, key=lambda cause: self._is_outranked(cause[0])
-            )
-            self._not_outranked.update(limit for limit, _, _ in above_floor[:first_outranked])
-            outranked.open_only(above_floor[:first_outranked], among=causes)
-        return outranked.open.values()
+        for group, floor, priorities in outranked.to_test(context, search.findings.changed_groups):
+            count = 0
+            if claimant is None or search.verdict(claimant, *floor, target.base.taken) is True:
+                count = self._count_not_outranked(group, priorities)
+            outranked.open_lowest(group, floor, count)
+        return chain.from_iterable(outranked.open.values())
+
+    def _count_not_outranked(self, group: str, priorities: Sequence[Priority]) -> int:
+        """Count how many of some rising priorities are not outranked. That is mostly a few of the lowest."""
+
+        def is_outranked(priority: Priority) -> bool:
+            return self._is_outranked((group, priority))
+
+        low, high = 0, 0
+        while high < len(priorities) and not is_outranked(priorities[high]):
+            low, high = high + 1, 2 * high + 1
+        count = bisect.bisect(priorities, False, low, min(high, len(priorities)), key=is_outranked)
+        self._not_outranked.update((group, priority) for priority in priorities[:count])
+        return count
 
     def _is_outranked(self, limit: tuple[str, Priority]) -> bool:
         """Say whether a group's containers below a priority make room by themselves, on any node."""
@@ -92,17 +99,13 @@ class Outranking:
         if known is not None and target.can_use(known):
             return True
         has_failed = findings.failed_nodes(question)
-        too_little = findings.nodes_with_too_little((limit, target.request.size))
-        nodes: Iterable[str] = filterfalse(too_little.__contains__, search.nodes_below(limit))
+        nodes: Iterable[str]
         if target.below_limits:
-            nodes = [*sorted(target.shortlist or ()), *search.nodes_below(limit)]
+            nodes = chain(sorted(target.shortlist or ()), search.priorities.nodes_below(*limit))
+        else:
+            nodes = search.thresholds(group, target.request.size).nodes_below(priority, target.base)
         for node in nodes:
             if has_failed(node) or not target.can_use(node):
-                continue
-            if not target.below_limits and not search.priorities.hold_enough(
-                target.base, node, target.request.size, limit
-            ):
-                findings.note_too_little(too_little, node)
                 continue
             goal = target.goal(target.base, node)
             if target.below_limits:

@@ -6,23 +6,21 @@ whenever such a container is held back, its node is *parked* under the cause. On
 selector can have the node reopened, and the nodes with the containers of the lowest rank come first.
 """
 
+import bisect
 import heapq
-import operator
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from giveway._model.entities import Container
-from giveway._search.priorities import Priority
+from giveway._search.priorities import Limit, Priority
 from giveway._victims.reprieve import Rank
 
 Kind = tuple[str, frozenset[str]]
 """All that floors ask of a container: its leaf, and the dimensions that it uses."""
 
-Cause = tuple[tuple[str, Priority], Kind, frozenset[str]]
-"""The group and priority of an outranked container, its kind, and what is scarce on its node."""
-
-_limit_of = operator.itemgetter(0)
+Floor = tuple[Kind, frozenset[str]]
+"""What a floor's verdict on a container depends on: its kind, and what is scarce on its node."""
 
 
 class Parked:
@@ -61,34 +59,47 @@ class Outranked:
     """The nodes that are parked for priorities, for requests of one size.
 
     Attributes:
-        open: Those whose cause did not hold when it was last tested.
+        open: By group and floor, those whose cause did not hold when it was last tested.
     """
 
     def __init__(self) -> None:
-        self.open: dict[Cause, Parked] = {}
-        self._by_group: dict[str, dict[Cause, Parked]] = defaultdict(lambda: defaultdict(Parked))
+        self.open: dict[tuple[str, Floor], list[Parked]] = {}
+        self._parked: dict[tuple[Limit, Floor], Parked] = {}
+        self._priorities: dict[str, dict[Floor, list[Priority]]] = defaultdict(dict)  # rising, by group
         self._context: Hashable = None
         self._changes_seen = 0
 
-    def parked_for(self, cause: Cause) -> Parked:
-        """Return the nodes of one cause."""
-        return self._by_group[cause[0][0]][cause]
+    def parked_for(self, limit: Limit, floor: Floor) -> Parked:
+        """Return the nodes of the outranked containers of one group, priority and floor."""
+        if (limit, floor) not in self._parked:
+            self._parked[limit, floor] = Parked()
+            bisect.insort(self._priorities[limit[0]].setdefault(floor, []), limit[1])
+        return self._parked[limit, floor]
 
-    def to_test(self, context: Hashable, changed_groups: Sequence[str]) -> list[list[Cause]]:
-        """Return the causes that may have changed since the last call, which in a new context is all.
-
-        They come by group, and within a group from the lowest priority up.
-        """
-        groups = (
-            self._by_group if context != self._context else sorted(set(changed_groups[self._changes_seen :]))
-        )
+    def to_test(
+        self, context: Hashable, changed_groups: Sequence[str]
+    ) -> Iterator[tuple[str, Floor, Sequence[Priority]]]:
+        """Yield the priorities that may fare otherwise than at the last call. In a new context, all may."""
+        is_new = context != self._context
+        groups = self._priorities if is_new else sorted(set(changed_groups[self._changes_seen :]))
         self._context, self._changes_seen = context, len(changed_groups)
-        return [sorted(self._by_group[group], key=_limit_of) for group in groups if group in self._by_group]
+        for group in groups:
+            for floor, priorities in self._priorities.get(group, {}).items():
+                self._drop_reopened(group, floor, priorities)
+                yield group, floor, priorities
 
-    def open_only(self, causes: Sequence[Cause], among: Sequence[Cause]) -> None:
-        """Note which of one group's causes have ceased to hold."""
-        if self.open:
-            for cause in among:
-                self.open.pop(cause, None)
-        for cause in causes:
-            self.open[cause] = self.parked_for(cause)
+    def open_lowest(self, group: str, floor: Floor, count: int) -> None:
+        """Note that just so many of the priorities that `to_test` gave are no longer outranked."""
+        self.open.pop((group, floor), None)
+        if lowest := self._priorities[group][floor][:count]:
+            self.open[group, floor] = [self._parked[(group, priority), floor] for priority in lowest]
+
+    def _drop_reopened(self, group: str, floor: Floor, priorities: list[Priority]) -> None:
+        """Forget the open priorities that have no node left, so that they do not pile up."""
+        count, left = len(self.open.get((group, floor), ())), []
+        for priority in priorities[:count]:
+            if self._parked[(group, priority), floor].nodes:
+                left.append(priority)
+            else:
+                del self._parked[(group, priority), floor]
+        priorities[:count] = left

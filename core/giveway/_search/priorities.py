@@ -6,6 +6,7 @@ all by themselves on some node, and then the container is *outranked* everywhere
 with a set's other victims, and then `swap` puts them in its place.
 """
 
+import operator
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Literal
 
@@ -71,8 +72,8 @@ class Priorities:
         priority = self.of(container, draft)
         return priority if priority > lowest else None
 
-    def nodes_below(self, group: str, priority: Priority) -> Iterable[str]:
-        """Yield the nodes on which a group has candidates of a lower priority."""
+    def nodes_by_lowest(self, group: str) -> Sequence[tuple[Priority, str]]:
+        """Return the nodes on which a group has candidates, sorted, each with their lowest priority."""
         if group not in self._nodes:
             lowest: dict[str, Priority] = {}
             for app in self._apps[group]:
@@ -80,14 +81,35 @@ class Priorities:
                     own = self._ledger.apps[app].priority, each.priority
                     lowest[each.node] = min(own, lowest.get(each.node, own))
             self._nodes[group] = sorted((own, node) for node, own in lowest.items())
-        for own, node in self._nodes[group]:
+        return self._nodes[group]
+
+    def nodes_below(self, group: str, priority: Priority) -> Iterable[str]:
+        """Yield the nodes on which a group has candidates of a lower priority."""
+        for own, node in self.nodes_by_lowest(group):
             if own >= priority:
                 return
             yield node
 
-    def hold_enough(self, draft: Draft, node: str, size: Resource, limit: Limit) -> bool:
-        """Say whether a size would fit a node if all of a group's containers below a priority went."""
-        return size.fits(self.room_below(draft, node, limit))
+    def threshold(
+        self, draft: Draft, node: str, group: str, size: Resource, least: Priority
+    ) -> Priority | None:
+        """Return the priority up to which a group's containers must go for a size to fit a node, or None.
+
+        If it fits already, that is `least`.
+        """
+        lack = size.beyond(draft.room_on(node))
+        if not lack:
+            return least
+        apps, members = self._ledger.apps, self._apps[group]
+        here = [
+            ((apps[each.app].priority, each.priority), each.size)
+            for each in draft.filter.candidates.on(node)
+            if each.app in members and each not in draft.taken
+        ]
+        for priority, freed in sorted(here, key=operator.itemgetter(0)):
+            if not (lack := lack.beyond(freed)):
+                return priority
+        return None
 
     def room_below(self, draft: Draft, node: str, limit: Limit) -> Resource:
         """Return a node's room if all of a group's containers below a priority went."""

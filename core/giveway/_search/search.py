@@ -15,7 +15,8 @@ from giveway._model.resource import Resource
 from giveway._model.start import Place
 from giveway._search.findings import Findings
 from giveway._search.parked import Kind, Outranked, Parked
-from giveway._search.priorities import Priorities, Priority, Scope
+from giveway._search.priorities import Priorities, Scope
+from giveway._search.thresholds import Thresholds
 from giveway._victims.draft import Draft
 from giveway._victims.reprieve import Rank
 from giveway._victims.sharing import Claimant, Shares
@@ -58,7 +59,8 @@ class Search:
         self._shares = shares
         self._on_node: dict[str, list[Candidate]] = {}
         self._in_leaf: dict[str, list[Container]] = {}
-        self._nodes_below: dict[tuple[str, Priority], Sequence[str]] = {}
+        self._thresholds: dict[tuple[str, Resource], Thresholds] = {}
+        self._changed: list[str] = []  # the nodes whose victims or places have changed, in order
         self._kinds: dict[Kind, Kind] = {}  # so that equal kinds are one object, which is quicker to look up
         self._alike: dict[tuple[str, Resource, int], tuple[Kind, bool]] = {}  # by app, size and priority
         # Both are of the floors as they stand, and are revised when a queue crosses its floor.
@@ -83,11 +85,11 @@ class Search:
             self._alike[key] = alike
         return Candidate(container, *alike)
 
-    def nodes_below(self, limit: tuple[str, Priority]) -> Sequence[str]:
-        """Return the nodes on which a group has candidates below a priority, the lowest first."""
-        if limit not in self._nodes_below:
-            self._nodes_below[limit] = list(self.priorities.nodes_below(*limit))
-        return self._nodes_below[limit]
+    def thresholds(self, group: str, size: Resource) -> Thresholds:
+        """Return a group's nodes, by the priority up to which containers must go for a size."""
+        if (group, size) not in self._thresholds:
+            self._thresholds[group, size] = Thresholds(self.priorities, group, size, self._changed)
+        return self._thresholds[group, size]
 
     def in_leaf(self, leaf: str) -> list[Container]:
         """Return the running containers of the claim's sources in a leaf, by priority and then by rank."""
@@ -152,6 +154,7 @@ class Search:
         """Note that some victims and places have joined a draft or left it, so that this is now `taken`."""
         nodes = sorted({each.node for each in victims} | {each.node for each in places})
         self.reopened += nodes
+        self._changed += nodes
         self.findings.note_change(nodes, {self.priorities.group_of(victim.app) for victim in victims})
         if victims and self._shares and (crossed := self._shares.note_losses(victims, taken)):
             stale = {kind for kind in self._kinds if not crossed.isdisjoint(lineage(kind[0]))}
