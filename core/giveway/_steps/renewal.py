@@ -22,6 +22,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from giveway._base.frozen import EMPTY
+from giveway._cluster.gangs import with_its_gang
 from giveway._cluster.room import Booking, hold_for
 from giveway._model.entities import Container
 from giveway._model.proposals import Pick, Source
@@ -190,11 +191,14 @@ def _renew_with_moves(warning: Preemption, handler: ClaimHandler) -> bool:
 def _renew_for_places(warning: Preemption, handler: ClaimHandler) -> bool:
     """Renew a warning that holds room for named requests, with only as many victims as those now need."""
     state, places = handler.state, _places_still_wanted(warning, handler)
-    draft = state.draft()
+    draft, refused = state.draft(), set[str]()
     for victim in handler.preemptions.still_running(warning):
+        if victim in draft.taken or victim.id in refused:
+            continue
         if state.room.overfull_node(places, draft.victims) is None:
             break
-        draft.add(victim, handler.claim.rule)
+        if draft.add(victim, handler.claim.rule):
+            refused.update(each.id for each in with_its_gang(victim, draft.taken))
     return _commit_if_allowed(warning, handler, draft.victims, places)
 
 

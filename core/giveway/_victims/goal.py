@@ -83,6 +83,18 @@ class Goal:
         limits = missing.under_limits.items()
         return any(container.size.helps(lack) and self.is_below(container, queue) for queue, lack in limits)
 
+    def would_help(self, container: Container, draft: Draft) -> bool:
+        """Do as `helps` for what a draft lacks, without a look at every node."""
+        node = container.node
+        if node in self.needs:
+            lack = self.needs[node].beyond(self._later[node] + draft.gained.get(node, NOTHING))
+            if container.size.helps(lack):
+                return True
+        return any(
+            self.is_below(container, queue) and container.size.helps(excess.beyond(self._lost(draft, queue)))
+            for queue, excess in self.limits.items()
+        )
+
     def is_below(self, container: Container, queue: str) -> bool:
         """Say whether a container counts towards a queue's limit in the claimant's partition."""
         claimant = self.claimant

@@ -102,11 +102,11 @@ def without_followers(claimant: Claimant | None, draft: Draft) -> Draft:
 
 def with_needed(base: Draft, goal: Goal, victims: Sequence[Container]) -> Draft | None:
     """Return a branch with a goal's places, and those victims that help when their turn comes, or None."""
-    draft, missing = base.branch(), goal.missing(base)
+    draft = base.branch()
     for victim in victims:
-        if victim not in draft.taken and goal.helps(victim, missing) and goal.add(draft, victim) is None:
-            missing = goal.missing(draft)
-    if missing.at_least or not goal.is_within_cap() or not goal.is_owed(draft):
+        if victim not in draft.taken and goal.would_help(victim, draft):
+            goal.add(draft, victim)
+    if goal.missing(draft).at_least or not goal.is_within_cap() or not goal.is_owed(draft):
         return None
     for place in goal.places:
         draft.place(place)
