@@ -151,7 +151,23 @@ def test_kills_beyond_the_hourly_cap_are_put_off_whole(log):
     answer = jar.until_kill()
     assert (len(answer["warn"]), answer["kill"], answer["holds"]) == (4, [], {})
     assert said(log, "kills are put off")
-    assert len(jar.round(3600)["kill"]) == 4
+    assert jar.round(30) == answer
+
+
+@both
+def test_kills_that_were_long_put_off_take_no_more_than_is_needed_and_hold_the_room(conf, tmp_path):
+    jar = Jar(conf, evictions_per_hour=7, journal=tmp_path)
+    jar.ask()
+    jar.until_kill()
+    jar.reap()
+    jar.start("b1", "b", "n2", 4)
+    jar.now += 3000
+    answers = [jar.round(10) for _ in range(62)]
+    assert max(len(answer["warn"]) for answer in answers) == 4
+    [answer] = [answer for answer in answers if answer["kill"]]
+    assert (len(answer["kill"]), answer["warn"], list(answer["holds"].values())) == (4, [], [["b"]])
+    jar.close()
+    assert all(decide_again(tmp_path, line["round"]).is_same for line in events(tmp_path, "round"))
 
 
 def test_a_kill_that_failed_is_tried_again_and_counted_once(tmp_path):
@@ -196,6 +212,37 @@ def test_the_next_child_keeps_the_warnings_the_holds_and_the_journal(tmp_path):
     assert sorted(line["id"] for line in kills if "inferred" not in line) == NEWEST
 
 
+@pytest.mark.parametrize("policy", [None, {}], ids=["leastloss", "hadoop"])
+@pytest.mark.parametrize("is_restarted", [True, False], ids=["child", "queue"])
+@both
+def test_after_a_long_silence_the_grace_begins_anew(conf, is_restarted, policy):
+    jar = Jar(conf, policy)
+    jar.ask()
+    assert jar.round()["warn"]
+    if is_restarted:
+        jar.now += 120
+        jar.restart(enforce=True)
+    else:
+        jar.conf = capacity(b=500)
+        assert jar.round() == jar.round(120) == NOTHING
+        jar.conf = conf
+    assert jar.round()["kill"] == jar.round(GRACE - 1)["kill"] == []
+    assert any(jar.round()["kill"] for _ in range(GRACE))
+
+
+def test_a_claimant_is_not_blamed_for_a_hold_that_a_failure_has_lifted():
+    jar = Jar()
+    jar.ask()
+    jar.until_kill()
+    jar.reap()
+    assert jar.round()["holds"]
+    for number in range(4):
+        jar.start(f"again{number}", "a", "n2", 1)
+    jar.now += 70
+    jar.restart(enforce=True)
+    assert len(jar.round()["warn"]) == 4
+
+
 @pytest.mark.parametrize("record", [None, "nonsense", b64encode(zlib.compress(b'{"version": 2}')).decode()])
 def test_without_a_record_the_grace_begins_anew(record):
     jar = Jar()
@@ -228,6 +275,26 @@ def test_an_observed_victim_is_back_once_its_claimant_is_served(log):
         jar.round(GRACE + 1)
         jar.ask(count=0)
         jar.round(60)
+    assert len(said(log, "would kill 4 containers")) == 2
+
+
+def test_what_takes_an_observed_victims_place_is_not_counted_again(log):
+    jar = Jar(enforce=False)
+    jar.ask()
+    jar.round()
+    jar.round(GRACE + 1)
+    for old, new in ("a15", "second"), ("second", "third"):
+        del jar.containers[old]
+        jar.round()
+        jar.start(new, "a", "n2", 1)
+        jar.round()
+        jar.round(GRACE + 1)
+    assert len(said(log, "would kill")) == 1
+    jar.ask(count=0)
+    jar.round(60)
+    jar.ask()
+    jar.round()
+    jar.round(GRACE + 1)
     assert len(said(log, "would kill 4 containers")) == 2
 
 

@@ -94,7 +94,7 @@ def test_queues_that_cannot_be_read_stop_all_preemption(caplog):
     jar.ask()
     assert jar.round()["warn"]
     jar.conf = fair("<queue name='c'><weight>much</weight></queue>")
-    assert jar.round(60) == jar.round() == {"warn": [], "kill": [], "holds": {}}
+    assert jar.round(30) == jar.round() == {"warn": [], "kill": [], "holds": {}}
     [message] = caplog.messages
     assert message.startswith("the allocation file, line 1") and message.endswith("; nothing is done")
     jar.conf = fair()

@@ -6,13 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 import attrs
 
 from giveway import App, Cluster, Decision, Engine, Hold, Node, Reason, Request, State, Victim
+from giveway.plugin import Rule
 from giveway_controller import Refusals
 from giveway_yarn._live.record import Record
 
 PASS_OVER_SECONDS = 300
+# A master that has not heard a warning repeated for so long may well take its container as spared.
+SILENCE_SECONDS = 60
 
 _BLACKLISTED = Reason("blacklisted", "its master has blacklisted the node")
 _PASSED_OVER = Reason("room-unused", "it did not start in the room that was last freed for it")
+_STALE = Reason("stale-warning", "its last warning is too old to act on")
 
 
 @attrs.frozen(kw_only=True)
@@ -29,7 +33,10 @@ class Plan:
 
 @attrs.frozen(kw_only=True)
 class Round:
-    """The input of a round. `state` is the engine's in `last`, already parsed."""
+    """The input of a round. `state` is the engine's in `last`, already parsed.
+
+    If the round `follows_a_gap`, the jar has had no warnings and no holds since `last`.
+    """
 
     engine: Engine
     cluster: Cluster
@@ -39,23 +46,27 @@ class Round:
     now: float
     per_round: int
     per_hour: int
+    follows_a_gap: bool
 
     def plan(self) -> Plan:
         """Ask the engine who gives way. Nothing is changed."""
         record = self.last.model_copy()
         record.prune(self.cluster.apps, self.now)  # this replaces both of the tables that are changed below
-        passed_over = self._unserved()
+        passed_over = [] if self.follows_a_gap else self._unserved()
         for app in passed_over:
             record.pass_over(app, self.now, PASS_OVER_SECONDS)
 
         # The caps only put kills off. As a `rule`, they would have the engine search every node in vain.
-        refusals = Refusals(self._fits(record))
-        decision = self.engine.decide(self.cluster, self.now, self.state, fits=refusals.fits, explain=False)
+        refusals = Refusals(self._fits(record), self._rule())
+        decision = self.engine.decide(
+            self.cluster, self.now, self.state, fits=refusals.fits, rule=refusals.rule, explain=False
+        )
         kill = self._kills(decision, self.per_hour - len(record.evictions))
         if decision.state is not self.state:
             record.engine = decision.state.to_plain()
         record.evictions |= {each.container.id: self.now for each in kill if not each.container.reserved}
         record.held = self._held(decision, kill) if record.enforcing else {}
+        record.planned, record.victims = self.now, self._due_since(decision)
         dying = {victim.container.id for victim in kill}
         return Plan(
             record=record,
@@ -90,6 +101,29 @@ class Round:
             return _BLACKLISTED if node.id in self.blacklists.get(app.id, ()) else None
 
         return fits if passed_over or self.blacklists else None
+
+    def _rule(self) -> Rule | None:
+        """Return a rule that withdraws the stale warnings, if there are any.
+
+        After `patience` the engine drops the hold of a kill that was put off, and picks more victims beside
+        the first. All of them would die once a cap allowed it.
+        """
+        is_forgotten = self.follows_a_gap and self.now > self.last.planned + SILENCE_SECONDS
+        stale = {
+            name
+            for name, due in self.last.victims.items()
+            if (is_forgotten or (due is not None and self.now >= due + self.engine.patience))
+            and name in self.cluster.containers
+            and self.cluster.containers[name].stopping is None
+        }
+        return (lambda container, _: _STALE if container.id in stale else None) if stale else None
+
+    def _due_since(self, decision: Decision) -> dict[str, float | None]:
+        before = self.last.victims
+        return {
+            each.container.id: (before.get(each.container.id) or self.now) if each.phase == "kill" else None
+            for each in decision.victims
+        }
 
     def _kills(self, decision: Decision, left_this_hour: int) -> list[Victim]:
         """Return the due kills that the caps allow. A node's go together, if one round can take them."""

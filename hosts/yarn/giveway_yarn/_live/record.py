@@ -11,10 +11,15 @@ from giveway_controller import live
 
 
 class Record(live.Record):
-    """`held` has the claimants of each held node, with the time at which each one's hold expires."""
+    """`held` has the claimants of each held node, with the time at which each one's hold expires.
+
+    `victims` are those of the round that was `planned` last, each with the time since which its kill is due.
+    """
 
     enforcing: bool = False
     held: dict[str, dict[str, float | None]] = Field(default_factory=dict)
+    planned: float = 0
+    victims: dict[str, float | None] = Field(default_factory=dict)
 
     @classmethod
     def unpack(cls, text: str) -> Self:

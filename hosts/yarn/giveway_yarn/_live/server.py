@@ -61,6 +61,7 @@ class _Server:
     _rehearsal: Rehearsal | None = None
     _ordered: Sequence[str] = ()
     _is_loaded: bool = False
+    _follows_a_gap: bool = True
 
     def answer(self, question: Question) -> Answer:
         is_first, self._is_loaded = not self._is_loaded, True
@@ -82,6 +83,7 @@ class _Server:
                 remarks += map(
                     str, policy.engine.remarks(self._mirror.cluster, question.now / 1000, self._state)
                 )
+        self._follows_a_gap = plan is None
         if plan and not plan.kill and any(victim.phase == "kill" for victim in plan.warn):
             remarks.append("kills are put off by the hourly cap, or by that on held nodes")
         self._remarks.update(remarks)
@@ -149,6 +151,7 @@ class _Server:
             now=now,
             per_round=question.max_kills,
             per_hour=self.per_hour,
+            follows_a_gap=self._follows_a_gap,
         ).plan()
         if self.journal:
             self.journal.write(
