@@ -327,6 +327,14 @@ def test_a_plugin_without_effect_is_remarked_on(replies, plugin):
     assert [remark.split(",")[0] for remark in rounds.remarks] == [f"{plugin} has no effect on Slurm"]
 
 
+def test_a_plugin_without_effect_bars_no_claim(replies):
+    replies.submit("node", tres_per_node="", tres_per_job="gres/gpu:6")
+    queues = {**POLICY["queues"], "root.science": {"topology": {"require": "rack"}}}
+    policy = {**POLICY, "plugins": {**POLICY["plugins"], "topology": {}}, "queues": queues}
+    actions = [len(Rounds(replies, each).plan().actions) for each in (POLICY, policy)]
+    assert actions[1] == actions[0] > 0
+
+
 @pytest.mark.parametrize(
     "plugins",
     [

@@ -166,3 +166,10 @@ def test_what_is_said_in_vain_is_logged_once(conf, policy, remark, caplog):
     jar.round()
     jar.round()
     assert sum(remark in message for message in caplog.messages) == 1
+
+
+def test_a_plugin_without_effect_bars_no_claim():
+    queues = {"root.b": {"topology": {"require": "rack"}}}
+    jar = Jar(policy={"plugins": {"leastloss": {}, "topology": {}}, "queues": queues})
+    jar.ask(tags=["topology"])
+    assert len(jar.round()["warn"]) == 4

@@ -33,7 +33,8 @@ class Policy:
     """A policy file that has been checked against what this host can do."""
 
     def __init__(self, plain: Mapping[str, Any], options: Options) -> None:
-        self._plain = dict(plain)
+        self.remarks = idle_plugins(Engine.from_plain(plain))
+        self._plain = _without_idle_plugins(plain)
         self._engine = Engine.from_plain(self._plain)
         _refuse_unsupported(self._engine)
         needs_selector = any(need.code == "selector" for need in self._engine.needs())
@@ -42,7 +43,6 @@ class Policy:
             self._engine = Engine.from_plain(self._plain)
         engine = self._engine
         self.queues = Queues(options, engine)
-        self.remarks = idle_plugins(engine)
         graces = [queue.get("grace", 0) for queue in engine.to_plain()["queues"].values()]
         # The longest that one claim should take, but for the exit of its victims.
         self.claim_seconds = max([engine.grace, *graces]) + engine.patience + engine.hold
@@ -54,6 +54,16 @@ class Policy:
             if shared and shared != sorted(self._engine.dimensions or ()):
                 self._engine = Engine.from_plain({**self._plain, "dimensions": shared})
         return self._engine
+
+
+def _without_idle_plugins(plain: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a valid policy without the plugins that place. Here they could only bar a claim."""
+
+    def without(table: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in table.items() if key not in _WITHOUT_EFFECT}
+
+    queues = {name: without(table or {}) for name, table in (plain.get("queues") or {}).items()}
+    return {**plain, "plugins": without(plain["plugins"]), "queues": queues}
 
 
 def _offered(dimensions: Iterable[str], view: View) -> list[str]:

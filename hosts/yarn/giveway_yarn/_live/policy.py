@@ -34,7 +34,9 @@ def policy_of(conf: ConfInForce, own: Plain) -> Policy:
         hadoop.pop("hold", None)
         if "capacity" in hadoop["plugins"]:
             hadoop = _merged(hadoop, {"plugins": {"capacity": {"firm": True}}})
-    engine = Engine.from_plain(_merged(hadoop, own))
+    engine = Engine.from_plain(merged := _merged(hadoop, own))
+    if idle := engine.plugins.keys() & _WITHOUT_EFFECT:  # they could bar a claim, and Hadoop ignores them
+        engine = Engine.from_plain(_without_plugins(merged, idle))
     _refuse_unsupported(engine)
     return Policy(engine, [*conf.remarks, *_remarks(conf, own)])
 
