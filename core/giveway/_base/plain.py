@@ -17,6 +17,7 @@ T = TypeVar("T")
 Reader = Callable[[Any], Any]
 
 _WORTH_READING_IN_BULK = 100
+_SCALARS = str, int, float, type(None)
 
 
 def read(cls: type[T], data: object) -> T:
@@ -34,14 +35,24 @@ def read_versioned(cls: type[T], data: object) -> T:
 
 def write(value: Any) -> Any:
     """Return the plain form of a value, without the fields that have their default."""
-    if value is None or isinstance(value, str | int | float):
+    if isinstance(value, _SCALARS):
         return value
-    if attrs.has(type(value)):
-        fields = ((field, getattr(value, field.name)) for field in attrs.fields(type(value)) if field.init)
-        return {field.alias: write(item) for field, item in fields if item != field.default}
+    cls: Any = type(value)
+    if (fields := _written_fields(cls)) is not None:
+        return {
+            key: write(item) for key, name, default in fields if (item := getattr(value, name)) != default
+        }
     if isinstance(value, Mapping):
         return {key: write(item) for key, item in sorted(value.items())}
     return [write(item) for item in value]
+
+
+@functools.cache
+def _written_fields(cls: Any) -> list[tuple[str, str, Any]] | None:
+    """Return the key, the name and the default of each field, or None if this is no attrs class."""
+    if not attrs.has(cls):
+        return None
+    return [(field.alias, field.name, field.default) for field in attrs.fields(cls) if field.init]
 
 
 def field_readers(cls: Any) -> Mapping[str, Reader]:
