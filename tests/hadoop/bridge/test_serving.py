@@ -59,10 +59,10 @@ def test_large_requests_fare_better_than_under_hadoops_own_preemption(cluster, f
         print(f"\n{cluster.scheduler} {free}: kills, served: giveway {kills, served}, Hadoop {hadoop}")
 
     assert served == 2 and kills <= 12
-    if cluster.scheduler == "capacity" and not any(free):
-        assert kills < hadoop[0]
-    else:  # the Fair Scheduler takes the first nodes that will do, which may be the best
+    if any(free):  # Hadoop may hit on the best nodes by chance
         assert kills <= hadoop[0] or hadoop[1] < 2
+    else:
+        assert kills < hadoop[0]
 
 
 def test_observing_shows_what_enforcing_then_does(cluster, tmp_path):
