@@ -16,6 +16,7 @@ from giveway._model.proposals import Want
 from giveway._model.resource import NOTHING, Resource
 from giveway._round.domain_choice import DomainChoice
 from giveway._round.moves import fewest_of
+from giveway._round.shortlists import Shortlists
 from giveway._round.state import RoundState
 from giveway._round.trial import Trial, draft_of
 from giveway._round.wants import how_many
@@ -31,9 +32,9 @@ from giveway._search.gang_search import (
 from giveway._search.priorities import Scope
 from giveway._search.search import Search
 from giveway._search.target import Target
+from giveway._search.together import improved_together
 from giveway._victims.draft import Draft
-from giveway._victims.goal import Goal
-from giveway._victims.reprieve import Rank, kills_only_to_be_owed, reprieve_by_moving, without_followers
+from giveway._victims.reprieve import Rank, kills_only_to_be_owed, without_followers
 from giveway._victims.sets import StepLimit
 from giveway._victims.sharing import Claimant, dimensions_beyond
 
@@ -69,7 +70,7 @@ class RoomMaker:
         self._scope = scope
         self._cost = cost or self._highest_ranks
         self._domain: frozenset[str] | None = None  # the nodes to which the app being served is confined
-        self._shortlists: dict[tuple[Resource, str], frozenset[str]] = {}
+        self._shortlists = Shortlists(state)
         self._due_left: dict[tuple[str, str], Mapping[str, int]] = {}  # by leaf and partition, as last seen
 
     @functools.cached_property
@@ -254,11 +255,11 @@ class RoomMaker:
             left = {name: amount - placed[name] for name, amount in claimant.cap.items()}
             want = Want(want.app, want.request, how_many(want.request.size, left, want.count))
             if not claimant.within_leaf:
-                shortlist = self._where_owed(
+                shortlist = self._shortlists.where_owed(
                     draft, claimant, want, members | (placed + want.request.size), is_gang=bool(members)
                 )
             elif (nodes := claimant.shares.sharing.nodes) is not None:
-                shortlist = self._with_coming_room(nodes, want)
+                shortlist = self._shortlists.with_coming_room(nodes, want)
             if not want.count:
                 return None
         if self._domain is not None:
@@ -292,37 +293,6 @@ class RoomMaker:
         )
         return branch
 
-    def _with_coming_room(self, nodes: Iterable[str], want: Want) -> frozenset[str]:
-        """Return some nodes, and those on which a want needs no new victim."""
-        key = want.request.size, want.request.partition
-        if key not in self._shortlists:
-            self._shortlists[key] = frozenset((*nodes, *self._state.room.nodes_fitting_later(*key)))
-        return self._shortlists[key]
-
-    def _where_owed(
-        self, draft: Draft, claimant: Claimant, want: Want, granted: Resource, *, is_gang: bool
-    ) -> frozenset[str] | None:
-        """Return the nodes on which one more container could be owed, or None for all."""
-        beyond = dimensions_beyond(granted, claimant.due_left)
-        if beyond is None:
-            return frozenset()
-        if not beyond:
-            return None
-        if not is_gang and self._fits_idle_room(draft, claimant, want):
-            return frozenset()  # it is not owed that room, but it can borrow it
-        key = want.request.size.only(beyond), claimant.partition
-        if key not in self._shortlists:
-            groups = self._state.cluster.nodes_with_room(*key)
-            self._shortlists[key] = frozenset(node.id for _, nodes in groups for node in nodes)
-        return self._shortlists[key]
-
-    def _fits_idle_room(self, draft: Draft, claimant: Claimant, want: Want) -> bool:
-        request, count = want.request, 1 + sum(place.count for place in draft.places)
-        places = self._state.room.idle_places(want.app, request, count)
-        if sum(place.count for place in places) < count:
-            return False
-        return all(how_many(request.size, left, count) == count for left in claimant.limits_left.values())
-
     def _finish(self, want: Want, draft: Draft, claimant: Claimant | None) -> Iterator[tuple[Want, Trial]]:
         """Yield a draft without its needless victims, unless it only borrows idle room."""
         final = self._with_fewest_moves(draft) if draft.moves else self._final(want, draft, claimant)
@@ -342,7 +312,7 @@ class RoomMaker:
         """Return the best that the laws and the selector's costs make of a draft without moves."""
         search, final = self._search, draft
         if search and self._rank and (len(draft.places) > 1 or len(draft.gained) > 1):
-            final = self._improved(search, claimant, draft)
+            final = improved_together(search, claimant, draft)
             if final is not draft or gangs.is_gang(self._state.ledger.apps[want.app]):
                 final = on_less_important(search, final, claimant)
         if search and self._rank and self._domain is not None:
@@ -355,7 +325,7 @@ class RoomMaker:
         steps = StepLimit(_STEPS_IN_DOMAINS - self._domains.steps)
         cheapest = at_least_cost(search, draft, claimant, domain, self._cost, steps)
         self._domains.steps = _STEPS_IN_DOMAINS - steps.left
-        return draft if cheapest is draft else self._improved(search, claimant, cheapest)
+        return draft if cheapest is draft else improved_together(search, claimant, cheapest)
 
     def _note_end(self, search: Search, draft: Draft, final: Draft) -> None:
         """Tell the search what has become of a draft, whose victims may have been spared or not picked."""
@@ -365,26 +335,6 @@ class RoomMaker:
             search.findings.forget_failures()
         elif draft.followers:
             search.note_change(draft.followers, (), taken)
-
-    def _improved(self, search: Search, claimant: Claimant | None, draft: Draft) -> Draft:
-        """Apply laws 5 and 6 to the places of a draft together. They were found one by one."""
-        empty = draft.emptied()
-        draft = reprieve_by_moving(empty, claimant, draft, search.rank, search.fit)
-        if not any(map(search.priorities.may_have_lesser, draft.named)):
-            return draft
-        goal = Goal(empty, claimant, draft.places)
-        first = draft.places[0]
-        # What the search knows of floors holds on top of the draft, and not for the empty one.
-        aim = Aim(Target(search, draft, claimant, first.app, first.request))
-        aim.target.look_below_limits(goal, empty)
-        candidates = functools.cache(lambda: aim.target.of_any_priority(goal, goal.needs, empty))
-        better = search.priorities.swap(empty, goal, draft, candidates)
-        if better is None:
-            return draft
-        better = aim.improved(empty, goal, better)
-        for place in draft.places:
-            better.place(place)
-        return reprieve_by_moving(empty, claimant, better, search.rank, search.fit)
 
     def _retry_gang(
         self, wants: Sequence[Want], missing: int, failed: Draft, claimant: Claimant | None

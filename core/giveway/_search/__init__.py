@@ -11,5 +11,6 @@ Begin with `aim`, which answers the questions of a selector's `Trial`.
     findings     where less important containers could make room, and where not
     search       what one selector's search keeps from container to container
     parked       the nodes that failed for one want, and may serve another
+    together     laws 5 and 6 for all the places of a pick
     gang_search  the search for all the members of a gang at once
 """
