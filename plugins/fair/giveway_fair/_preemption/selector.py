@@ -37,6 +37,10 @@ class _NodePools:
     needing_masters: dict[str, Node] = attrs.Factory(dict)
     reopened: int = 0  # how many of the nodes that the engine has reopened have been put back
 
+    def copy(self) -> "_NodePools":
+        pools = self.with_room.copy(), self.untried.copy(), self.needing_masters.copy()
+        return _NodePools(self.candidates, *pools, self.reopened)
+
 
 class _Search:
     """The search for the victims of one claim."""
@@ -49,6 +53,7 @@ class _Search:
         self._follows_laws = claim.sharing is not None
         self._source_apps = {app for source in claim.sources for app in source.apps}
         self._pools: dict[object, _NodePools] = {}
+        self._pools_of_gang: dict[object, _NodePools] = {}  # of the one whose members are being found
         self._victim_order: dict[str, list[Container]] = {}  # by node, without those taken
         self._reservations: defaultdict[str, list[Container]] = defaultdict(list)
         for reservation in self._cluster.reservations.values():
@@ -121,8 +126,7 @@ class _Search:
                     best, best_masters = found, masters
                 if masters and pool is pools.untried:
                     to_drop.append((node, masters))
-            # What fails on top of a gang's other members might not fail alone.
-            if not trial.places or (self._follows_laws and self._cluster.apps[want.app].gang < 2):
+            if not trial.places or self._follows_laws:
                 for node, masters in to_drop:
                     del pool[node.id]
                     if masters:
@@ -197,6 +201,13 @@ class _Search:
                 {name: nodes[name] for name in sorted(candidates if shortlist is None else shortlist)},
             )
         pools = self._pools[key]
+        if not trial.places:
+            self._pools_of_gang.clear()
+        elif self._follows_laws and self._cluster.apps[want.app].gang > 1:
+            # What fails on top of a gang's other members might not fail alone.
+            if key not in self._pools_of_gang:
+                self._pools_of_gang[key] = pools.copy()
+            pools = self._pools_of_gang[key]
         if self._follows_laws:
             for name in trial.reopened[pools.reopened :]:
                 pools.with_room[name] = nodes[name]
