@@ -11,6 +11,8 @@ from giveway_capacity._arithmetic.exact import NOTHING
 
 _MANY = 10**15
 
+_id_of = operator.attrgetter("id")
+
 _Entry = tuple[float, list[tuple[str, int]], str]  # a node's share of free room, that room, and its id
 
 
@@ -99,6 +101,19 @@ class _SortedNodes:
             if self._least.fits(free):
                 entry = self._entries[node] = free.dominant_share(self._scale), sorted(free.items()), node
                 bisect.insort(self._order, entry)
+
+
+def fullest_once(
+    cluster: ClusterView, size: Resource, partition: str, offered: Sequence[Node]
+) -> Iterator[Node]:
+    """Do as `FreeRoom.fullest_first` for a round with one start, which reads only the first few nodes."""
+    groups = cluster.nodes_with_room(size, partition)
+    if len(groups) > 1:
+        scale = cluster.partitions[partition].only(size)
+        groups.sort(key=lambda group: (group[0].dominant_share(scale), sorted(group[0].items())))
+    ids = set(map(_id_of, offered))
+    for _, nodes in groups:
+        yield from (node for node in sorted(nodes, key=_id_of) if node.id in ids)
 
 
 def anything_fits(cluster: ClusterView) -> bool:

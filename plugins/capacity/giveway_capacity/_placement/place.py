@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from giveway import Node, Start
 from giveway.plugin import Round, Want
 from giveway_capacity._choices import Choices
-from giveway_capacity._placement.free_room import FreeRoom, anything_fits, anything_fits_after
+from giveway_capacity._placement.free_room import anything_fits, anything_fits_after, fullest_once
 from giveway_capacity._placement.lazy_kills import back_under_limits
 from giveway_capacity._placement.offers import Answer, Offers
 from giveway_capacity._placement.reserve_nodes import settle_reservations
@@ -30,7 +30,7 @@ def place(
         request = bundle[0].request
         if not cluster.has_room_for(request.size, request.partition):
             return []
-        start = round.seat(bundle, FreeRoom(cluster, request.partition, nodes).fullest_first(request.size))
+        start = round.seat(bundle, fullest_once(cluster, request.size, request.partition, nodes))
         return [start] if start else []
     if not anything_fits(cluster):
         return []
