@@ -100,28 +100,15 @@ class Priorities:
         lack = size.beyond(draft.room_on(node))
         if not lack:
             return least
-        apps, members = self._ledger.apps, self._apps[group]
-        here = [
-            ((apps[each.app].priority, each.priority), each.size)
-            for each in draft.filter.candidates.on(node)
-            if each.app in members and each not in draft.taken
-        ]
-        for priority, freed in sorted(here, key=operator.itemgetter(0)):
+        for priority, freed in sorted(self._left_on(draft, node, group), key=operator.itemgetter(0)):
             if not (lack := lack.beyond(freed)):
                 return priority
         return None
 
     def room_below(self, draft: Draft, node: str, limit: Limit) -> Resource:
         """Return a node's room if all of a group's containers below a priority went."""
-        (group, priority), apps = limit, self._ledger.apps
-        members = self._apps.get(group, ())
-        lower = [
-            each.size
-            for each in draft.filter.candidates.on(node)
-            if each.app in members
-            and (apps[each.app].priority, each.priority) < priority
-            and each not in draft.taken
-        ]
+        group, priority = limit
+        lower = [size for own, size in self._left_on(draft, node, group) if own < priority]
         return draft.room_on(node) + Resource.sum(lower)
 
     def replacement(
@@ -223,6 +210,15 @@ class Priorities:
             )
             for _, (group, priority) in self.important_victims(draft.emptied(), draft)
         )
+
+    def _left_on(self, draft: Draft, node: str, group: str) -> list[tuple[Priority, Resource]]:
+        """Return the priority and the size of each of a group's candidates on a node that is not taken."""
+        apps, members = self._ledger.apps, self._apps.get(group, ())
+        return [
+            ((apps[each.app].priority, each.priority), each.size)
+            for each in draft.filter.candidates.on(node)
+            if each.app in members and each not in draft.taken
+        ]
 
     def _is_below(self, container: Container, draft: Draft, limit: Limit) -> bool:
         return self.group_of(container.app) == limit[0] and self.of(container, draft) < limit[1]

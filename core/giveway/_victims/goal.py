@@ -58,11 +58,14 @@ class Goal:
             whole = need + base.placed.get(node, NOTHING)
             self._scarce[node] = frozenset(whole.beyond(self._later[node]).keys())
 
-    def missing(self, draft: Draft, spared: Sequence[Container] = ()) -> Missing:
-        """Return what the places lack in a draft, if some of its victims were `spared`."""
+    def missing(self, draft: Draft, spared: Sequence[Container] = (), *, only: str | None = None) -> Missing:
+        """Return what the places lack in a draft, if some of its victims were `spared`.
+
+        With `only`, no other node is looked at.
+        """
         on_nodes, under_limits, at_least = {}, {}, NOTHING
-        for node, need in self.needs.items():
-            room = self._later[node] + draft.gained.get(node, NOTHING)
+        for node in self.needs if only is None else self.needs.keys() & {only}:
+            need, room = self.needs[node], self._later[node] + draft.gained.get(node, NOTHING)
             for victim in spared:
                 if victim.node == node:
                     room -= victim.size
@@ -82,18 +85,6 @@ class Goal:
             return True
         limits = missing.under_limits.items()
         return any(container.size.helps(lack) and self.is_below(container, queue) for queue, lack in limits)
-
-    def would_help(self, container: Container, draft: Draft) -> bool:
-        """Do as `helps` for what a draft lacks, without a look at every node."""
-        node = container.node
-        if node in self.needs:
-            lack = self.needs[node].beyond(self._later[node] + draft.gained.get(node, NOTHING))
-            if container.size.helps(lack):
-                return True
-        return any(
-            self.is_below(container, queue) and container.size.helps(excess.beyond(self._lost(draft, queue)))
-            for queue, excess in self.limits.items()
-        )
 
     def is_below(self, container: Container, queue: str) -> bool:
         """Say whether a container counts towards a queue's limit in the claimant's partition."""

@@ -104,7 +104,7 @@ def with_needed(base: Draft, goal: Goal, victims: Sequence[Container]) -> Draft 
     """Return a branch with a goal's places, and those victims that help when their turn comes, or None."""
     draft = base.branch()
     for victim in victims:
-        if victim not in draft.taken and goal.would_help(victim, draft):
+        if victim not in draft.taken and goal.helps(victim, goal.missing(draft, only=victim.node)):
             goal.add(draft, victim)
     if goal.missing(draft).at_least or not goal.is_within_cap() or not goal.is_owed(draft):
         return None
